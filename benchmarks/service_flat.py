@@ -11,7 +11,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from benchmarks.service_rig import Rig, rig
 from benchmarks.streams import news_stream
 from clustering.documents import Document
-from consumer.values import spell
+from consumer.durations import spell
 from deploy.servers import Kafka
 
 PER_DAY = 10_000

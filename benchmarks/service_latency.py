@@ -14,7 +14,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from benchmarks.service_rig import PARTITIONS, Rig, brokers, rig
 from benchmarks.streams import news_stream
 from clustering.documents import Document
-from consumer.kafka import ensure_topic
+from consumer.kafka.topics import ensure_topic
 from consumer.service.config import ServiceConfig
 
 LIVE = 100_000

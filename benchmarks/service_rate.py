@@ -10,7 +10,7 @@ from benchmarks.streams import news_stream, turning_over
 from clustering.documents import Record
 from clustering.engine import Engine, warm_up
 from clustering.settings import EngineSettings
-from consumer.values import spell
+from consumer.durations import spell
 
 UNBOUNDED = EngineSettings(window=None)
 

@@ -13,10 +13,10 @@ import msgspec
 from confluent_kafka import Producer
 
 from clustering.documents import Document, Record
-from consumer.kafka import ensure_topic
-from consumer.options import KafkaOptions
+from consumer.kafka.access import KafkaOptions
+from consumer.kafka.topics import ensure_topic
 from consumer.service.config import ServiceConfig
-from consumer.service.names import Names
+from consumer.service.topic_names import Names
 from deploy.servers import Kafka, Redis, Starwire, wait_until
 from state.keys import Keys
 from state.store import Store

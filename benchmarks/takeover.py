@@ -10,8 +10,8 @@ from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
 from benchmarks.streams import news_stream
 from clustering.documents import Document
-from consumer.kafka import ensure_topic
-from consumer.options import KafkaOptions
+from consumer.kafka.access import KafkaOptions
+from consumer.kafka.topics import ensure_topic
 from deploy.servers import Kafka, Redis, Starwire, wait_until
 
 LIVE = 100_000

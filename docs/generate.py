@@ -11,9 +11,9 @@ import click
 import msgspec
 
 from clustering.events import Event, Member
-from consumer.cli import starwire
+from consumer.cli.entry import starwire
 from consumer.input.records import FIELDS
-from consumer.service.dead_letters import DeadLetter
+from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.metrics import reference
 from docs.schemas import schema_files
 

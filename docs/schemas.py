@@ -8,9 +8,9 @@ import msgspec
 from clustering import documents
 from clustering.events import SCHEMA_VERSION, Event
 from consumer.input.records import FIELDS
+from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.config import ServiceConfig
-from consumer.service.dead_letters import DeadLetter
-from consumer.service.names import Names
+from consumer.service.topic_names import Names
 
 Schema = dict[str, Any]
 

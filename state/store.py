@@ -16,8 +16,8 @@ from redis.exceptions import RedisClusterException
 from state import scripts
 from state.codec import Table, Tables
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
-from state.indexes import Write, index_writes, recent_writes
 from state.keys import Keys
+from state.lookups import Write, index_writes, recent_writes
 from state.replica import Delta, Replica
 
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)

@@ -7,15 +7,16 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 
 from clustering.events import Event
+from consumer.clients.feeding import Outgoing
+from consumer.clients.sending import Sender
 from consumer.demo.backlog import LARGEST_RECORD, Backlog
-from consumer.demo.servers import embedded_broker, embedded_redis
+from consumer.demo.embedded import embedded_broker, embedded_redis
+from consumer.engine_options import EngineOptions
 from consumer.input.problems import Problems
-from consumer.options import EngineOptions, KafkaOptions
-from consumer.service.batches import Batch
+from consumer.kafka.access import KafkaOptions
+from consumer.service.commit.batches import Batch
 from consumer.service.config import ServiceConfig
-from consumer.service.service import Service
-from consumer.topics.feeding import Outgoing
-from consumer.topics.sending import Sender
+from consumer.service.instance import Service
 
 _TOPIC = "news"
 _TICK = 0.1

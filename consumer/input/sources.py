@@ -6,7 +6,6 @@ from consumer.errors import BadRecord, CommandError
 from consumer.input.dates import AmbiguousDate
 from consumer.input.files import Entry, read_file
 from consumer.input.records import Decoder
-from consumer.values import is_feed
 
 
 def read_sources(
@@ -46,3 +45,7 @@ def _again(entry: Entry, decoder: Decoder) -> Entry:
         return entry._replace(record=decoder.from_object(entry.fields))
     except BadRecord as error:
         return entry._replace(record=error)
+
+
+def is_feed(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))

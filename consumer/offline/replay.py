@@ -11,9 +11,9 @@ from clustering.engine import Engine, warm_up
 from clustering.events import Event
 from clustering.settings import EngineSettings
 from clustering.table import Story, Table
-from consumer.display.progress import LOADING, track, waiting
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
+from consumer.progress import LOADING, track, waiting
 
 _NAME = "file"
 """Stands for the stream and its history, so that one file always gives the same cluster ids."""

@@ -1,1 +1,1 @@
-"""The running service. Read `leader.py` first: it follows one batch from poll to Redis."""
+"""The running service. Read `leadership/leader.py` first: it follows a batch from poll to Redis."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
+from consumer.engine_options import EngineOptions
 from consumer.input.records import Decoder
-from consumer.options import EngineOptions, KafkaOptions
+from consumer.kafka.access import KafkaOptions
 
 Start = Literal["earliest", "latest"] | datetime
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from consumer.durations import spell
 from consumer.errors import CommandError
-from consumer.service.names import Names
-from consumer.values import spell
+from consumer.service.topic_names import Names
 from state.head import FORMAT
 
 

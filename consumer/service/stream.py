@@ -7,13 +7,13 @@ from typing import Any
 import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException
 
-from consumer.kafka import connect, explain
+from consumer.kafka.connections import connect, explain
 from consumer.service import stops
 from consumer.service.config import ServiceConfig
 from consumer.service.metrics import Metrics
-from consumer.service.names import Names
+from consumer.service.provisioning import RECONNECTING, Topics
 from consumer.service.stops import Setback
-from consumer.service.topics import RECONNECTING, Topics
+from consumer.service.topic_names import Names
 from state.changelog import ChangelogReader
 from state.head import NewerFormat
 from state.keys import Keys

@@ -9,7 +9,7 @@ from functools import partial
 import msgspec
 
 from consumer.web.pacing import FRESH_SECONDS, Pacer
-from consumer.web.problems import UNAVAILABLE, problem
+from consumer.web.refusals import UNAVAILABLE, problem
 from state.queries.changes import Mark, changes_since
 from state.queries.reader import Reader
 

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI
 
-from consumer.web.problems import Problem
+from consumer.web.refusals import Problem
 
 _REFERENCE = "#/components/schemas/{name}"
 _REFUSALS = {

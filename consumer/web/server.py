@@ -11,11 +11,11 @@ from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
 from redis import Redis, RedisCluster
 
-from consumer.web.api import api_routes
 from consumer.web.openapi import Schemas
 from consumer.web.pages import HEADERS, add_pages
 from consumer.web.probes import Check, Probe, probe_routes
-from consumer.web.problems import explain_errors
+from consumer.web.refusals import explain_errors
+from consumer.web.routes import api_routes
 from state.queries.reader import Reader
 
 __all__ = ["Check", "serve"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clustering.rows import ArticleRow, ClusterRow
 from state.codec import decode_article
-from state.indexes import HALF_LIFE, article_time, entry_time
+from state.lookups import HALF_LIFE, article_time, entry_time
 from state.queries.answers import Source, Step, moment
 from state.queries.reader import Reader
 

@@ -9,8 +9,8 @@ from redis import Redis, RedisCluster
 from clustering.rows import ArticleRow, ClusterRow, VertexRow
 from state.codec import decode_article, decode_cluster, decode_vertex
 from state.head import CHECKPOINT_FIELDS, Head, decode_checkpoint
-from state.indexes import Touched
 from state.keys import Keys
+from state.lookups import Touched
 from state.queries.answers import Position, moment
 
 Row = TypeVar("Row")

@@ -7,7 +7,7 @@ first, a short stretch at a time, until it has found enough.
 import re
 from collections.abc import Iterator
 
-from state.indexes import fold
+from state.lookups import fold
 from state.queries.reader import Reader
 
 REACH = 50_000

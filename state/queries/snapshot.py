@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 from clustering.rows import ArticleRow, ClusterRow
 from state.codec import decode_article, decode_cluster
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
-from state.indexes import article_time, is_listed
+from state.lookups import article_time, is_listed
 from state.queries.answers import Offset, Snapshot, WholeStory, describe, member
 from state.queries.reader import UNSEEN, Busy, Reader
 

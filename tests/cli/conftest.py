@@ -13,8 +13,8 @@ from xml.sax.saxutils import escape
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
-from consumer import cli
-from consumer.commands.demo import SAMPLE
+from consumer.cli import entry as cli
+from consumer.cli.commands.demo import SAMPLE
 
 
 @dataclass

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 
-from consumer.commands.demo import SAMPLE
+from consumer.cli.commands.demo import SAMPLE
 
 
 def groups(result):

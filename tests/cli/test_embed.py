@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from confluent_kafka import Producer
 
+from consumer.clients.embed_worker import with_vectors
 from consumer.input.records import Decoder
-from consumer.topics.embedding import with_vectors
 from deploy.servers import Starwire, wait_until
 
 

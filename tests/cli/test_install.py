@@ -8,7 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from consumer.commands.demo import SAMPLE
+from consumer.cli.commands.demo import SAMPLE
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("clustering", "consumer", "state")

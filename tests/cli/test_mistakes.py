@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from consumer.cli import COMMANDS
-from consumer.commands.demo import SAMPLE
+from consumer.cli.commands.demo import SAMPLE
+from consumer.cli.entry import COMMANDS
 
 
 def assert_one_line(result, cause):

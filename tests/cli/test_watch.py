@@ -4,7 +4,7 @@ import signal
 import pytest
 from confluent_kafka import Producer
 
-from consumer.commands.demo import SAMPLE
+from consumer.cli.commands.demo import SAMPLE
 from deploy.servers import wait_until
 
 

@@ -8,7 +8,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from consumer.cli import starwire
+from consumer.cli.entry import starwire
 from deploy.servers import kafka, redis
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

@@ -21,8 +21,8 @@ from tests.faults import tampering
 confluent_kafka.Producer = tampering.Producer
 
 for package in ("consumer.service", "consumer.web"):
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        importlib.import_module(f"{package}.{module.name}")
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+        importlib.import_module(module.name)
 
 warm_up(EngineSettings())
 

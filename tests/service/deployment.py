@@ -14,10 +14,10 @@ from confluent_kafka.admin import OffsetSpec
 
 from clustering.events import Event
 from clustering.table import Table
-from consumer.options import KafkaOptions
+from consumer.kafka.access import KafkaOptions
 from consumer.service.config import ServiceConfig
-from consumer.service.names import Names
-from consumer.service.service import Service
+from consumer.service.instance import Service
+from consumer.service.topic_names import Names
 from deploy.servers import wait_until
 from state.codec import decode_article, decode_cluster
 from state.keys import Keys

@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from clustering.rows import ProgressRow
-from consumer.service.batches import Batch
-from consumer.service.committer import Committer
+from consumer.service.commit.batches import Batch
+from consumer.service.commit.committer import Committer
 from state.head import Counts
 from tests.state.samples import changes
 
@@ -40,7 +40,7 @@ def submit_three(kafka):
 
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
-    monkeypatch.setattr("consumer.service.committer._MOST_SECONDS", 600)
+    monkeypatch.setattr("consumer.service.commit.committer._MOST_SECONDS", 600)
 
 
 def test_batches_computed_during_a_transaction_share_the_next():

@@ -1,4 +1,4 @@
-from consumer.service.interleaving import Lane, take
+from consumer.service.reading.interleaving import Lane, take
 
 
 def lanes(*partitions):

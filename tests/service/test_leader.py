@@ -9,8 +9,10 @@ from confluent_kafka import ConsumerGroupTopicPartitions
 from confluent_kafka.admin import NewPartitions
 
 from clustering.engine import Engine
-from consumer.options import EngineOptions, KafkaOptions
-from consumer.service import intake, leader
+from consumer.engine_options import EngineOptions
+from consumer.kafka.access import KafkaOptions
+from consumer.service.leadership import leader
+from consumer.service.reading import polling as intake
 from deploy.servers import wait_until
 from state.head import Counts
 from state.store import Store

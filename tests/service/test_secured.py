@@ -14,9 +14,9 @@ from confluent_kafka.admin import (
 )
 
 from consumer.errors import CommandError
-from consumer.options import KafkaOptions
+from consumer.kafka.access import KafkaOptions
+from consumer.service.instance import Service
 from consumer.service.redis_client import connect_redis
-from consumer.service.service import Service
 from deploy.servers import Kafka, Redis, Starwire, wait_until
 from tests.service.deployment import Deployment, ids, named
 

@@ -6,9 +6,10 @@ import threading
 import httpx
 
 from clustering.engine import Engine
-from consumer.options import EngineOptions, KafkaOptions
-from consumer.service import service
-from consumer.service.election import Election
+from consumer.engine_options import EngineOptions
+from consumer.kafka.access import KafkaOptions
+from consumer.service import instance as service
+from consumer.service.leadership.election import Election
 from deploy.servers import Starwire, wait_until
 from state.store import Store
 from tests.service.deployment import Deployment, ids, named

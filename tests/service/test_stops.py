@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 from confluent_kafka import Producer, TopicPartition
 
-from consumer.commands.stream import stream
-from consumer.options import EngineOptions
+from consumer.cli.commands.stream_admin import stream
+from consumer.engine_options import EngineOptions
 from deploy.servers import wait_until
 from state.head import FORMAT
 from tests.service.deployment import ids, named

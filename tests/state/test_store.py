@@ -6,8 +6,8 @@ from redis import OutOfMemoryError, RedisCluster, RedisError
 from clustering.rows import ArticleRow, Rows
 from deploy.servers import Redis, wait_until
 from state.codec import DELETED, Tables, encode_rows
-from state.indexes import RECENT_BYTES
 from state.keys import Keys
+from state.lookups import RECENT_BYTES
 from state.replica import Replica
 from state.store import Store
 from tests.state.samples import advance, changes

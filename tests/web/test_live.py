@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from state.indexes import RECENT_WRITES
+from state.lookups import RECENT_WRITES
 from state.queries.changes import MOST_CHANGES, Mark, changes_since
 from tests.web.wire import cluster, story
 

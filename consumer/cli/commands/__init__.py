@@ -1,0 +1,1 @@
+"""One module per command. `cli/entry.py` imports each only when it runs."""

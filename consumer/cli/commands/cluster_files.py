@@ -1,0 +1,110 @@
+"""`starwire cluster`."""
+
+import gc
+import gzip
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from clustering.algorithms.names import STREAMING
+from clustering.events import Event
+from consumer.cli.options import file_engine_options, format_option, input_options, sources_argument
+from consumer.engine_options import EngineOptions
+from consumer.input.archive import Archive
+from consumer.input.problems import Problems
+from consumer.input.records import Decoder
+from consumer.input.sources import read_sources
+from consumer.progress import track
+
+if TYPE_CHECKING:
+    from clustering.table import Story
+
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+@click.command()
+@sources_argument(required=True)
+@file_engine_options
+@click.option(
+    "--events",
+    type=click.Path(dir_okay=False, writable=True, allow_dash=True),
+    help="Also write the event log to this file, as JSON lines. `-` prints it instead.",
+)
+@format_option
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="INTEGER",
+    default=20,
+    help="The stories in the table.",
+)
+@input_options
+def cluster(
+    sources: Sequence[str],
+    engine: EngineOptions,
+    events: str | None,
+    readable: bool,
+    top: int,
+    decoder: Decoder,
+) -> None:
+    """Cluster files, with no servers.
+
+    A SOURCE is JSON lines, a JSON array, CSV, RSS or Atom, gzipped or not; a feed's address; or
+    `-` for standard input. A terminal gets the top stories, and a pipe one JSON line per cluster.
+    """
+    # Nearly all that is made here lives to the end, so a search for garbage is mostly time lost.
+    gc.set_threshold(500_000)
+    settings = engine.settings()
+    if events:
+        _check_event_log(events, sources, settings.algorithm)
+    problems = Problems()
+    with closing(Archive(track(read_sources(sources, decoder), "Reading"), problems)) as archive:
+        stories = []
+        with _event_log(events) as write:
+            if archive:
+                from consumer.offline.replay import find_stories
+
+                stories = find_stories(archive, settings, engine.batch_size, engine.k, write)
+    if events != "-" and readable:
+        from consumer.cli.display.story_table import print_stories
+
+        articles = {member.id for story in stories for member in story.members}
+        print_stories(stories, len(articles), top)
+    elif events != "-":
+        sys.stdout.buffer.write(_encode_lines(map(_line, stories)))
+    problems.finish(archive.used)
+
+
+def _check_event_log(name: str, sources: Sequence[str], algorithm: str) -> None:
+    if algorithm not in STREAMING:
+        raise click.UsageError(
+            f"{algorithm} clusters the whole file at once, so it has no events; "
+            f"--events works with {', '.join(STREAMING)}"
+        )
+    log = Path(name)
+    inputs = [Path("/dev/stdin" if source == "-" else source) for source in sources]
+    if log.is_file() and any(path.exists() and log.samefile(path) for path in inputs):
+        raise click.UsageError(f"--events would overwrite the input, {name}")
+
+
+@contextmanager
+def _event_log(name: str | None) -> Iterator[Callable[[Sequence[Event]], object]]:
+    if name is None:
+        yield lambda events: None
+        return
+    with gzip.open(name, "wb", 1) if name.endswith(".gz") else click.open_file(name, "wb") as log:
+        yield lambda events: log.write(_encode_lines(events))
+
+
+def _line(story: "Story") -> dict[str, object]:
+    members = story.members
+    return msgspec.structs.asdict(story) | {
+        "members": [member.id for member in members],
+        "secondary": [member.id for member in members if not member.primary],
+        "reprints": {member.id: member.reprint_of for member in members if member.reprint_of},
+    }

@@ -1,0 +1,148 @@
+"""`starwire stream`: looks at a stream, and resolves its stops."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+import click
+
+from consumer.cli.options import (
+    engine_options,
+    input_topic_option,
+    kafka_options,
+    output_topic_option,
+)
+from consumer.cli.service_options import StartPosition, redis_option, redis_prefix_option
+from consumer.engine_options import EngineOptions
+from consumer.errors import CommandError, counted, printable
+from consumer.service.config import ServiceConfig
+
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+@click.group()
+def stream() -> None:
+    """Inspect, verify, seek or rebuild a stream."""
+
+
+def _stream_command(command: Callable[..., None]) -> click.Command:
+    """Adds the options that name a stream, and passes them and any like them as `config`."""
+
+    @stream.command()
+    @kafka_options
+    @redis_option
+    @redis_prefix_option
+    @input_topic_option
+    @output_topic_option
+    @wraps(command)
+    def configured(input_topic: str, **options: Any) -> None:
+        fields = {
+            name: options.pop(name) for name in options.keys() & ServiceConfig.__annotations__
+        }
+        command(config=ServiceConfig(input_topics=(input_topic,), **fields), **options)
+
+    return configured
+
+
+@_stream_command
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def inspect(config: ServiceConfig, as_json: bool) -> None:
+    """Show where a stream stands, its settings, and what would stop it."""
+    from consumer.service.admin.inspection import open_stream, summarise
+
+    with open_stream(config) as opened:
+        summary = summarise(opened)
+    if as_json:
+        click.echo(json.dumps(summary))
+        return
+    for name, value in summary.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{key} {item}" for key, item in value.items())
+        click.echo(f"{name.replace('_', ' '):16}{'none' if value is None else value}")
+
+
+@_stream_command
+@click.option("--repair", is_flag=True, help="Have the leader rewrite a Redis that differs.")
+def verify(config: ServiceConfig, repair: bool) -> None:
+    """Compare every row in Redis with the changelog. The service may be running."""
+    from consumer.service import stops
+    from consumer.service.admin import inspection
+
+    with inspection.open_stream(config) as opened:
+        truth, differences = inspection.verify(opened)
+        for difference in differences:
+            click.echo(printable(difference))
+        if not truth.head:
+            raise inspection.no_state(opened)
+        if not truth.intact:
+            raise stops.changelog_damaged(opened.names)
+        if not differences:
+            rows = counted(truth.tables.rows(), "row")
+            click.echo(f"Redis equals the changelog at batch {truth.head.batch}: {rows}.")
+        elif repair:
+            opened.store.void()
+            click.echo("The leader will rewrite Redis now, or when it next starts.")
+        else:
+            remedy = opened.names.command("verify --repair")
+            raise CommandError(f"Redis differs from the changelog; to mend it, run {remedy}")
+
+
+@_stream_command
+@click.option("--start", type=StartPosition(), required=True, help="Where to go on reading.")
+@_yes_option
+def seek(config: ServiceConfig, yes: bool) -> None:
+    """Move a stream's place in its input, and keep its stories. Stop the service first."""
+    from consumer.service.admin import repairs
+    from consumer.service.admin.inspection import open_stream
+
+    with open_stream(config) as opened:
+        _confirm(
+            yes,
+            f"{opened.names.input} will be read from {config.start}. Unread records before that "
+            "are skipped for good, and records after it are taken again.",
+        )
+        head = repairs.seek(opened)
+    click.echo(f"The next offsets of {opened.names.input} are {head.input_offsets}.")
+
+
+@_stream_command
+@click.option(
+    "--start", type=StartPosition(), default=ServiceConfig.start, help="Where to begin again."
+)
+@_yes_option
+@engine_options
+def rebuild(config: ServiceConfig, engine: EngineOptions, yes: bool) -> None:
+    """Close every cluster and start again, under new settings. Stop the service first.
+
+    Settings that are not given keep their stored values.
+    """
+    from consumer.offline.replay import load_engine
+    from consumer.service.admin import repairs
+    from consumer.service.admin.inspection import open_stream
+
+    with open_stream(replace(config, engine=engine)) as opened:
+        load_engine(engine.settings())
+        _confirm(
+            yes,
+            f"Every open cluster of {opened.names.input} will be closed, and its state deleted. "
+            f"Only what the topic still holds, from {config.start} on, is clustered again.",
+        )
+        head, closed = repairs.rebuild(opened)
+    click.echo(
+        f"Closed {counted(closed, 'cluster')}. `starwire run` begins history {head.history}."
+    )
+
+
+def _confirm(yes: bool, consequence: str) -> None:
+    if not yes:
+        click.echo(consequence, err=True)
+        try:
+            agreed = click.confirm("Go on?", err=True)
+        except click.Abort:
+            agreed = False
+        if not agreed:
+            hint = "" if sys.stdin.isatty() else "; pass --yes to go on without being asked"
+            raise CommandError(f"nothing was changed{hint}")

@@ -1,0 +1,76 @@
+"""`starwire watch`."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from clustering.events import Event
+from consumer.cli.display.views import event_view
+from consumer.cli.options import format_option, kafka_options, output_topic_option
+from consumer.cli.values import Duration, OrNone
+from consumer.input.problems import Problems
+from consumer.kafka.access import KafkaOptions
+
+if TYPE_CHECKING:
+    from confluent_kafka import Message
+
+_decode = msgspec.json.Decoder(Event).decode
+
+
+@click.command()
+@kafka_options
+@output_topic_option
+@click.option(
+    "--min-size",
+    type=click.IntRange(min=0),
+    metavar="INTEGER",
+    default=0,
+    help="Show only events that leave a cluster with this many members.",
+)
+@click.option(
+    "--since",
+    type=OrNone(Duration()),
+    show_default="the topic's start",
+    help="Start this long ago, such as 1h; 0 shows only new events.",
+)
+@click.option("--follow/--no-follow", default=True, help="Go on past the topic's present end.")
+@format_option
+def watch(
+    kafka: KafkaOptions,
+    output_topic: str,
+    min_size: int,
+    since: timedelta | None,
+    follow: bool,
+    readable: bool,
+) -> None:
+    """Follow the cluster updates.
+
+    A terminal gets a live table of the largest open stories, and a pipe one JSON line per event.
+    """
+    from consumer.clients import following
+
+    problems = Problems()
+    seen = 0
+    batches = following.follow(kafka, output_topic, since, follow)
+    first = next(batches)  # any failure to connect comes before the table
+    with event_view(readable, min_size, f"Watching {output_topic}. Ctrl-C stops.") as show:
+        for messages in chain([first], batches):
+            events = _events(messages, problems)
+            seen += len(events)
+            show(events)
+    problems.finish(seen)
+
+
+def _events(messages: Iterable["Message"], problems: Problems) -> list[Event]:
+    events = []
+    for message in messages:
+        try:
+            events.append(_decode(message.value() or b""))
+        except (ValueError, RecursionError) as error:
+            place = f"{message.topic()}[{message.partition()}] at offset {message.offset()}"
+            problems.report(place, f"not a cluster event: {error}")
+    return events

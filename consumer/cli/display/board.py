@@ -1,0 +1,92 @@
+"""The largest open stories, redrawn as their events arrive."""
+
+import heapq
+import time
+from collections import deque
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Self
+
+from msgspec.structs import replace
+from rich.console import Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from clustering.events import Event
+from consumer.cli.display.story_table import spell_time, story_table
+from consumer.errors import counted, printable
+
+_FRAME = 0.2
+_HIGHLIGHT = 1.0
+_TICKER = 4
+_MOST_ROWS = 20
+
+
+class Board:
+    """Draws while it is entered, and leaves the last table on the screen."""
+
+    def __init__(self, min_size: int, caption: str) -> None:
+        self._min_size = min_size
+        self._caption = caption
+        self._live = Live(auto_refresh=False)
+        self._open: dict[str, Event] = {}
+        self._changed_at: dict[str, float] = {}
+        self._latest: deque[Event] = deque(maxlen=_TICKER)
+        self._count = 0
+        self._next_frame = 0.0
+
+    def __enter__(self) -> Self:
+        self._live.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._live.update(Group(self._table(highlight=0), "", self._totals()))
+        self._live.stop()
+        if not self._live.console.is_terminal:
+            self._live.console.line()
+
+    def show(self, events: Iterable[Event]) -> None:
+        """Frames are spaced so that drawing takes a tenth of the time at most."""
+        for event in events:
+            self._take(event)
+        if (start := time.monotonic()) >= self._next_frame:
+            ticker = map(_describe, self._latest)
+            caption = Text(self._caption, style="bold")
+            frame = Group(self._table(_HIGHLIGHT), "", *ticker, "", self._totals(), caption)
+            self._live.update(frame, refresh=True)
+            self._next_frame = start + max(_FRAME, 10 * (time.monotonic() - start))
+
+    def _take(self, event: Event) -> None:
+        self._count += 1
+        large = event.size >= self._min_size
+        known = event.cluster_id in self._open
+        if large or known:
+            self._latest.append(event)
+        # A retraction also reaches a cluster that has ended, and does not reopen it.
+        ended = event.type in ("merged", "closed") or not (known or event.added)
+        if large and not ended:
+            self._open[event.cluster_id] = replace(event, added=[], removed=[], retracted=[])
+            self._changed_at[event.cluster_id] = time.monotonic()
+        elif known:
+            del self._open[event.cluster_id], self._changed_at[event.cluster_id]
+
+    def _table(self, highlight: float) -> Table:
+        width, height = self._live.console.size
+        rows = min(_MOST_ROWS, max(3, height - _TICKER - 8))
+        top = heapq.nlargest(rows, self._open.values(), key=attrgetter("size", "batch"))
+        recently = time.monotonic() - highlight
+        fresh = [n for n, event in enumerate(top) if self._changed_at[event.cluster_id] > recently]
+        return story_table(top, width, fresh)
+
+    def _totals(self) -> Text:
+        stories = counted(len(self._open), "open story", "open stories")
+        until = f", up to {spell_time(self._latest[-1].time)} UTC" if self._latest else ""
+        return Text(f"{stories} after {counted(self._count, 'event')}{until}.")
+
+
+def _describe(event: Event) -> Text:
+    changes = (("+", event.added), ("-", event.removed))
+    counts = " ".join(f"{sign}{len(members)}" for sign, members in changes if members)
+    line = f" {'split' if event.split_from else event.type:<8}{counts:<7} {event.headline}"
+    return Text(printable(line), style="dim", no_wrap=True, overflow="ellipsis")

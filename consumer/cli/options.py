@@ -1,0 +1,254 @@
+"""The options that several commands share. Each group reaches its command as one object."""
+
+import sys
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from functools import wraps
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from click.core import ParameterSource
+
+from clustering.algorithms.names import NEEDS_K, STREAMING, WHOLE_FILE, check
+from clustering.settings import EngineSettings, Profile
+from consumer.cli.values import (
+    Algorithm,
+    Assignment,
+    Brokers,
+    Duration,
+    Language,
+    OrNone,
+    Source,
+    Topic,
+)
+from consumer.durations import spell
+from consumer.engine_options import EngineOptions
+from consumer.input.records import FIELDS, Decoder
+from consumer.kafka.access import KafkaOptions
+
+Callback = Callable[..., Any]
+
+
+def _group(
+    keyword: str | None, build: Callback, options: Sequence[click.Option]
+) -> Callable[[Callback], Callback]:
+    """A decorator that adds `options`, and passes `build(their values)` as `keyword`."""
+
+    def decorate(command: Callback) -> Callback:
+        @wraps(command)
+        def bundled(**values: Any) -> Any:
+            try:
+                built = build(**{str(o.name): values.pop(str(o.name)) for o in options})
+            except ValueError as error:
+                raise click.UsageError(str(error)) from None
+            return command(**values, **({keyword: built} if keyword else {}))
+
+        # click gathers a function's options here, last one first.
+        declared = getattr(command, "__click_params__", [])
+        vars(bundled)["__click_params__"] = [*declared, *reversed(options)]
+        return bundled
+
+    return decorate
+
+
+def _setting(name: str, kind: Any, description: str) -> click.Option:
+    """The option for a field of EngineSettings. Its default is the profile's."""
+    default = getattr(EngineSettings(), name)
+    shown = [spell(default)]
+    for profile in get_args(Profile):
+        value = getattr(EngineSettings.for_profile(profile), name)
+        if value != default and name != "profile":
+            shown.append(f"{profile}: {spell(value)}")
+    flag = "--" + name.replace("_", "-")
+    return click.Option([flag], type=kind, help=description, show_default="; ".join(shown))
+
+
+def _engine(batch_size: int, k: int | None = None, **values: Any) -> EngineOptions:
+    source = click.get_current_context().get_parameter_source
+    given = {name: v for name, v in values.items() if source(name) is not ParameterSource.DEFAULT}
+    options = EngineOptions(given, batch_size, k)
+    settings = options.settings()
+    check(settings.algorithm, k)
+    if settings.model and settings.profile != "semantic":
+        raise ValueError("--model has no effect without --profile semantic")
+    return options
+
+
+def _engine_options(algorithms: Sequence[str]) -> list[click.Option]:
+    return [
+        _setting(
+            "profile",
+            click.Choice(get_args(Profile), case_sensitive=False),
+            "How articles become vectors, and stars become clusters.",
+        ),
+        _setting("algorithm", Algorithm(algorithms), f"One of {', '.join(algorithms)}."),
+        _setting("beta", float, "The least similarity that makes an edge."),
+        _setting("window", OrNone(Duration()), "How long an article stays live, in event time."),
+        _setting(
+            "max_documents",
+            OrNone(click.INT),
+            "Past this many live articles, the oldest leave early.",
+        ),
+        _setting(
+            "retention", Duration(), "How long expired articles and ended clusters are remembered."
+        ),
+        _setting("language", Language(), "The language of articles that have no `lang`."),
+        _setting("model", OrNone(click.STRING), "The embedder: a Hugging Face name or a folder."),
+        _setting("min_size", int, "Hold a cluster's events back until it has this many members."),
+        click.Option(
+            ["--batch-size"],
+            type=click.IntRange(min=1),
+            metavar="INTEGER",
+            default=EngineOptions.batch_size,
+            help="The most records in one batch.",
+        ),
+    ]
+
+
+engine_options = _group("engine", _engine, _engine_options(STREAMING))
+"""Passes `engine: EngineOptions`."""
+
+file_engine_options = _group(
+    "engine",
+    _engine,
+    [
+        *_engine_options(STREAMING + WHOLE_FILE),
+        click.Option(
+            ["--k"],
+            type=click.IntRange(min=1),
+            metavar="INTEGER",
+            help=f"The number of clusters, for {', '.join(NEEDS_K)}.",
+        ),
+    ],
+)
+"""The same, with the algorithms that need all the documents at once."""
+
+
+def _kafka(
+    brokers: str, kafka_option: Sequence[tuple[str, str]], kafka_config: Path | None
+) -> KafkaOptions:
+    settings = _read_properties(kafka_config) if kafka_config else {}
+    settings.update(kafka_option)
+    listed = settings.pop("bootstrap.servers", brokers)
+    source = click.get_current_context().get_parameter_source("brokers")
+    return KafkaOptions(listed if source is ParameterSource.DEFAULT else brokers, settings)
+
+
+def _read_properties(path: Path) -> dict[str, str]:
+    settings = {}
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            try:
+                name, value = Assignment().parse(line)
+            except ValueError as error:
+                raise ValueError(f"{path}:{number}: {error}") from None
+            settings[name] = value
+    return settings
+
+
+kafka_options = _group(
+    "kafka",
+    _kafka,
+    [
+        click.Option(
+            ["--brokers"], type=Brokers(), default="127.0.0.1:9092", help="Kafka's address."
+        ),
+        click.Option(
+            ["-X", "--kafka-option"],
+            type=Assignment(),
+            multiple=True,
+            help="Any librdkafka setting, such as security.protocol=SASL_SSL. Repeatable.",
+        ),
+        click.Option(
+            ["--kafka-config"],
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="A file of librdkafka settings, one NAME=VALUE a line: the place for secrets.",
+        ),
+    ],
+)
+"""Passes `kafka: KafkaOptions`."""
+
+input_options = _group(
+    "decoder",
+    lambda field, date_order: Decoder(dict(field), date_order),
+    [
+        click.Option(
+            ["--field"],
+            type=Assignment(),
+            multiple=True,
+            help=f"Where your records keep one of {', '.join(FIELDS)}, such as "
+            "text=content.body. Repeatable.",
+        ),
+        click.Option(
+            ["--date-order"],
+            type=click.Choice(["dmy", "mdy"], case_sensitive=False),
+            help="How to read a date such as 01/02/2027: day first or month first.",
+        ),
+    ],
+)
+"""Passes `decoder: Decoder`."""
+
+
+def _logging(log_level: str, log_format: str) -> None:
+    from consumer.logs import configure_logging
+
+    configure_logging(log_level, log_format)
+
+
+log_options = _group(
+    None,
+    _logging,
+    [
+        click.Option(
+            ["--log-level"],
+            type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+            default="info",
+            help="The least severe messages to log.",
+        ),
+        click.Option(
+            ["--log-format"],
+            type=click.Choice(["auto", "json", "text"], case_sensitive=False),
+            default="auto",
+            help="`auto` is text on a terminal and JSON lines elsewhere.",
+        ),
+    ],
+)
+"""Sets up logging before the command runs, and passes nothing."""
+
+input_topic_option = click.option(
+    "--input-topic", type=Topic(), default="news", help="The topic of articles."
+)
+output_topic_option = click.option(
+    "--output-topic", type=Topic(), default="cluster-updates", help="The topic of events."
+)
+format_option = click.option(
+    "--format",
+    "readable",
+    type=click.Choice(["auto", "table", "json"], case_sensitive=False),
+    default="auto",
+    callback=lambda _, __, style: style == "table" or (style == "auto" and sys.stdout.isatty()),
+    help="`auto` is a table on a terminal and JSON lines elsewhere.",
+)
+"""Passes `readable: bool`."""
+poll_option = click.option(
+    "--poll",
+    type=OrNone(Duration(least=timedelta(seconds=1))),
+    default="5m",
+    help="How often to ask feeds for news; `none` asks once.",
+)
+
+
+def sources_argument(required: bool) -> Callable[[Callback], Callback]:
+    shown = "SOURCE..." if required else "[SOURCE]..."
+    return click.argument("sources", nargs=-1, required=required, type=Source(), metavar=shown)
+
+
+def rate_option(default: str) -> Callable[[Callback], Callback]:
+    return click.option(
+        "--rate",
+        type=click.FloatRange(min=0.001),
+        metavar="NUMBER",
+        show_default=default,
+        help="The most articles to send in a second.",
+    )

@@ -1,0 +1,69 @@
+"""The options that `run` and the `stream` commands share."""
+
+import re
+from collections.abc import Sequence
+
+import click
+
+from consumer.cli.values import Parsed, Topic
+from consumer.errors import BadRecord
+from consumer.input.dates import parse_time
+from consumer.service.config import ServiceConfig, Start
+
+
+class StartPosition(Parsed):
+    name = "earliest|latest|time"
+
+    def parse(self, text: str) -> Start:
+        if text.lower() == "earliest":
+            return "earliest"
+        if text.lower() == "latest":
+            return "latest"
+        try:
+            return parse_time(text)
+        except BadRecord:
+            raise ValueError(
+                "give earliest, latest or a time such as 2027-01-31T09:30:00Z"
+            ) from None
+
+
+class TopicList(Parsed):
+    name = "topic,..."
+
+    def parse(self, text: str) -> Sequence[str]:
+        return [Topic().parse(name.strip()) for name in text.removesuffix(",").split(",")]
+
+
+class Pattern(Parsed):
+    name = "regex"
+
+    def parse(self, text: str) -> re.Pattern[str]:
+        try:
+            return re.compile(text)
+        except re.error as error:
+            raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+
+
+class Prefix(Parsed):
+    name = "text"
+
+    def parse(self, text: str) -> str:
+        if not text or "{" in text or "}" in text:
+            raise ValueError("give a prefix that has no braces")
+        return text
+
+
+redis_option = click.option(
+    "--redis",
+    "redis_url",
+    metavar="URL",
+    default=ServiceConfig.redis_url,
+    help="Redis, or any node of a Redis Cluster: redis://[USER:PASSWORD@]HOST:PORT/DB, or "
+    "rediss:// for TLS.",
+)
+redis_prefix_option = click.option(
+    "--redis-prefix",
+    type=Prefix(),
+    default=ServiceConfig.redis_prefix,
+    help="Starts the name of every key.",
+)

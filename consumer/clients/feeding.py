@@ -1,0 +1,70 @@
+"""Sends a command's sources: files in time order, then a pipe as it flows, then feeds for good."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from datetime import timedelta
+
+from consumer.clients.sending import encoded
+from consumer.input.archive import Archive
+from consumer.input.problems import Problems
+from consumer.input.records import Decoder
+from consumer.input.sources import is_feed, read_sources
+from consumer.input.text import STANDARD_INPUT
+from consumer.progress import track
+
+Outgoing = tuple[str, str, bytes | None]
+"""A record's place, key and value."""
+
+
+class Supply:
+    """Reads the files at once, so that a fault in one shows before anything is sent."""
+
+    def __init__(self, sources: Sequence[str], decoder: Decoder, problems: Problems) -> None:
+        self._decoder = decoder
+        self._problems = problems
+        self._piped = STANDARD_INPUT in sources and _is_pipe()
+        self._feeds = None
+        if addresses := list(filter(is_feed, sources)):
+            from consumer.input.feeds import Feeds
+
+            self._feeds = Feeds(addresses)
+        files = [s for s in sources if not is_feed(s) and not (self._piped and s == STANDARD_INPUT)]
+        self._archive = Archive(track(read_sources(files, decoder), "Reading"), problems)
+
+    def rounds(self, poll: timedelta | None) -> Iterator[tuple[Iterable[Outgoing], int | None]]:
+        """Runs of records, each with its length if known. With feeds and `poll` it never ends."""
+        if self._archive:
+            yield encoded(self._archive, self._archive.first_date), len(self._archive)
+        if self._piped:
+            entries = read_sources([STANDARD_INPUT], self._decoder)
+            yield encoded(self._problems.sift(entries)), None
+        while self._feeds:
+            # Over days of polling feeds come and go, so their faults are told but not counted.
+            problems = Problems() if poll else self._problems
+            with closing(Archive(self._feeds.poll(), problems)) as items:
+                yield encoded(items), len(items)
+            if poll is None:
+                return
+            time.sleep(poll.total_seconds())
+
+    def close(self) -> None:
+        self._archive.close()
+
+
+def paced(records: Iterable[Outgoing], rate: float | None) -> Iterator[Outgoing]:
+    """At most `rate` records a second. A pause in the input earns a burst of 0.1 s at most."""
+    due = time.monotonic()
+    for record in records:
+        if rate:
+            now = time.monotonic()
+            time.sleep(max(0, due - now))
+            due = max(due, now - 0.1) + 1 / rate
+        yield record
+
+
+def _is_pipe() -> bool:
+    return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)

@@ -1,1 +1,0 @@
-"""One module per command. `consumer.cli` imports each only when it runs."""

@@ -1,0 +1,1 @@
+"""The `starwire stream` commands: looking at a stream, and repairing it."""

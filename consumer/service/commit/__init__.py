@@ -1,0 +1,1 @@
+"""From a batch to one Kafka transaction, and from there to Redis."""

@@ -1,0 +1,98 @@
+"""Turns polled records into all that one transaction carries."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import NamedTuple
+
+from clustering.engine import Engine
+from clustering.events import Event
+from clustering.rows import ProgressRow
+from consumer.service.commit.dead_letters import DeadLetter, dead_letter
+from consumer.service.commit.poison import Poisoned, find_poison
+from consumer.service.metrics import StreamMetrics
+from consumer.service.reading.polling import Entry
+from state.codec import Tables, encode_rows
+from state.head import Counts
+
+
+class Batch(NamedTuple):
+    """It shares nothing with the engine, which may go on while this is committed."""
+
+    events: list[Event]
+    dead_letters: list[DeadLetter]
+    changes: Tables
+    progress: ProgressRow
+    counts: Counts
+    offsets: list[int]
+    timestamps: list[int]
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def compute(
+    engine: Engine, entries: Sequence[Entry], offsets: list[int], idle: int, metrics: StreamMetrics
+) -> Batch:
+    """Raises Poisoned, after which the engine is unusable."""
+    records = [entry.record for entry in entries if not isinstance(entry.record, str)]
+    try:
+        update = engine.apply(records, now=wall_clock(), idle=idle)
+    except Exception as fault:
+        if culprits := find_poison(engine.settings, entries):
+            raise Poisoned(culprits) from fault
+        raise
+    letters = [dead_letter(e.message, e.record) for e in entries if isinstance(e.record, str)]
+    if update.rejected:
+        decoded = [entry for entry in entries if not isinstance(entry.record, str)]
+        letters += [dead_letter(decoded[index].message, why) for index, why in update.rejected]
+    with metrics.timing("encode"):
+        changes = encode_rows(update.rows)
+    for stage, seconds in update.seconds.items():
+        metrics.spent(stage, seconds)
+    metrics.batch_records.observe(len(entries))
+    metrics.region_vertices.observe(update.region)
+    return Batch(
+        events=update.events,
+        dead_letters=letters,
+        changes=changes,
+        progress=deepcopy(update.rows.progress),
+        counts=Counts(update.applied, update.unchanged, len(letters), update.unmatched),
+        offsets=offsets,
+        timestamps=[entry.timestamp for entry in entries],
+    )
+
+
+def combine(first: Batch, second: Batch) -> Batch:
+    """Both as one: every event, and each row as the later left it."""
+    return second._replace(
+        events=first.events + second.events,
+        dead_letters=first.dead_letters + second.dead_letters,
+        changes=Tables.merged([first.changes, second.changes]),
+        counts=first.counts + second.counts,
+        timestamps=first.timestamps + second.timestamps,
+    )
+
+
+def report_committed(batch: Batch, metrics: StreamMetrics) -> None:
+    metrics.observe_latencies(batch.timestamps, wall_clock())
+    metrics.unmatched_retractions.inc(batch.counts.unmatched)
+    for outcome in ("applied", "unchanged", "dead"):
+        metrics.count(StreamMetrics.records, outcome, getattr(batch.counts, outcome))
+    for kind, count in Counter(event.type for event in batch.events).items():
+        metrics.count(StreamMetrics.events, kind, count)
+
+
+def report_sizes(engine: Engine, metrics: StreamMetrics) -> None:
+    sizes, window = engine.sizes(), engine.settings.window
+    metrics.live_documents.set(sizes.live)
+    metrics.remembered_documents.set(sizes.remembered)
+    metrics.vertices.set(sizes.vertices)
+    metrics.edges.set(sizes.edges)
+    metrics.centres.set(sizes.centres)
+    metrics.open_clusters.set(sizes.open_clusters)
+    metrics.window_seconds.set(window.total_seconds() if window else 0)
+    metrics.effective_window_seconds.set((sizes.effective_window or 0) / 1000)
+    metrics.watermark_timestamp_seconds.set((sizes.watermark or 0) / 1000)

@@ -1,0 +1,138 @@
+"""The leader's loop, and the commit. Batches are committed while later ones are computed."""
+
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from clustering.engine import Engine
+from consumer.service.commit.batches import Batch, compute, report_committed, report_sizes
+from consumer.service.commit.committer import Committer
+from consumer.service.commit.redis_writer import RedisWriter
+from consumer.service.commit.transactions import Publisher
+from consumer.service.reading.polling import Intake
+from consumer.service.stops import Setback
+from consumer.service.stream import Stream
+from state.head import Checkpoint, Head
+from state.replica import Replica
+
+OnCommit = Callable[[Batch, Head], None]
+
+_CHORES_SECONDS = 1.0
+_UNSAVED_QUIET_SECONDS = 600.0
+"""The most of a quiet spell that a restart can forget."""
+
+
+class Leader:
+    """Whatever it raises, it must be dropped with all that it was given."""
+
+    def __init__(
+        self,
+        stream: Stream,
+        intake: Intake,
+        engine: Engine,
+        replica: Replica,
+        publisher: Publisher,
+        redis: RedisWriter,
+        on_commit: OnCommit,
+    ) -> None:
+        assert replica.head
+        self._stream = stream
+        self._intake = intake
+        self._engine = engine
+        self._replica = replica
+        self._publisher = publisher
+        self._redis = redis
+        self._on_commit = on_commit
+        names = stream.names
+        self._topic_ids = {
+            names.input: replica.head.input_id,
+            names.output: replica.head.output_id,
+            names.changelog: stream.topics.get(names.changelog).id,
+        }
+        self._offsets = replica.head.input_offsets
+        self._quiet_seconds = 0.0
+        self._chores_at = -_CHORES_SECONDS
+
+    def run(self, goes_on: Callable[[], bool]) -> None:
+        """Returns, with every batch committed, once `goes_on` is false."""
+        with Committer(self._commit) as committer:
+            while goes_on():
+                if batch := self._next_batch():
+                    committer.submit(batch)
+                committer.check()
+                self._redis.check()
+        self._show_progress()
+
+    def _next_batch(self) -> Batch | None:
+        """Step 1: poll until the batch is full or its linger ends, and update the engine."""
+        metrics, intake, started = self._stream.metrics, self._intake, time.monotonic()
+        chores_are_due = started - self._chores_at > _CHORES_SECONDS
+        if chores_are_due:
+            self._do_chores()
+        entries = intake.poll()
+        if intake.is_drained():
+            self._quiet_seconds += time.monotonic() - started
+        idle = self._idle_time() if chores_are_due and not entries else 0
+        if not (entries or idle or (chores_are_due and intake.offsets() != self._offsets)):
+            return None
+        metrics.spent("decode", intake.decoding_seconds)
+        self._offsets = intake.offsets()
+        batch = compute(self._engine, entries, self._offsets, idle, metrics)
+        if idle or batch.counts.applied:  # Resends and dead letters are no news.
+            self._quiet_seconds = 0.0
+        return batch
+
+    def _idle_time(self) -> int:
+        """The milliseconds that have passed without news, once they are worth a batch."""
+        idle = round(self._quiet_seconds * 1000)
+        is_long = self._quiet_seconds > _UNSAVED_QUIET_SECONDS and self._engine.sizes().live
+        return idle if is_long or self._engine.due(idle) else 0
+
+    def _commit(self, batch: Batch) -> None:
+        publisher, replica = self._publisher, self._replica
+        assert replica.checkpoint
+        before, receipt = replica.checkpoint
+
+        # Step 2: seal the head with the checksum of the rows.
+        counts = before.counts + batch.counts
+        head = replace(before, progress=batch.progress, input_offsets=batch.offsets, counts=counts)
+        head = replica.seal(batch.changes, head)
+
+        with self._stream.metrics.timing("kafka"):
+            # Step 3: put all that the batch did into one transaction.
+            publisher.begin()
+            publisher.send_events(batch.events, head.output_partitions)
+            publisher.send_dead_letters(batch.dead_letters)
+            publisher.send_state(batch.changes, head)
+
+            # Step 4: commit. Here the batch happens, or else it never does.
+            receipt = publisher.commit(receipt.output_offsets)
+
+        # Step 5: hand it to Redis, which takes it only on top of the state before it.
+        replica.commit(batch.changes, Checkpoint(head, receipt))
+        self._redis.notify()
+
+        self._stream.metrics.batches.inc(head.batch - before.batch)
+        report_committed(batch, self._stream.metrics)
+        self._on_commit(batch, head)
+
+    def _do_chores(self) -> None:
+        """A consumer hears of neither a new partition nor, at times, a recreated topic."""
+        stream = self._stream
+        found = {name: stream.topics.get(name) for name in self._topic_ids}
+        for name, topic in found.items():
+            if topic.id != self._topic_ids[name]:
+                raise Setback(f"the topic {name} was recreated")
+        added = found[stream.names.input].partitions - len(self._intake.offsets())
+        if added > 0:
+            stream.log.info("partitions added", count=added)
+            self._intake.add_partitions([0] * added)
+        self._show_progress()
+        stream.metrics.lag_records.set(self._intake.lag())
+        report_sizes(self._engine, stream.metrics)
+        self._chores_at = time.monotonic()
+
+    def _show_progress(self) -> None:
+        assert self._replica.head
+        self._intake.show_progress(self._replica.head.input_offsets)

@@ -1,0 +1,126 @@
+"""The one path by which an instance comes to lead: at a start, a takeover, and after any error."""
+
+import secrets
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from clustering.rows import ProgressRow
+from clustering.settings import SHAPING, EngineSettings
+from consumer.service import stops
+from consumer.service.commit.transactions import Publisher
+from consumer.service.redis_client import explain_redis
+from consumer.service.stops import Setback, Stop
+from consumer.service.stream import Stream
+from state.codec import Tables
+from state.head import Checkpoint, Head
+from state.replica import Replica
+from state.restore import Follower
+from state.store import REDIS_ERRORS
+
+_HISTORY_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+_HISTORY_LENGTH = 8
+
+
+def take_over(stream: Stream, follower: Follower, publisher: Publisher) -> Replica:
+    """Returns exactly what has been committed, which from now on only `publisher` can change."""
+    # Read before the fence: afterwards, a later leader could have put Redis ahead of the marker.
+    in_redis: Checkpoint | Exception | None
+    try:
+        in_redis = stream.store.checkpoint()
+    except REDIS_ERRORS as error:
+        in_redis = error
+
+    publisher.fence()
+    is_sound = follower.finish(publisher.commit_marker())
+
+    head = follower.replica.head
+    try:
+        if not isinstance(in_redis, Exception):
+            check_not_behind(stream, head, in_redis)
+        if not is_sound:
+            raise stops.changelog_damaged(stream.names)
+    except Stop:
+        publisher.commit_marker()  # It fails if what was read is only a later leader's doing.
+        raise
+    if not head and isinstance(in_redis, Exception):
+        cause = explain_redis(in_redis, stream.config.redis_url)
+        raise Setback(f"the stream cannot be known to be new until Redis answers: {cause}")
+    with suppress(*REDIS_ERRORS):
+        if not isinstance(in_redis, Exception):
+            stream.store.discard_staging()
+    return follower.replica
+
+
+def resume(stream: Stream, replica: Replica, publisher: Publisher) -> Head:
+    """Checks that the stream can go on as configured, and begins it if it is new."""
+    if replica.checkpoint is None:
+        first = first_head(stream, stream.config.engine.settings(), batch=0)
+        commit_head(stream, replica, publisher, first)
+    assert replica.checkpoint
+    head, receipt = replica.checkpoint
+    head = replace(head, settings=agreed_settings(stream, head))
+    check_topics(stream, head)
+    replica.checkpoint = Checkpoint(
+        head, replace(receipt, output_offsets=output_ends(stream, head))
+    )
+    return head
+
+
+def first_head(stream: Stream, settings: EngineSettings, batch: int) -> Head:
+    names, topics = stream.names, stream.topics
+    source, output = topics.get(names.input), topics.get(names.output)
+    return Head(
+        history="".join(secrets.choice(_HISTORY_LETTERS) for _ in range(_HISTORY_LENGTH)),
+        settings=settings,
+        progress=ProgressRow(batch=batch),
+        input_id=source.id,
+        input_offsets=topics.offsets(names.input, source.partitions, stream.config.start),
+        output_topic=names.output,
+        output_id=output.id,
+        output_partitions=output.partitions,
+    )
+
+
+def commit_head(stream: Stream, replica: Replica, publisher: Publisher, head: Head) -> None:
+    """A batch that changes no row."""
+    publisher.begin()
+    publisher.send_state(Tables.empty(), head)
+    replica.commit(Tables.empty(), Checkpoint(head, publisher.commit(output_ends(stream, head))))
+
+
+def output_ends(stream: Stream, head: Head) -> list[int]:
+    return stream.topics.offsets(stream.names.output, head.output_partitions, "latest")
+
+
+def agreed_settings(stream: Stream, head: Head) -> EngineSettings:
+    """The stored settings, with the changes that need no rebuild. Raises Stop for any other."""
+    settings = stream.config.engine.settings(head.settings)
+    pairs = {name: (getattr(head.settings, name), getattr(settings, name)) for name in SHAPING}
+    if differences := {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}:
+        raise stops.other_settings(stream.names, differences)
+    return settings
+
+
+def check_not_behind(stream: Stream, committed: Head | None, in_redis: Checkpoint | None) -> None:
+    """Raises Stop if Redis had a batch, before the changelog was read, that the changelog lacks."""
+    if in_redis and (not committed or committed.batch < in_redis.head.batch):
+        in_kafka = committed.batch if committed else None
+        raise stops.kafka_behind_redis(stream.names, in_kafka, in_redis.head.batch)
+
+
+def check_topics(stream: Stream, head: Head) -> None:
+    """Raises Stop unless the topics are those of the head, and the input still has its offsets."""
+    names, topics = stream.names, stream.topics
+    if topics.get(names.output).id != head.output_id:
+        raise stops.output_recreated(names)
+    if topics.get(names.input).id != head.input_id:
+        raise stops.input_recreated(names)
+    count = topics.get(names.input).partitions
+    wanted = [*head.input_offsets, *[0] * (count - len(head.input_offsets))]
+    firsts, ends = (topics.offsets(names.input, len(wanted), at) for at in ("earliest", "latest"))
+    for partition, (offset, first, end) in enumerate(zip(wanted, firsts, ends, strict=True)):
+        if offset < first:
+            raise stops.offsets_expired(names, partition, offset, first)
+        if offset > end:
+            raise stops.input_shortened(names, partition, offset, end)

@@ -1,0 +1,1 @@
+"""From the input's partitions to batches."""

@@ -1,0 +1,204 @@
+"""Reads every partition of the input into batches, evenly in event time and in bounded memory."""
+
+import time
+from collections.abc import Sequence
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+from msgspec import Struct
+
+from clustering.documents import Document, Record
+from consumer.errors import BadRecord
+from consumer.service.reading.interleaving import Lane, take
+from consumer.service.stream import Stream
+
+_IDLE_SECONDS = 0.1
+_PATIENCE = 10.0
+"""For how long the other partitions wait for one that has records and delivers none."""
+_ARCHIVE_SPAN = 3600.0
+"""Waiting records that run over more event time than this are an archive, not live news."""
+_ARCHIVE_PATIENCE = 0.5
+"""For how long an archive waits for a partition at its end: a producer writes them in turns."""
+_WAITING_BYTES = 64 << 20
+_LEAST_LANE_BYTES = 4 << 20
+_BATCH_BYTES = 32 << 20
+_OVERHEAD_BYTES = 500
+
+
+class Entry(Struct, gc=False):
+    message: Message
+    record: Record | str
+    """Or the reason why it is no record."""
+    partition: int
+    offset: int
+    timestamp: int
+    size: int
+
+
+class _Partition(Lane[Entry]):
+    def __init__(self, offset: int) -> None:
+        super().__init__()
+        self.taken = offset
+        """The offset after the last record that went into a batch."""
+        self.fetched = offset
+        self.at_end = False
+        self.paused = False
+        self.bytes = 0
+        self.is_silent = False
+
+
+class Intake:
+    """Its methods raise KafkaException."""
+
+    def __init__(self, stream: Stream, consumer: Consumer, offsets: Sequence[int]) -> None:
+        self.decoding_seconds = 0.0
+        """Spent on the latest batch."""
+        self._topic = stream.names.input
+        self._decode = stream.config.decoder.decode
+        self._size = stream.config.engine.batch_size
+        self._linger = stream.config.linger.total_seconds()
+        self._poisoned = stream.poisoned
+        self._consumer = consumer
+        self._partitions: list[_Partition] = []
+        self._waiting_since: float | None = None
+        self.add_partitions(offsets)
+
+    def add_partitions(self, offsets: Sequence[int]) -> None:
+        numbered = enumerate(offsets, len(self._partitions))
+        self._consumer.incremental_assign([TopicPartition(self._topic, *at) for at in numbered])
+        self._partitions += map(_Partition, offsets)
+
+    def poll(self) -> list[Entry]:
+        """Blocks until a batch is full or its linger ends, or for a moment if there is nothing."""
+        self.decoding_seconds = 0.0
+        if self.is_drained():
+            for partition in self._partitions:
+                partition.is_silent = False
+        batch = self._take(self._size)
+        if not batch:
+            self._fetch(_IDLE_SECONDS)
+            batch = self._take(self._size)
+        closes_at, size = time.monotonic() + self._linger, sum(entry.size for entry in batch)
+        while batch and len(batch) < self._size and size < _BATCH_BYTES:
+            left = closes_at - time.monotonic()
+            self._fetch(max(left, 0))
+            more = self._take(self._size - len(batch))
+            batch += more
+            size += sum(entry.size for entry in more)
+            if left <= 0:
+                break
+        return batch
+
+    def offsets(self) -> list[int]:
+        """Where to go on after the batches so far: past transaction markers, which may expire."""
+        return [one.taken if one.items else one.fetched for one in self._partitions]
+
+    def show_progress(self, committed: list[int]) -> None:
+        """Sets the group's offsets, for lag tools. It may fail unseen, so call it again and again.
+
+        They stay out of the transaction: when the broker restarts, librdkafka can hang in
+        `send_offsets_to_transaction`, whatever its time-out.
+        """
+        places = [TopicPartition(self._topic, *at) for at in enumerate(committed)]
+        self._consumer.commit(offsets=places, asynchronous=True)
+
+    def lag(self) -> int:
+        return sum(
+            len(partition.items) + self._unfetched(number)
+            for number, partition in enumerate(self._partitions)
+        )
+
+    def is_drained(self) -> bool:
+        return all(partition.at_end and not partition.items for partition in self._partitions)
+
+    def _fetch(self, timeout: float) -> None:
+        if (first := self._consumer.poll(timeout)) is None:
+            return
+        messages = [first, *self._consumer.consume(max(self._size, 100), 0)]
+        started, now = time.monotonic(), time.time()
+        for message in messages:
+            if error := message.error():
+                self._note(error, message)
+            else:
+                self._admit(message, now)
+        self.decoding_seconds += time.monotonic() - started
+
+    def _note(self, error: KafkaError, message: Message) -> None:
+        if error.code() != KafkaError._PARTITION_EOF:
+            raise KafkaException(error)
+        partition = self._partitions[message.partition() or 0]
+        partition.at_end, partition.fetched = True, max(partition.fetched, message.offset() or 0)
+
+    def _admit(self, message: Message, now: float) -> None:
+        number, offset = message.partition() or 0, message.offset() or 0
+        partition = self._partitions[number]
+        if offset < partition.fetched:
+            return  # Fetched twice, around a pause.
+        key, value, timestamp = message.key(), message.value(), message.timestamp()[1]
+        record: Record | str
+        moment = None
+        try:
+            record = self._decode(key, value, timestamp)
+            if isinstance(record, Document) and (date := record.published_at or record.received_at):
+                moment = min(date.timestamp(), now)
+        except BadRecord as problem:
+            record = str(problem)
+        if self._poisoned:
+            record = self._poisoned.get((number, offset), record)
+        size = len(key or b"") + len(value or b"") + _OVERHEAD_BYTES
+        partition.append(Entry(message, record, number, offset, timestamp, size), moment)
+        partition.fetched, partition.at_end, partition.is_silent = offset + 1, False, False
+        partition.bytes += size
+
+    def _take(self, most: int) -> list[Entry]:
+        partitions = self._partitions
+        is_archive = any(partition.span() > _ARCHIVE_SPAN for partition in partitions)
+        expected = {
+            number
+            for number, partition in enumerate(partitions)
+            if not partition.is_silent and (is_archive or self._has_more(number))
+        }
+        entries = take(partitions, most, expected)
+        if entries or not expected:
+            self._waiting_since = None
+        elif self._waiting_since is None:
+            self._waiting_since = time.monotonic()
+        else:
+            self._give_up_on(expected, waited=time.monotonic() - self._waiting_since)
+        for entry in entries:
+            partition = partitions[entry.partition]
+            partition.taken = entry.offset + 1
+            partition.bytes -= entry.size
+        self._regulate()
+        return entries
+
+    def _give_up_on(self, expected: set[int], waited: float) -> None:
+        for number in expected:
+            partition = self._partitions[number]
+            patience = _PATIENCE if self._has_more(number) else _ARCHIVE_PATIENCE
+            partition.is_silent = not partition.items and waited > patience
+
+    def _has_more(self, number: int) -> bool:
+        partition = self._partitions[number]
+        if partition.at_end:
+            return False
+        end = self._end(number)
+        return end < 0 or end > partition.fetched + 1  # One offset may be a transaction's marker.
+
+    def _unfetched(self, number: int) -> int:
+        partition = self._partitions[number]
+        return 0 if partition.at_end else max(0, self._end(number) - partition.fetched)
+
+    def _end(self, number: int) -> int:
+        """As of the latest fetch; negative before the first."""
+        partition = TopicPartition(self._topic, number)
+        return self._consumer.get_watermark_offsets(partition, cached=True)[1]
+
+    def _regulate(self) -> None:
+        """Pauses a partition that is far ahead in event time, until the others have caught up."""
+        share = max(_LEAST_LANE_BYTES, _WAITING_BYTES // len(self._partitions))
+        for number, partition in enumerate(self._partitions):
+            should_pause = partition.bytes > (share // 2 if partition.paused else share)
+            if should_pause != partition.paused:
+                switch = self._consumer.pause if should_pause else self._consumer.resume
+                switch([TopicPartition(self._topic, number)])
+                partition.paused = should_pause

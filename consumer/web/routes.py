@@ -1,0 +1,162 @@
+"""The read-only API. Every answer comes from Redis, so any instance serves any stream."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import msgspec
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+from fastapi.responses import RedirectResponse, StreamingResponse
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from clustering.rows import ClusterRow
+from consumer.web.live import live_events, read_mark
+from consumer.web.openapi import Schemas
+from consumer.web.pacing import Pacer
+from state.queries import answers
+from state.queries.listings import Order, Stories
+from state.queries.memberships import explain
+from state.queries.reader import NotFound, Reader
+from state.queries.snapshot import take_snapshot
+
+Stream = Annotated[str, Path(description="The input topic.")]
+ClusterId = Annotated[str, Path(description="A merged story redirects to its survivor.")]
+StoryLimit = Annotated[int, Query(ge=1, le=100, description="How many stories, up to 100.")]
+
+_MERGED = {308: {"description": "The story has merged. `Location` names the survivor."}}
+
+
+class _Anything(PathConvertor):
+    regex = "(?s:.+)"  # a document's id may hold slashes, and even line breaks
+
+
+register_url_convertor("anything", _Anything())
+
+
+class Streams(msgspec.Struct):
+    """The streams of this deployment."""
+
+    streams: list[str]
+
+
+def api_routes(
+    open_reader: Callable[[str], Reader],
+    streams: Callable[[], Sequence[str]],
+    schemas: Schemas,
+    stopping: threading.Event,
+) -> APIRouter:
+    router = APIRouter(prefix="/api/streams", tags=["Stories"], default_response_class=Response)
+    responses = schemas.responses
+    pacer = Pacer(longest_rest=1, patience=10)
+    snapshots = Pacer(longest_rest=20, patience=60)  # apart, or one would hold up every query
+    cached_reader, stories_of = cache(open_reader), cache(Stories)
+
+    def reader_of(stream: str) -> Reader:
+        if stream not in streams():
+            raise NotFound(f"There is no stream named {stream}.")
+        return cached_reader(stream)
+
+    async def about_story(
+        reader: Reader, cluster_id: str, ask: Callable[[ClusterRow], msgspec.Struct], link: str
+    ) -> Response:
+        """`link` is the request's address relative to itself, with `*` for the story's id."""
+
+        def answer() -> Response:
+            row = reader.survivor(cluster_id)
+            if row is None:
+                raise NotFound("There is no such story, or it ended too long ago.")
+            if row.id != cluster_id:
+                return RedirectResponse(link.replace("*", quote(row.id), 1), 308)
+            return _json(ask(row))
+
+        return await pacer.run(answer)
+
+    @router.get("", responses={200: responses(Streams)[200]})
+    async def list_streams() -> Response:
+        """The name of every stream, whichever instance leads it."""
+        return _json(Streams(sorted(streams())))
+
+    @router.get("/{stream}", responses=responses(answers.Position))
+    async def stream_position(stream: Stream) -> Response:
+        """The stream's latest batch and its time."""
+        return _json(await pacer.run(reader_of(stream).position))
+
+    @router.get("/{stream}/stories", responses=responses(answers.Ranking))
+    async def top_stories(
+        stream: Stream,
+        order: Annotated[Order, Query(description="What to rank by.")] = "breadth",
+        limit: StoryLimit = 20,
+    ) -> Response:
+        """Open stories by breadth of recent coverage, by size, or by their latest article."""
+        query = partial(stories_of(reader_of(stream)).top, order, limit)
+        return _json(await pacer.shared(("top", stream, order, limit), query))
+
+    @router.get("/{stream}/search", responses=responses(answers.Ranking))
+    async def search(
+        stream: Stream,
+        q: Annotated[str, Query(min_length=1, max_length=200, description="The words to find.")],
+        limit: StoryLimit = 20,
+    ) -> Response:
+        """Open stories with all of the words in their headline or keywords, broadest first."""
+        query = partial(stories_of(reader_of(stream)).search, q, limit)
+        return _json(await pacer.shared(("search", stream, q, limit), query))
+
+    @router.get("/{stream}/stories/{cluster_id}", responses=responses(answers.Detail) | _MERGED)
+    async def one_story(stream: Stream, cluster_id: ClusterId) -> Response:
+        """An open or closed story, with its coverage and the stories that it overlaps."""
+        reader = reader_of(stream)
+        return await about_story(reader, cluster_id, stories_of(reader).detail, "*")
+
+    @router.get(
+        "/{stream}/stories/{cluster_id}/articles",
+        responses=responses(answers.ArticlePage) | _MERGED,
+    )
+    async def articles_of_a_story(
+        request: Request,
+        stream: Stream,
+        cluster_id: ClusterId,
+        order: Annotated[Literal["newest", "oldest"], Query(description="Which first.")] = "newest",
+        limit: Annotated[int, Query(ge=1, le=500, description="How many, up to 500.")] = 50,
+        cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+    ) -> Response:
+        """A page of the story's articles."""
+        reader = reader_of(stream)
+        ask = partial(
+            stories_of(reader).articles, limit=limit, cursor=cursor, newest_first=order == "newest"
+        )
+        link = f"../*/articles?{request.url.query}".removesuffix("?")
+        return await about_story(reader, cluster_id, ask, link)
+
+    @router.get("/{stream}/documents/{id:anything}", responses=responses(answers.Explanation))
+    async def stories_of_a_document(
+        stream: Stream, id: Annotated[str, Path(description="The document's id, percent-encoded.")]
+    ) -> Response:
+        """The stories that hold a document, and why each does."""
+        return _json(await pacer.run(partial(explain, reader_of(stream), id)))
+
+    @router.get("/{stream}/live", responses=responses(answers.Changes, "text/event-stream"))
+    async def live_changes(
+        stream: Stream,
+        last_event_id: Annotated[
+            str | None,
+            Header(pattern=r"^([\w-]*:[0-9]{1,15})?$", description="The event to go on after."),
+        ] = None,
+    ) -> Response:
+        """Server-sent `changes` events, and `unavailable` ones while Redis is not answering."""
+        events = live_events(reader_of(stream), pacer, read_mark(last_event_id), stopping)
+        unbuffered = {"x-accel-buffering": "no"}  # or nginx holds events back
+        return StreamingResponse(events, headers=unbuffered, media_type="text/event-stream")
+
+    @router.get("/{stream}/snapshot", responses=responses(answers.Snapshot))
+    async def snapshot(stream: Stream) -> Response:
+        """Every open story with its members, at one batch, and the offsets to go on from."""
+        body = await snapshots.shared(stream, partial(take_snapshot, reader_of(stream)))
+        return Response(body, media_type="application/json")
+
+    return router
+
+
+def _json(answer: msgspec.Struct) -> Response:
+    return Response(msgspec.json.encode(answer), media_type="application/json")

@@ -1,0 +1,1 @@
+"""Streams that an earlier release began, and this one goes on with."""

@@ -8,6 +8,7 @@ ALL = (
     "engine_rate",
     "engine_scale",
     "commands",
+    "costly",
     "service_rate",
     "service_latency",
     "service_flat",

@@ -21,6 +21,10 @@ END = 0
 
 _RAREST = 650
 _LONGEST = 40
+"""Characters. A longer word is no term."""
+_LONGEST_SPELLING = 9 * _LONGEST
+"""Bytes. Normalising joins up to three characters of three bytes into one."""
+_TOO_LONG = b"x" * (_LONGEST + 1)
 
 
 class Lexicon:
@@ -38,7 +42,7 @@ class Lexicon:
     def learn(self, numbers: Ints, spellings: Sequence[bytes], code: str) -> None:
         """Give meanings to spellings of one language that have just been numbered."""
         known = language(code)
-        words = unicodedata.normalize("NFKC", b"\n".join(spellings).decode()).casefold().split("\n")
+        words = _normalised(spellings)
         stems = map(str.encode, known.stem(words))
         hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
         ignored = np.array(
@@ -61,3 +65,9 @@ class Lexicon:
         self.words = grown(self.words, len(self.spellings))
         self.meanings[numbers] = meanings
         self.words[numbers] = words
+
+
+def _normalised(spellings: Sequence[bytes]) -> list[str]:
+    """One word stands for all that are too long: normalising and stemming take quadratic time."""
+    lines = b"\n".join([s if len(s) <= _LONGEST_SPELLING else _TOO_LONG for s in spellings])
+    return unicodedata.normalize("NFKC", lines.decode()).casefold().split("\n")

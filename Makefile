@@ -60,5 +60,5 @@ $(VENV)/installed-%: pyproject.toml | $(BIN)/python
 $(VENV)/kernels: $(shell find clustering -name '*.py') | $(VENV)/installed
 	@echo "Compiling the engine's kernels."
 	@find clustering -name '*.nb[ic]' -delete
-	@$(BIN)/python -c 'from clustering.engine import warm_up; from clustering.settings import EngineSettings; warm_up(EngineSettings())'
+	@$(BIN)/python -c 'from clustering.engine import warm_up; from clustering.model.settings import EngineSettings; warm_up(EngineSettings())'
 	@touch $@

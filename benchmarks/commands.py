@@ -14,7 +14,7 @@ from benchmarks.rig import table
 from benchmarks.streams import news_stream, turning_over
 from clustering import Clusterer, Document
 from clustering.engine import Engine, warm_up
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 
 lines = msgspec.json.Encoder().encode_lines
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.rig import table, timed
 from clustering.engine import Engine, warm_up
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 from consumer.errors import BadRecord, CommandError
 from consumer.input.records import MAX_RECORD_BYTES, Decoder
 from consumer.input.sources import read_sources

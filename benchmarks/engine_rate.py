@@ -11,10 +11,10 @@ from sparse_dot_topn import sp_matmul_topn
 from benchmarks.papers.covers import from_scratch, paper_edges
 from benchmarks.rig import REAL, articles, reuters, table, timed
 from clustering.algorithms import CSD
-from clustering.documents import Document
 from clustering.engine import Engine, warm_up
-from clustering.settings import EngineSettings
-from clustering.updates import STAGES
+from clustering.model.documents import Document
+from clustering.model.settings import EngineSettings
+from clustering.model.updates import STAGES
 
 BATCH = 1000
 RIVER_DOCUMENTS = 1000

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchmarks.rig import REAL, articles, table, timed
 from benchmarks.streams import news_stream
 from clustering.engine import Engine, warm_up
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 
 BATCH = 1000
 SIZES = (50_000, 100_000, 500_000, 1_000_000)

@@ -7,12 +7,12 @@ from statistics import mean
 from msgspec.structs import replace
 
 from benchmarks.rig import labelled, table
-from clustering.documents import Document
-from clustering.embedding import Embedder
 from clustering.engine import Engine
 from clustering.measures import bcubed
-from clustering.settings import EngineSettings
-from clustering.table import Table
+from clustering.model.documents import Document
+from clustering.model.settings import EngineSettings
+from clustering.model.table import Table
+from clustering.text.embedding import Embedder
 from consumer.offline.churn import Churn
 
 ENGLISH = ["groundnews", "ecbplus", "gva", "googlenews_snippets", "googlenews_titles", "wiki_2025"]

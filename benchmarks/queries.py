@@ -12,7 +12,7 @@ import httpx
 
 from benchmarks.service_rig import Rig, brokers, rig
 from benchmarks.streams import news_stream
-from clustering.documents import Document
+from clustering.model.documents import Document
 
 SMALL, LARGE = 2000, 100_000
 BACKLOG = 15_000

@@ -8,7 +8,7 @@ from time import process_time
 
 import msgspec
 
-from clustering.documents import Document
+from clustering.model.documents import Document
 
 REAL = ("reuters21578", "long_articles")
 

@@ -10,7 +10,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 
 from benchmarks.service_rig import Rig, rig
 from benchmarks.streams import news_stream
-from clustering.documents import Document
+from clustering.model.documents import Document
 from consumer.durations import spell
 from deploy.servers import Kafka
 

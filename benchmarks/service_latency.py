@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from benchmarks.service_rig import PARTITIONS, Rig, brokers, rig
 from benchmarks.streams import news_stream
-from clustering.documents import Document
+from clustering.model.documents import Document
 from consumer.kafka.topics import ensure_topic
 from consumer.service.config import ServiceConfig
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from benchmarks.rig import REAL, articles
 from benchmarks.service_rig import brokers, rig
 from benchmarks.streams import news_stream, turning_over
-from clustering.documents import Record
 from clustering.engine import Engine, warm_up
-from clustering.settings import EngineSettings
+from clustering.model.documents import Record
+from clustering.model.settings import EngineSettings
 from consumer.durations import spell
 
 UNBOUNDED = EngineSettings(window=None)

@@ -12,7 +12,7 @@ import httpx
 import msgspec
 from confluent_kafka import Producer
 
-from clustering.documents import Document, Record
+from clustering.model.documents import Document, Record
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.topics import ensure_topic
 from consumer.service.config import ServiceConfig

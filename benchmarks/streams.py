@@ -12,7 +12,7 @@ from itertools import islice, product
 import numpy as np
 from msgspec.structs import replace
 
-from clustering.documents import Document, Retraction
+from clustering.model.documents import Document, Retraction
 from clustering.text.languages import language
 
 START = datetime(2020, 1, 1, tzinfo=UTC)

@@ -9,7 +9,7 @@ import msgspec
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
 from benchmarks.streams import news_stream
-from clustering.documents import Document
+from clustering.model.documents import Document
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.topics import ensure_topic
 from deploy.servers import Kafka, Redis, Starwire, wait_until

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from clustering.documents import Document
-from clustering.events import Event
-from clustering.table import Story
+from clustering.model.documents import Document
+from clustering.model.events import Event
+from clustering.model.table import Story
 
 __all__ = ["Clusterer", "Document", "Event", "Story"]
 

@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from clustering.clock import to_time
-from clustering.documents import Document, Record, Retraction, derive_id
 from clustering.engine import Engine, Update
-from clustering.events import Event
-from clustering.settings import EngineSettings, Profile
-from clustering.table import Story, Table
+from clustering.model.documents import Document, Record, Retraction, derive_id
+from clustering.model.events import Event
+from clustering.model.settings import EngineSettings, Profile
+from clustering.model.table import Story, Table
+from clustering.model.times import to_time
 
 Given = Document | Mapping[str, Any]
 

@@ -6,26 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from clustering import timeline
-from clustering.admission import admit
-from clustering.clock import Clock, milliseconds, to_datetime
-from clustering.collector import collector_paused
-from clustering.documents import Document, Record, Retraction
-from clustering.events import Event
-from clustering.graph import covers
-from clustering.graph.network import Network
-from clustering.graph.rules import Rules
-from clustering.graph.vertices import Vertices
-from clustering.kernel import Ints
+from clustering.intake import timeline
+from clustering.intake.admission import admit
+from clustering.intake.clock import Clock
+from clustering.intake.semantics import Semantics, embedder
+from clustering.intake.timeline import Arrival
 from clustering.ledger.description import describe
 from clustering.ledger.ledger import Ledger
 from clustering.ledger.publisher import Occasion, announce, publish
-from clustering.rows import Rows
-from clustering.semantics import Semantics, embedder
-from clustering.settings import EngineSettings
+from clustering.matching.corpus import Corpus
+from clustering.matching.vertices import Vertices
+from clustering.model.documents import Document, Record, Retraction
+from clustering.model.events import Event
+from clustering.model.recipe import Recipe
+from clustering.model.rows import Rows
+from clustering.model.settings import EngineSettings
+from clustering.model.times import milliseconds, to_datetime
+from clustering.model.updates import Sizes, Update
+from clustering.native.collector import collector_paused
+from clustering.native.kernel import Ints
+from clustering.stories.pairing import cover_and_grouping
 from clustering.text.analyser import Analyser
-from clustering.timeline import Arrival
-from clustering.updates import Sizes, Update
 
 __all__ = ["Engine", "Sizes", "Update", "warm_up"]
 
@@ -47,14 +48,16 @@ class Engine:
         stream: str = "news",
         history: str = "story",
         rows: Rows | None = None,
+        recipe: Recipe | None = None,
     ) -> None:
         rows = rows or Rows()
         self.settings = settings
+        self._recipe = recipe or Recipe.of(settings)
         self._stream = stream
         self._window = milliseconds(settings.window) if settings.window else None
         self._progress = rows.progress
         self._clock = Clock(rows.progress, self._window)
-        self._analyser = Analyser(settings)
+        self._analyser = Analyser(settings.language, self._recipe.weighting)
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows)
         self._time = 0  # The event time that the batch has reached.
@@ -125,7 +128,7 @@ class Engine:
     def rows(self) -> Rows:
         """The whole state. The rows are the engine's own, and change with its next batch."""
         self._store_marks()
-        vertices = self._network.export(self._network.alive()).rows()
+        vertices = self._corpus.export(self._corpus.alive()).rows()
         return Rows(
             self._progress,
             dict(self._ledger.articles.by_id),
@@ -134,14 +137,14 @@ class Engine:
         )
 
     def sizes(self) -> Sizes:
-        articles, graph = self._ledger.articles, self._network.graph
+        articles, graph = self._ledger.articles, self._corpus.graph
         window, watermark, oldest = self._window, self._progress.watermark, articles.oldest()
         if articles.live == self.settings.max_documents and oldest and oldest.time and watermark:
             window = watermark - oldest.time
         return Sizes(
             live=articles.live,
             remembered=len(articles.by_id) - articles.live,
-            vertices=self._network.live,
+            vertices=self._corpus.live,
             edges=graph.edge_count,
             centres=int(np.count_nonzero(graph.centre)),
             open_clusters=self._ledger.clusters.open_count,
@@ -152,29 +155,29 @@ class Engine:
     def _start_batch(self) -> Update:
         self._progress.batch += 1
         self._ledger.start_batch()
-        self._network.refreshed.clear()
-        if not self._network.suits(self._progress.dimensions or 0):
+        self._corpus.refreshed.clear()
+        if not self._corpus.suits(self._progress.dimensions or 0):
             self._store_marks()
-            alive = self._network.alive()
-            centres = self._network.graph.centre[alive].tolist()
-            self._network.dismantle()  # Two whole networks are never held at once.
-            chunks = list(map(self._network.export, _in_chunks(alive)))
+            alive = self._corpus.alive()
+            centres = self._corpus.graph.centre[alive].tolist()
+            self._corpus.dismantle()  # Two whole corpuss are never held at once.
+            chunks = list(map(self._corpus.export, _in_chunks(alive)))
             self._load((chunks.pop(0) for _ in range(len(chunks))), centres)
-        collect = partial(self._changed_rows, len(self._network.serials), self._progress.arrivals)
+        collect = partial(self._changed_rows, len(self._corpus.serials), self._progress.arrivals)
         return Update(self._progress.batch, collect)
 
     def _load(self, chunks: Iterable[Vertices], centres: list[bool]) -> None:
         """Number the live vertices afresh, which reclaims the room of those that left."""
-        self._network = network = Network(Rules.of(self.settings), self._progress.dimensions or 0)
+        self._corpus = corpus = Corpus(self._recipe, self._progress.dimensions or 0)
         for chunk in chunks:
-            network.load(chunk)
-        network.graph.centre[: len(centres)] = centres
-        self._marked = network.graph.centre.copy()
-        memberships = self._ledger.clusters.rekey(network.serials)
-        self._cover, self._grouping = covers.build(self.settings)
+            corpus.load(chunk)
+        corpus.graph.centre[: len(centres)] = centres
+        self._marked = corpus.graph.centre.copy()
+        memberships = self._ledger.clusters.rekey(corpus.serials)
+        self._cover, self._grouping = cover_and_grouping(self.settings, self._recipe.bonding)
         if centres:
-            self._cover.load(network.graph, network.alive())
-            self._grouping.load(network.graph, memberships)
+            self._cover.load(corpus.graph, corpus.alive())
+            self._grouping.load(corpus.graph, memberships)
 
     def _without_corrections(self, arrivals: list[Arrival]) -> list[Arrival]:
         """Amend in place the revisions that stay outside the window, in clusters that are open."""
@@ -192,16 +195,16 @@ class Engine:
 
     def _add(self, step: list[Arrival], update: Update) -> None:
         dates, documents, articles = zip(*step, strict=True)
-        network = self._network
+        corpus = self._corpus
         with update.timing("analyse"):
             bags, embeddings = self._analyser.analyse(documents), self._semantics.embed(documents)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
-            vertices, added, changed = network.add(arrivals, bags, np.array(dates), embeddings)
+            vertices, added, changed = corpus.add(arrivals, bags, np.array(dates), embeddings)
             if self._progress.watermark is not None:  # A reprint is news of its original.
-                network.refresh(vertices, np.minimum(dates, self._progress.watermark))
+                corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
         with update.timing("events"):
-            serials = map(network.serials.__getitem__, vertices.tolist())
+            serials = map(corpus.serials.__getitem__, vertices.tolist())
             superseded = self._ledger.admit(zip(articles, serials, strict=True))
         if len(added):
             self._recluster(changed, added, _NOTHING, update)
@@ -225,25 +228,25 @@ class Engine:
             return _NOTHING
         self._ledger.journal.removed_serials += serials
         with update.timing("join"):
-            removed = np.sort(self._network.numbers(serials))
-            bereaved = self._network.remove(removed)
+            removed = np.sort(self._corpus.numbers(serials))
+            bereaved = self._corpus.remove(removed)
         self._recluster(bereaved, _NOTHING, removed, update)
         return bereaved
 
     def _recluster(self, changed: Ints, added: Ints, removed: Ints, update: Update) -> None:
-        graph = self._network.graph
+        graph = self._corpus.graph
         if len(added) or len(removed):
             with update.timing("cover"):
                 update.region += self._cover.update(graph, changed)
         with update.timing("stories"):
             moves = self._grouping.update(graph, changed, added, removed)
         with update.timing("events"):
-            self._ledger.clusters.follow(moves, self._network.serials, self._time)
+            self._ledger.clusters.follow(moves, self._corpus.serials, self._time)
 
     def _settle(self, update: Update) -> None:
         if self._ledger.clusters.unsettled:
             with update.timing("events"):
-                describe(self._ledger.clusters.settle(self._time), self._ledger, self._network)
+                describe(self._ledger.clusters.settle(self._time), self._ledger, self._corpus)
 
     def _occasion(self, time: int) -> Occasion:
         moment = to_datetime(time)
@@ -251,14 +254,14 @@ class Engine:
         return Occasion(self._stream, self._progress.batch, moment)
 
     def _changed_rows(self, first_vertex: int, last_old_serial: int) -> Rows:
-        ledger, network = self._ledger, self._network
+        ledger, corpus = self._ledger, self._corpus
         journal, articles, clusters = ledger.journal, ledger.articles.by_id, ledger.clusters.by_id
         names = [*journal.before, *self._store_marks()]
         rows = Rows(self._progress, dict(zip(names, map(articles.get, names), strict=True)))
         rows.vertices = dict.fromkeys(s for s in journal.removed_serials if s <= last_old_serial)
-        refreshed = [vertex for vertex in network.refreshed if network.graph.alive[vertex]]
-        if len(written := np.append(network.alive(first_vertex), np.array(refreshed, np.int32))):
-            rows.vertices |= {row.serial: row for row in network.export(written).rows()}
+        refreshed = [vertex for vertex in corpus.refreshed if corpus.graph.alive[vertex]]
+        if len(written := np.append(corpus.alive(first_vertex), np.array(refreshed, np.int32))):
+            rows.vertices |= {row.serial: row for row in corpus.export(written).rows()}
         rows.clusters = {
             name: cluster.row if name in clusters else None
             for name, cluster in journal.clusters.items()
@@ -267,16 +270,16 @@ class Engine:
 
     def _store_marks(self) -> list[str]:
         """Copy changed centre marks to the article rows. Returns those rows' ids."""
-        network, originals = self._network, self._ledger.articles.originals
-        centre = network.graph.centre
+        corpus, originals = self._corpus, self._ledger.articles.originals
+        centre = corpus.graph.centre
         if len(self._marked) < len(centre):
             self._marked = np.pad(self._marked, (0, len(centre) - len(self._marked)))
         changed = np.flatnonzero(self._marked != centre)
         self._marked[changed] = centre[changed]
-        changed = changed[network.graph.alive[changed]]
+        changed = changed[corpus.graph.alive[changed]]
         names = []
         for vertex, mark in zip(changed.tolist(), centre[changed].tolist(), strict=True):
-            article = originals[network.serials[vertex]]
+            article = originals[corpus.serials[vertex]]
             article.centre = mark
             names.append(article.id)
         return names

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ WORKDIR /home/starwire
 ENV NUMBA_CACHE_DIR=/home/starwire/kernels \
     NUMBA_CPU_NAME=generic \
     STARWIRE_HTTP=0.0.0.0:9464
-RUN python -c "import clustering.engine as e, clustering.settings as s; e.warm_up(s.EngineSettings())"
+RUN python -c "import clustering.engine as e, clustering.model.settings as s; e.warm_up(s.EngineSettings())"
 
 EXPOSE 9464
 HEALTHCHECK --interval=10s --start-period=2m \

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from clustering.events import Event, Member
+from clustering.model.events import Event, Member
 from consumer.cli.entry import starwire
 from consumer.input.records import FIELDS
 from consumer.service.commit.dead_letters import DeadLetter

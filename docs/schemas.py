@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from clustering import documents
-from clustering.events import SCHEMA_VERSION, Event
+from clustering.model import documents
+from clustering.model.events import SCHEMA_VERSION, Event
 from consumer.input.records import FIELDS
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.config import ServiceConfig

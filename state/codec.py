@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from msgspec import msgpack
 from xxhash import xxh3_64_intdigest
 
-from clustering.rows import ArticleRow, ClusterRow, ProgressRow, Rows, VertexRow
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows, VertexRow
 
 decode_article = msgpack.Decoder(ArticleRow).decode
 decode_vertex = msgpack.Decoder(VertexRow).decode

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from clustering.rows import ProgressRow
-from clustering.settings import EngineSettings
+from clustering.model.rows import ProgressRow
+from clustering.model.settings import EngineSettings
 
 FORMAT = 1
 """Raised whenever an earlier release would misread what this one stores."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from clustering.rows import ArticleRow, ClusterRow
+from clustering.model.rows import ArticleRow, ClusterRow
 from state.codec import Table, Tables, decode_article, decode_cluster
 
 RECENT_WRITES = 256

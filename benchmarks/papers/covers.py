@@ -4,11 +4,11 @@ import numpy as np
 
 from benchmarks.rig import timed
 from clustering.algorithms.thresholded import extended
-from clustering.graph.covers import as_published
+from clustering.algorithms.vectorizer import Vectorizer
+from clustering.covers.catalogue import as_published
 from clustering.graph.graph import Graph
-from clustering.graph.index import similarity_edges
-from clustering.settings import EngineSettings
-from clustering.text.vectorizer import Vectorizer
+from clustering.matching.index import similarity_edges
+from clustering.model.settings import EngineSettings
 
 BATCH = 1000
 NOTHING = np.zeros(0, np.int32)

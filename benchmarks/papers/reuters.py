@@ -11,7 +11,7 @@ from benchmarks.papers.covers import BATCH, from_scratch, paper_edges, streamed
 from benchmarks.rig import reuters, table
 from clustering.algorithms import CSD, Cstar
 from clustering.measures import pairwise
-from clustering.rows import WEIGHT_SCALE
+from clustering.model.rows import WEIGHT_SCALE
 
 PLOT = Path(__file__).parents[2] / "docs" / "algorithms-times.png"
 BETAS = [step / 100 for step in range(15, 76, 5)]

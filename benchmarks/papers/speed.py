@@ -8,7 +8,7 @@ from benchmarks.papers.covers import BATCH, from_scratch, paper_edges, streamed
 from benchmarks.rig import data, reuters, table, timed
 from clustering.algorithms import CSD, OCDC, OKM, Cstar
 from clustering.engine import Engine, warm_up
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 
 
 def per_iteration(name, seeds=5, repeats=5):

@@ -6,11 +6,11 @@ from benchmarks.papers.covers import BATCH
 from benchmarks.rig import labelled, table, timed
 from clustering.algorithms.base import TooLarge
 from clustering.algorithms.files import cluster_documents
-from clustering.algorithms.names import NEEDS_K, STREAMING, WHOLE_FILE
 from clustering.engine import Engine, warm_up
 from clustering.measures import agreement
-from clustering.settings import EngineSettings
-from clustering.table import Table
+from clustering.model.names import NEEDS_K, STREAMING, WHOLE_FILE
+from clustering.model.settings import EngineSettings
+from clustering.model.table import Table
 
 SETS = {
     "groundnews": "groundnews",

@@ -24,7 +24,7 @@ from clustering.algorithms.base import (
     strongest,
 )
 from clustering.algorithms.fitters import FITTERS, Residual
-from clustering.kernel import Floats
+from clustering.native.kernel import Floats
 
 MAX_OBJECTS = 2_000
 MAX_CLUSTERS = 200

@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from clustering import algorithms
-from clustering.admission import admit
-from clustering.algorithms import names
 from clustering.algorithms.base import Matrix
 from clustering.algorithms.thresholded import check_density
-from clustering.clock import to_datetime
-from clustering.documents import Record
-from clustering.events import Member
-from clustering.graph.index import similarity_edges
+from clustering.algorithms.vectorizer import Vectorizer
+from clustering.intake.admission import admit
 from clustering.ledger.description import KEYWORDS
-from clustering.rows import WEIGHT_SCALE, ArticleRow
-from clustering.settings import EngineSettings
-from clustering.table import Story
-from clustering.text.vectorizer import Vectorizer
+from clustering.matching.index import similarity_edges
+from clustering.model import names
+from clustering.model.documents import Record
+from clustering.model.events import Member
+from clustering.model.rows import WEIGHT_SCALE, ArticleRow
+from clustering.model.settings import EngineSettings
+from clustering.model.table import Story
+from clustering.model.times import to_datetime
 
 _ON_THE_GRAPH = {"csd": "CSD", "cstar": "Cstar", "ocdc": "OCDC", "mclc": "MCLC"}
 

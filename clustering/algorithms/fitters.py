@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
-from clustering.kernel import Floats
+from clustering.native.kernel import Floats
 
 _ROUNDS = 20
 _COOLING_STEPS = 100

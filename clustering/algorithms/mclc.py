@@ -16,7 +16,7 @@ from scipy.spatial.distance import squareform
 
 from clustering.algorithms.base import Matrix, TooLarge, strongest
 from clustering.algorithms.thresholded import Metric, Thresholded
-from clustering.kernel import Floats, Ints, Longs
+from clustering.native.kernel import Floats, Ints, Longs
 
 MAX_LINKS = 6_000
 """In one connected component, where every pair of links has a distance."""

@@ -19,7 +19,7 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_is_fitted
 
 from clustering.algorithms.base import Matrix, Overlapping, Seed, TooLarge
-from clustering.kernel import Floats, Longs, inline, kernel
+from clustering.native.kernel import Floats, Longs, inline, kernel
 
 MAX_CELLS = 50_000_000
 """Clusters times the sum of samples and features: the dense arrays of one iteration."""

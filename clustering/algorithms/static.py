@@ -6,12 +6,12 @@ import numpy as np
 
 from clustering.algorithms.base import Matrix
 from clustering.algorithms.thresholded import Thresholded, extended
-from clustering.graph import stars
-from clustering.graph.covers import as_published
+from clustering.covers import centres
+from clustering.covers.catalogue import as_published
+from clustering.covers.layout import Layout, Stars
 from clustering.graph.graph import Graph
-from clustering.graph.layout import Layout, Stars
-from clustering.graph.lists import KEY, Lists, length_of, pairs_of
-from clustering.kernel import Ints, Longs, kernel
+from clustering.native.kernel import Ints, Longs, kernel
+from clustering.native.lists import KEY, Lists, length_of, pairs_of
 
 
 class Static(Thresholded):
@@ -38,7 +38,7 @@ class OCDC(Static):
     """Overlapping Clustering based on Density and Compactness, also called OClustR.
 
     Pérez-Suárez et al., "A New Overlapping Clustering Algorithm Based on Graph Theory", 2013. It
-    is DClustR from scratch, and `clustering.graph.dclustr` gives this project's reading.
+    is DClustR from scratch, and `clustering.covers.dclustr` gives this project's reading.
     """
 
     @staticmethod
@@ -58,8 +58,8 @@ class Cstar(Static):
     def cover(graph: Graph, vertices: Ints) -> Layout:
         votes = _votes(graph.edges, vertices)
         voted = np.flatnonzero(votes).astype(np.int32)
-        stars.cover_greedily(graph, stars.ranked(voted, -votes[voted]))
-        stars.prune(graph, stars.ranked(voted, votes[voted]))
+        centres.cover_greedily(graph, centres.ranked(voted, -votes[voted]))
+        centres.prune(graph, centres.ranked(voted, votes[voted]))
         return Stars().draw(graph, vertices)
 
 

@@ -1,6 +1,6 @@
 """The engine's six algorithms, on any vectors or similarities.
 
-Each is defined, with its paper and this project's reading of it, in `clustering.graph`.
+Each is defined, with its paper and this project's reading of it, in `clustering.covers`.
 """
 
 from typing import ClassVar, Self
@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from clustering.algorithms.base import Matrix
 from clustering.algorithms.thresholded import Thresholded, extended
-from clustering.graph.covers import as_published
+from clustering.covers.catalogue import as_published
 from clustering.graph.graph import Graph, remove
-from clustering.kernel import Ints
+from clustering.native.kernel import Ints
 
 
 class Streaming(Thresholded):

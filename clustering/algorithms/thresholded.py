@@ -16,10 +16,10 @@ from clustering.algorithms.base import (
     check_symmetric,
     stacked,
 )
+from clustering.covers.layout import Layout
 from clustering.graph.graph import Graph, insert
-from clustering.graph.layout import Layout
-from clustering.kernel import Ints
-from clustering.rows import WEIGHT_SCALE
+from clustering.model.rows import WEIGHT_SCALE
+from clustering.native.kernel import Ints
 
 Metric = Literal["cosine", "precomputed"]
 

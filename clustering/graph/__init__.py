@@ -1,1 +1,1 @@
-"""The similarity graph and the algorithms that cover it."""
+"""Vertices, edges and marks."""

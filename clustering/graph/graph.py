@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.graph import lists
-from clustering.graph.lists import KEY, Lists, pairs_of
-from clustering.kernel import Bytes, Flags, Ints, ascending, grown, kernel
+from clustering.native import lists
+from clustering.native.kernel import Bytes, Flags, Ints, ascending, grown_fields, kernel
+from clustering.native.lists import KEY, Lists, pairs_of
 
 
 class Graph(NamedTuple):
@@ -33,15 +33,26 @@ class Graph(NamedTuple):
 
     @staticmethod
     def empty() -> "Graph":
-        kinds = (*[np.bool_] * 3, *[np.int32] * 5, np.uint8)
-        return Graph._make((Lists.empty(), *(np.zeros(0, kind) for kind in kinds)))
+        return Graph(
+            edges=Lists.empty(),
+            alive=np.zeros(0, np.bool_),
+            roundup=np.zeros(0, np.bool_),
+            centre=np.zeros(0, np.bool_),
+            coverage=np.zeros(0, np.int32),
+            degree=np.zeros(0, np.int32),
+            votes=np.zeros(0, np.int32),
+            counted_votes=np.zeros(0, np.int32),
+            strength=np.zeros(0, np.int32),
+            scratch=np.zeros(0, np.uint8),
+        )
 
     def with_room(self, vertices: int, edges: int) -> "Graph":
         """This graph, able to number `vertices` and to take `edges` more edges."""
         adjacency = self.edges.with_room(vertices, 2 * edges)
         if adjacency is self.edges:
             return self
-        return Graph._make((adjacency, *(grown(marks, vertices) for marks in self[1:])))
+        marks = (name for name in self._fields if name != "edges")
+        return self._replace(edges=adjacency, **grown_fields(self, vertices, *marks))
 
     @property
     def edge_count(self) -> int:

@@ -4,9 +4,9 @@ import heapq
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
-from clustering.graph.index import UNDATED
 from clustering.ledger.memory import Memory
-from clustering.rows import ArticleRow
+from clustering.model.rows import ArticleRow
+from clustering.model.times import UNDATED
 
 
 class Articles:

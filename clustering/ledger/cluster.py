@@ -4,7 +4,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from clustering.rows import ArticleRow, ClusterRow
+from clustering.model.rows import ArticleRow, ClusterRow
 
 
 class Cluster(Struct, gc=False):

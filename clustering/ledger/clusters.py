@@ -8,8 +8,8 @@ from clustering.ledger.articles import Articles
 from clustering.ledger.cluster import Cluster
 from clustering.ledger.journal import Journal
 from clustering.ledger.memory import Memory
-from clustering.rows import ArticleRow, ClusterRow, ProgressRow
-from clustering.stories.moves import Moves
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow
+from clustering.stories.contract import Moves
 
 
 class Clusters:

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from clustering.graph.index import Index
-from clustering.graph.join import WORDS
-from clustering.graph.lists import KEY, VALUE, pairs_of
-from clustering.graph.network import Network
-from clustering.kernel import Ints, Longs, kernel, rank_largest, wide
 from clustering.ledger.cluster import Cluster
 from clustering.ledger.ledger import Ledger
-from clustering.rows import ArticleRow
+from clustering.matching.corpus import Corpus
+from clustering.matching.index import Index
+from clustering.matching.join import WORDS
+from clustering.model.rows import ArticleRow
+from clustering.native.kernel import Flags, Ints, Longs, kernel, rank_largest, wide
+from clustering.native.lists import KEY, VALUE, pairs_of
 
 KEYWORDS = 6
 
@@ -20,7 +20,7 @@ _INCUMBENCY = 1.15
 """A lead keeps its place until another article is this much more typical."""
 
 
-def describe(clusters: Iterable[Cluster], ledger: Ledger, network: Network) -> None:
+def describe(clusters: Iterable[Cluster], ledger: Ledger, corpus: Corpus) -> None:
     """Describe afresh each cluster that has much grown or shrunk, or has lost its lead.
 
     That is seldom enough for a headline not to flicker.
@@ -49,10 +49,10 @@ def describe(clusters: Iterable[Cluster], ledger: Ledger, network: Network) -> N
     if not due:
         return
 
-    vertices = network.numbers([a.vertex or 0 for _, sample in due for a in sample])
+    vertices = corpus.numbers([a.vertex or 0 for _, sample in due for a in sample])
     bounds = np.cumsum([0, *[len(sample) for _, sample in due]])
-    leads, spelled = _summarise(network.index, bounds, vertices)
-    words = network.words
+    leads, spelled = _summarise(corpus.index, corpus.graph.roundup, bounds, vertices)
+    words = corpus.words
     for (cluster, sample), lead_place, places in zip(due, leads.tolist(), spelled, strict=True):
         if len(sample) == 1:
             found = words[places[0, 0]].split()
@@ -88,13 +88,13 @@ def _adopt(cluster: Cluster, lead: ArticleRow | None, keywords: list[str], ledge
 
 
 @kernel
-def _summarise(index: Index, bounds: Longs, vertices: Ints) -> tuple[Ints, Ints]:
+def _summarise(index: Index, roundup: Flags, bounds: Longs, vertices: Ints) -> tuple[Ints, Ints]:
     """For each sample, the place of the vertex closest to its sum, and the sum's heaviest terms.
 
     A term is given as a (vertex, rank) that spells it, or with rank -1 if there are too few. A
     roundup is never the lead while there is another, and a tie goes to the earlier place.
     """
-    total = index.query
+    total = index.scratch.query
     leads = np.zeros(len(bounds) - 1, np.int32)
     spelled = np.full((len(leads), WORDS, 2), -1, np.int32)
     keys = np.empty((_SAMPLE + 1) * WORDS, np.int64)
@@ -106,14 +106,14 @@ def _summarise(index: Index, bounds: Longs, vertices: Ints) -> tuple[Ints, Ints]
         for vertex in sample:
             vector = pairs_of(index.vectors, vertex)
             for i in range(len(vector)):
-                total[vector[i, KEY]] += max(vector[i, VALUE], 0) >> 3 * index.roundup[vertex]
+                total[vector[i, KEY]] += max(vector[i, VALUE], 0) >> 3 * roundup[vertex]
         best = 0.0
         for place, vertex in enumerate(sample):
             vector = pairs_of(index.vectors, vertex)
             product = 0
             for i in range(len(vector)):
                 product += total[vector[i, KEY]] * max(vector[i, VALUE], 0)
-            fit = product * (1.0 if place else _INCUMBENCY) * (not index.roundup[vertex])
+            fit = product * (1.0 if place else _INCUMBENCY) * (not roundup[vertex])
             if fit > best:
                 leads[group], best = place, fit
         count = 0

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from clustering.events import CloseReason
 from clustering.ledger.cluster import Cluster
+from clustering.model.events import CloseReason
 
 
 @dataclass

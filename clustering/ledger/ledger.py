@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from clustering.ledger.articles import Articles
 from clustering.ledger.clusters import Clusters
 from clustering.ledger.journal import Journal
-from clustering.rows import ArticleRow, Rows
+from clustering.model.rows import ArticleRow, Rows
 
 
 class Ledger:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from clustering.clock import to_datetime
-from clustering.events import SCHEMA_VERSION, Event, EventType, Member
 from clustering.ledger.ledger import Ledger
-from clustering.rows import ArticleRow, ClusterRow
+from clustering.model.events import SCHEMA_VERSION, Event, EventType, Member
+from clustering.model.rows import ArticleRow, ClusterRow
+from clustering.model.times import to_datetime
 
 MAX_EVENT_BYTES = 800_000
 

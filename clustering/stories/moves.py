@@ -1,37 +1,180 @@
-"""The contract between a way of grouping vertices and the ledger that publishes clusters."""
+"""The four moves that keep stories right: seat, merge, defect and split.
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+Each mutates the partition and visits vertices in order, so no result depends on a story's number.
+"""
+
+import numpy as np
 
 from clustering.graph.graph import Graph
-from clustering.kernel import Ints
+from clustering.model.recipe import Bonding
+from clustering.native.kernel import Ints, Longs, ascending, kernel, lean, wide
+from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.stories.bonds import LABEL, VOLUME, join_groups, survey
+from clustering.stories.partition import NONE, OWN_PULL, Partition, found, members, move, pull_of
+
+_MIXER = 0x2545F4914F6CDD1D
 
 
-class Moves(NamedTuple):
-    """What one step changed, to be applied in the order of these fields.
+@kernel
+def seat(partition: Partition, graph: Graph, added: Ints, least: int) -> None:
+    """A new vertex takes the story of its closest centre, if `least` close, or else founds one."""
+    for centres in (True, False):
+        for vertex in added.astype(np.int64):
+            if graph.centre[vertex] != centres or graph.roundup[vertex]:
+                continue
+            story = partition.story[_closest_centre(partition, graph, vertex, wide(NONE), least)]
+            move(partition, graph, vertex, story if story != NONE else found(partition))
 
-    A key is a grouping's own name for a cluster. A key not seen before founds one. Keys may differ
-    after `load`, so no result may depend on their values or their order.
+
+@lean
+def _closest_centre(
+    partition: Partition, graph: Graph, vertex: int, within: int, least: int
+) -> int:
+    """Of a vertex's centres in one story, or in any given NONE, the closest; else the vertex."""
+    closest, weight = vertex, least
+    if graph.centre[vertex]:
+        return vertex
+    neighbours = pairs_of(graph.edges, vertex)
+    for i in range(len(neighbours)):
+        other = neighbours[i, KEY]
+        if graph.centre[other] and neighbours[i, VALUE] > weight:
+            story = partition.story[other]
+            if story != NONE and (within == NONE or story == within):
+                closest, weight = other, neighbours[i, VALUE]
+    return closest
+
+
+@kernel
+def due_for_review(partition: Partition, changed: Ints, rate: float) -> Longs:
+    """Stories of the changed vertices, each with odds of `rate` times the share that changed.
+
+    A review reads a whole story, so these odds make its cost follow the change. The story's volume
+    casts the die, as it is the same in a restored engine.
     """
+    touches = partition.scratch
+    for vertex in changed:
+        touches[partition.story[vertex]] += 1
+    touches[NONE] = 0
+    due = np.empty(len(changed), np.int64)
+    count = 0
+    for vertex in changed:
+        story = partition.story[vertex]
+        if touches[story]:
+            die = (partition.volume[story] * _MIXER >> 32 & 0xFFFFFFFF) % partition.size[story]
+            due[count] = story
+            count += die < rate * touches[story]
+            touches[story] = 0
+    return due[:count]
 
-    merges: list[tuple[int, int]]
-    """(gone, kept): the members of the first key are now those of the second."""
-    splits: dict[int, int]
-    """For each new key that broke away from another cluster, that cluster's key."""
-    placed: list[tuple[int, Sequence[int]]]
-    """Vertices, in order, with all their keys, the primary one first. Every new vertex is here."""
+
+@kernel
+def merge(
+    partition: Partition, graph: Graph, stories: Longs, last_old: int, rules: Bonding
+) -> Longs:
+    """Join these stories to those that they are close to. Returns (gone, kept) rows of old ones."""
+    vertices = np.empty(len(graph.alive), np.int64)
+    count = 0
+    for story in stories:
+        for vertex in members(partition, story):
+            vertices[count] = vertex
+            count += 1
+    links, groups = survey(graph, vertices[:count], partition.story, partition.scratch)
+    labels = groups[:, LABEL]
+    for group, story in enumerate(labels):
+        groups[group, VOLUME] = partition.volume[story]
+        if story > last_old:  # nobody knows of it yet, so a small one may join twice as readily
+            groups[group, VOLUME] -= min(partition.volume[story] // 2, 4 * OWN_PULL)
+    merges = np.empty((len(labels), 2), np.int64)
+    count = 0
+    for group, target in enumerate(
+        join_groups(links, groups, rules.bond, rules.seam, rules.seam_edges)
+    ):
+        gone, kept = labels[group], labels[target]
+        if group == target:
+            continue
+        if (gone <= last_old, partition.size[gone]) > (kept <= last_old, partition.size[kept]):
+            gone, kept = kept, gone
+        for vertex in members(partition, gone):
+            move(partition, graph, vertex, kept)
+        labels[target] = merges[count, 1] = kept
+        merges[count, 0] = gone
+        count += gone <= last_old
+    return merges[:count]
 
 
-class Grouping(Protocol):
-    def update(self, graph: Graph, changed: Ints, added: Ints, removed: Ints) -> Moves:
-        """Follow a change to the graph, whose cover is already up to date.
+@kernel
+def defect(partition: Partition, graph: Graph, changed: Ints, first_new: int, loyalty: int) -> Ints:
+    """Move vertices to a story that pulls harder than their own. Returns the old ones that went."""
+    story, pull = partition.story, partition.scratch
+    defectors = np.empty(len(changed), np.int32)
+    count = 0
+    for vertex in changed:
+        own = story[vertex]
+        if own == NONE or partition.size[own] == 1:
+            continue
+        neighbours = pairs_of(graph.edges, vertex)
+        best, hardest = own, partition.inner[vertex] * (1 if vertex >= first_new else loyalty)
+        rivals = False
+        for i in range(len(neighbours)):
+            other = story[np.uint32(neighbours[i, KEY])]
+            if other != own and other != NONE:
+                rivals = True
+                pull[other] += pull_of(neighbours[i, VALUE])
+                if pull[other] > hardest:
+                    best, hardest = other, pull[other]
+        for i in range(len(neighbours) * rivals):
+            pull[story[neighbours[i, KEY]]] = 0
+        if best != own:
+            move(partition, graph, wide(vertex), wide(best))
+            defectors[count] = vertex
+            count += vertex < first_new
+    return defectors[:count]
 
-        `changed` holds the live vertices whose edges changed, `added` among them. A step either
-        adds or removes. The ledger has already taken the removed vertices out of their clusters.
-        """
 
-    def load(self, graph: Graph, memberships: Sequence[Sequence[int]]) -> None:
-        """Start afresh from the keys of vertices 0, 1, 2..., which are all live.
+@kernel
+def split(partition: Partition, graph: Graph, stories: Longs, least: int, rules: Bonding) -> Longs:
+    """Join each story's stars afresh, more readily, and let the pieces that stay apart break away.
 
-        Keys count up from 0. This follows a restore, and any renumbering of the vertices.
-        """
+    The largest piece stays, and so do those of fewer than `least` vertices. Returns a (vertex,
+    former story) row for each vertex that left.
+    """
+    leavers = np.empty((len(graph.alive), 2), np.int64)
+    count = 0
+    for story in stories:
+        if partition.size[story] < 2 * least:
+            continue
+        vertices, pieces = _pieces(partition, graph, story, rules)
+        sizes = np.zeros(len(vertices), np.int64)
+        largest = 0
+        for piece in pieces:
+            sizes[piece] += 1
+            if sizes[piece] > sizes[largest]:
+                largest = piece
+        founded = np.zeros(len(vertices), np.int64)
+        for i, piece in enumerate(pieces):
+            if piece != largest and sizes[piece] >= least:
+                founded[piece] = founded[piece] or found(partition)
+                move(partition, graph, vertices[i], founded[piece])
+                leavers[count, 0], leavers[count, 1] = vertices[i], story
+                count += 1
+    return leavers[:count]
+
+
+@kernel
+def _pieces(partition: Partition, graph: Graph, story: int, rules: Bonding) -> tuple[Longs, Longs]:
+    """A story's vertices, star by star, and the piece that each falls in."""
+    unsorted, star = members(partition, story), partition.star
+    pieces = np.empty(len(unsorted), np.int64)
+    for i, vertex in enumerate(unsorted):
+        pieces[i] = star[vertex] = 1 + _closest_centre(partition, graph, vertex, story, wide(0))
+    vertices = ascending(pieces)
+    for i, place in enumerate(vertices):
+        vertices[i] = unsorted[place]
+    links, groups = survey(graph, vertices, star, partition.scratch)
+    bond, seam = rules.bond / rules.cohesion, rules.seam**rules.cohesion
+    target = join_groups(links, groups, bond, seam, rules.seam_edges)
+    group = 0
+    for i, vertex in enumerate(vertices):
+        group += star[vertex] != groups[group, LABEL]
+        pieces[i], star[vertex] = target[group], 0
+    return vertices, pieces

@@ -8,9 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.graph.graph import Graph
-from clustering.graph.lists import KEY, VALUE, pairs_of
-from clustering.kernel import Ints, Longs, ascending, grown, inline, kernel, lean, wide
-from clustering.rows import WEIGHT_SCALE
+from clustering.model.rows import WEIGHT_SCALE
+from clustering.native.kernel import (
+    Ints,
+    Longs,
+    ascending,
+    grown_fields,
+    inline,
+    kernel,
+    lean,
+    wide,
+)
+from clustering.native.lists import KEY, VALUE, pairs_of
 
 NONE = 0
 """The story of a vertex that has none: a new one, or a roundup. Stories count from 1."""
@@ -45,17 +54,26 @@ class Partition(NamedTuple):
 
     @staticmethod
     def empty() -> "Partition":
-        kinds = (np.int32, np.int64, *[np.int32] * 5, np.int64, np.int64)
-        return Partition._make((*(np.zeros(0, kind) for kind in kinds), np.zeros(1, np.int64)))
+        return Partition(
+            story=np.zeros(0, np.int32),
+            inner=np.zeros(0, np.int64),
+            star=np.zeros(0, np.int32),
+            after=np.zeros(0, np.int32),
+            before=np.zeros(0, np.int32),
+            member=np.zeros(0, np.int32),
+            size=np.zeros(0, np.int32),
+            volume=np.zeros(0, np.int64),
+            scratch=np.zeros(0, np.int64),
+            founded=np.zeros(1, np.int64),
+        )
 
     def with_room(self, vertices: int) -> "Partition":
         """This partition, able to number `vertices` and to found a story for each twice over."""
         stories = int(self.founded[0]) + 2 * vertices + 1
-        if len(self.story) >= vertices and len(self.size) >= stories:
-            return self
-        per_vertex = (grown(array, vertices) for array in self[:5])
-        per_story = (grown(array, stories) for array in self[5:9])
-        return Partition._make((*per_vertex, *per_story, self.founded))
+        return self._replace(
+            **grown_fields(self, vertices, "story", "inner", "star", "after", "before"),
+            **grown_fields(self, stories, "member", "size", "volume", "scratch"),
+        )
 
 
 @lean
@@ -67,7 +85,13 @@ def found(partition: Partition) -> int:
 @lean
 def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
     """Put a vertex in another story, or in NONE."""
-    story, inner, _, after, before, member, size, volume, _, _ = partition
+    story, inner, volume = partition.story, partition.inner, partition.volume
+    after, before, member, size = (
+        partition.after,
+        partition.before,
+        partition.member,
+        partition.size,
+    )
     source = story[vertex]
     if source != NONE:
         after[before[vertex]], before[after[vertex]] = after[vertex], before[vertex]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
-from clustering.documents import Document
-from clustering.kernel import Ints, Longs, grown, inline, lean
-from clustering.settings import EngineSettings
+from clustering.model.documents import Document
+from clustering.model.recipe import Weighting
+from clustering.native.kernel import Ints, Longs, grown, inline, lean
 from clustering.text import lexicon
 from clustering.text.languages import language_code
 from clustering.text.lexicon import END, FURNITURE, IGNORED, STEM, Lexicon
@@ -39,15 +39,14 @@ class Bags(NamedTuple):
 
 
 class Analyser:
-    def __init__(self, settings: EngineSettings) -> None:
-        self._language = settings.language
-        self._for_news = settings.profile != "paper"
-        self._lexicon = Lexicon(keep_numbers=self._for_news)
+    def __init__(self, language: str, rules: Weighting) -> None:
+        self._language, self._rules = language, rules
+        self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
         self._counts = np.zeros(0, np.int32)
 
     def analyse(self, documents: Sequence[Document]) -> Bags:
         if len(self._lexicon.spellings) > _MAX_SPELLINGS:
-            self._lexicon = Lexicon(keep_numbers=self._for_news)
+            self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
         tags = [document.lang or self._language for document in documents]
         codes = {tag: language_code(tag) for tag in set(tags)}
         seed_of = {tag: xxh32_intdigest(code.encode()) for tag, code in codes.items()}
@@ -68,7 +67,9 @@ class Analyser:
         bags = Bags(
             np.zeros(len(documents) + 1, np.int64), np.empty((len(words), 5), np.int32), known.words
         )
-        _count(words, word_bounds, known.meanings, self._counts, self._for_news, *bags[:2])
+        _count(
+            words, word_bounds, known.meanings, self._counts, self._rules, bags.bounds, bags.terms
+        )
         return bags._replace(terms=bags.terms[: bags.bounds[-1]])
 
 
@@ -78,11 +79,11 @@ def _count(
     word_bounds: Longs,
     meanings: Ints,
     counts: Ints,
-    for_news: bool,
+    rules: Weighting,
     bounds: Longs,
     terms: Ints,
 ) -> None:
-    """Count each text and title together. For news, titles count double and furniture not at all.
+    """Count each text and title together. For news, furniture does not count.
 
     Fills `bounds` and `terms`, and overwrites `words`. `counts` is scratch, by stem.
     """
@@ -90,8 +91,8 @@ def _count(
         start, title, end = word_bounds[2 * document : 2 * document + 3]
         firsts, distinct = words[start:end], 0
         for field, is_title in ((words[start:title], False), (words[title:end], True)):
-            weight = 2 if for_news and is_title else 1
-            for word in field[: _keep_terms(field, meanings, for_news and not is_title)]:
+            weight = rules.title_count if is_title else 1
+            for word in field[: _keep_terms(field, meanings, rules.for_news and not is_title)]:
                 stem = np.uint32(meanings[np.uint32(word), STEM])
                 firsts[np.uint64(distinct)] = word
                 distinct += counts[stem] == 0

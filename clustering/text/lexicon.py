@@ -7,8 +7,8 @@ from itertools import repeat
 import numpy as np
 from xxhash import xxh32_intdigest
 
-from clustering.kernel import Ints, grown
-from clustering.numbering import Numbering
+from clustering.native.kernel import Ints, grown
+from clustering.native.numbering import Numbering
 from clustering.text.english import AGENCIES
 from clustering.text.languages import language
 from clustering.text.scanner import SENTENCE_END

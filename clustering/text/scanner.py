@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.kernel import Bytes, Ints, Longs, inline, lean, wide
+from clustering.native.kernel import Bytes, Ints, Longs, inline, lean, wide
 
 SENTENCE_END = 0
 """The key that stands between sentences."""

@@ -1,12 +1,13 @@
 """Weighs a bag's terms. Weights are integers, so that every sum of them is exact."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from clustering.graph.lists import KEY, VALUE
-from clustering.graph.rules import Rules
-from clustering.kernel import Ints, Longs, inline, kernel, rank_largest
+from clustering.model.recipe import Weighting
+from clustering.native.kernel import Floats, Ints, Longs, inline, kernel, rank_largest
+from clustering.native.lists import KEY, VALUE
 from clustering.text.analyser import CENTIBELS, COUNT, MAX_TERMS
 
 TERM_BITS = 15
@@ -16,18 +17,36 @@ TERM_SCALE = 1 << TERM_BITS
 _FINE = 1 << 16
 _PLACE_BITS = 16
 _LAST_PLACE = (1 << _PLACE_BITS) - 1
-_EMPHASIS = (1 + np.log(np.arange(1, 257))) ** 0.6
-"""By count. It rises slowly, as two events of one kind differ in words that are said once."""
-_PROMINENCE = 1 + 0.6 / (1 + np.arange(MAX_TERMS) / 60)
-"""By order of first use. News says first what happened, and gives the background later."""
-_PRIOR_DOCUMENTS, _PRIOR_WORDS = 20, 300
-_PRIOR_FREQUENCY = _PRIOR_DOCUMENTS * np.minimum(_PRIOR_WORDS * 10 ** (np.arange(1000) / -100), 1)
-_GENERAL_RARITY = (np.arange(1000) / 100) ** 0.6
+
+
+class Scales(NamedTuple):
+    """A recipe's weighting, with its curves worked out."""
+
+    rules: Weighting
+    emphasis: Floats
+    """By a term's count, from 1."""
+    prominence: Floats
+    """By its order of first use."""
+    prior_frequency: Floats
+    general_rarity: Floats
+    """Both by its centibels."""
+
+    @staticmethod
+    def of(rules: Weighting) -> "Scales":
+        centibels = np.arange(1000)
+        prior_share = np.minimum(rules.prior_words * 10 ** (centibels / -100), 1)
+        return Scales(
+            rules,
+            emphasis=(1 + np.log(np.arange(1, 257))) ** rules.emphasis,
+            prominence=1 + rules.lead_boost / (1 + np.arange(MAX_TERMS) / rules.lead_terms),
+            prior_frequency=rules.prior_documents * prior_share,
+            general_rarity=(centibels / 100) ** rules.general_rarity,
+        )
 
 
 @kernel
 def weigh(
-    bag: Ints, terms: Ints, frequency: Ints, documents: int, rules: Rules
+    bag: Ints, terms: Ints, frequency: Ints, documents: int, scales: Scales
 ) -> tuple[Ints, Longs]:
     """A bag's (term, weight) pairs, and the place in the bag of each that has weight.
 
@@ -37,13 +56,14 @@ def weigh(
     keys = np.empty(len(bag), np.int64)
     for place in range(len(bag)):
         count = bag[place, COUNT]
-        if rules.for_news:
-            rarity = _rarity(frequency[terms[place]], documents, bag[place, CENTIBELS], rules)
-            weight = _EMPHASIS[min(count, len(_EMPHASIS)) - 1] * _PROMINENCE[place] * rarity
+        if scales.rules.for_news:
+            rarity = _rarity(frequency[terms[place]], documents, bag[place, CENTIBELS], scales)
+            emphasis = scales.emphasis[min(count, len(scales.emphasis)) - 1]
+            weight = emphasis * scales.prominence[place] * rarity
         else:
             weight = 1 + math.log(count)
         keys[place] = int(weight * _FINE) << _PLACE_BITS | _LAST_PLACE - place
-    heaviest = keys[: rank_largest(keys, rules.terms)]
+    heaviest = keys[: rank_largest(keys, scales.rules.terms)]
     square = 0.0
     for key in heaviest:
         square += float(key >> _PLACE_BITS) ** 2
@@ -65,13 +85,9 @@ def weigh(
 
 
 @inline
-def _rarity(frequency: int, documents: int, centibels: int, rules: Rules) -> float:
-    """Inverse frequency in the window, times rarity in the language at large.
-
-    The second factor, and a few imagined documents, make it sound from the first real one. Where
-    embeddings find the subject, terms need only tell its events apart, and rarity counts for more.
-    """
-    odds = (documents + _PRIOR_DOCUMENTS + 1) / (frequency + _PRIOR_FREQUENCY[centibels] + 1)
-    root = math.sqrt(1 + math.log(odds))
-    in_window = root * math.sqrt(root) if rules.has_embeddings else root
-    return float(in_window * _GENERAL_RARITY[centibels])
+def _rarity(frequency: int, documents: int, centibels: int, scales: Scales) -> float:
+    """Inverse frequency in the window, times rarity in the language at large."""
+    holders = frequency + scales.prior_frequency[centibels]
+    root = math.sqrt(1 + math.log((documents + scales.rules.prior_documents + 1) / (holders + 1)))
+    in_window = root * math.sqrt(root) if scales.rules.favours_rarity else root
+    return float(in_window * scales.general_rarity[centibels])

@@ -10,8 +10,8 @@ from typing import Any, get_args
 import click
 from click.core import ParameterSource
 
-from clustering.algorithms.names import NEEDS_K, STREAMING, WHOLE_FILE, check
-from clustering.settings import EngineSettings, Profile
+from clustering.model.names import NEEDS_K, STREAMING, WHOLE_FILE, check
+from clustering.model.settings import EngineSettings, Profile
 from consumer.cli.values import (
     Algorithm,
     Assignment,

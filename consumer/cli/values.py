@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from clustering.algorithms.names import WHOLE_FILE
+from clustering.model.names import WHOLE_FILE
 from consumer.durations import SECONDS, spell
 from consumer.input.sources import is_feed
 

@@ -17,7 +17,7 @@ import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from numpy.typing import NDArray
 
-from clustering.documents import Document
+from clustering.model.documents import Document
 from consumer.clients.sending import LARGE_RECORDS
 from consumer.errors import BadRecord, CommandError
 from consumer.input.records import Decoder, parse_json

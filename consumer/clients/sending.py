@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from clustering.documents import Record, Retraction
+from clustering.model.documents import Record, Retraction
 from consumer.errors import CommandError
 from consumer.input.records import ARCHIVE_TIME, MAX_RECORD_BYTES
 from consumer.kafka.access import KafkaOptions

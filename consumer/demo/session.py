@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from clustering.events import Event
+from clustering.model.events import Event
 from consumer.clients.feeding import Outgoing
 from consumer.clients.sending import Sender
 from consumer.demo.backlog import LARGEST_RECORD, Backlog

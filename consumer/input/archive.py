@@ -8,8 +8,8 @@ from tempfile import SpooledTemporaryFile
 
 import msgspec
 
-from clustering.clock import believable
-from clustering.documents import Document, Record, Retraction
+from clustering.model.documents import Document, Record, Retraction
+from clustering.model.times import believable
 from consumer.errors import counted, excerpt, say
 from consumer.input.files import Entry
 from consumer.input.problems import Problems

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clustering.documents import Record
+from clustering.model.documents import Record
 from consumer.errors import BadRecord, CommandError, excerpt, say
 from consumer.input.csv_files import as_header, read_csv
 from consumer.input.json_files import read_json, read_json_lines

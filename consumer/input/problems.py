@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from clustering.documents import Record
+from clustering.model.documents import Record
 from consumer.errors import EXIT_BAD_RECORDS, EXIT_FAILED, BadRecord, counted, say
 from consumer.input.files import Entry
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from clustering.documents import Document, Record, Retraction, derive_id
+from clustering.model.documents import Document, Record, Retraction, derive_id
 from consumer.errors import BadRecord, excerpt
 from consumer.input.dates import EPOCH, DateOrder, order_shown_by, parse_time
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clustering.events import Event
+from clustering.model.events import Event
 
 
 class Churn:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from unicodedata import normalize
 
-from clustering.documents import Document
+from clustering.model.documents import Document
 from consumer.errors import BadRecord
 from consumer.input.csv_files import MISSING
 from consumer.input.files import Entry

@@ -6,11 +6,11 @@ from itertools import islice
 
 import click
 
-from clustering.algorithms.names import STREAMING
 from clustering.engine import Engine, warm_up
-from clustering.events import Event
-from clustering.settings import EngineSettings
-from clustering.table import Story, Table
+from clustering.model.events import Event
+from clustering.model.names import STREAMING
+from clustering.model.settings import EngineSettings
+from clustering.model.table import Story, Table
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
 from consumer.progress import LOADING, track, waiting

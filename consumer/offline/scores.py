@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import Struct
 
 from clustering.measures import agreement, overlap
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
 from consumer.offline.churn import Churn

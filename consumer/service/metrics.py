@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, get_args, overload
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from clustering.events import EventType
+from clustering.model.events import EventType
 
 Kind = TypeVar("Kind", Counter, Gauge, Histogram)
 

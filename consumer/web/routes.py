@@ -11,7 +11,7 @@ from fastapi import APIRouter, Header, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from clustering.rows import ClusterRow
+from clustering.model.rows import ClusterRow
 from consumer.web.live import live_events, read_mark
 from consumer.web.openapi import Schemas
 from consumer.web.pacing import Pacer

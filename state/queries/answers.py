@@ -5,8 +5,8 @@ from typing import Annotated, Literal, TypeVar, overload
 
 from msgspec import Meta, Struct
 
-from clustering.events import Member
-from clustering.rows import ArticleRow, ClusterRow
+from clustering.model.events import Member
+from clustering.model.rows import ArticleRow, ClusterRow
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -4,7 +4,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clustering.rows import ArticleRow, ClusterRow
+from clustering.model.rows import ArticleRow, ClusterRow
 from state.codec import decode_article
 from state.lookups import HALF_LIFE, article_time, entry_time
 from state.queries.answers import Source, Step, moment

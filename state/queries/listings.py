@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from msgspec.structs import asdict
 
-from clustering.rows import ClusterRow
+from clustering.model.rows import ClusterRow
 from state.lookups import best_standing, entry_id, is_listed, standing
 from state.queries.answers import (
     ArticlePage,

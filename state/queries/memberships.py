@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from clustering.rows import WEIGHT_SCALE, ArticleRow, ClusterRow, VertexRow
+from clustering.model.rows import WEIGHT_SCALE, ArticleRow, ClusterRow, VertexRow
 from state.lookups import entry_id, member_entry
 from state.queries.answers import Explanation, Link, Membership, Reason, Story, describe, moment
 from state.queries.reader import NotFound, Reader

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from redis import Redis, RedisCluster
 
-from clustering.rows import ArticleRow, ClusterRow, VertexRow
+from clustering.model.rows import ArticleRow, ClusterRow, VertexRow
 from state.codec import decode_article, decode_cluster, decode_vertex
 from state.head import CHECKPOINT_FIELDS, Head, decode_checkpoint
 from state.keys import Keys

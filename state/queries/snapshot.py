@@ -10,7 +10,7 @@ from collections import defaultdict
 import msgspec
 from msgspec.structs import asdict
 
-from clustering.rows import ArticleRow, ClusterRow
+from clustering.model.rows import ArticleRow, ClusterRow
 from state.codec import decode_article, decode_cluster
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
 from state.lookups import article_time, is_listed

@@ -5,8 +5,9 @@ import random
 import numpy as np
 
 from clustering.graph import graph as graphs
-from clustering.graph.covers import build
-from clustering.settings import EngineSettings
+from clustering.model.recipe import Recipe
+from clustering.model.settings import EngineSettings
+from clustering.stories.pairing import cover_and_grouping
 
 
 def ints(values):
@@ -18,7 +19,8 @@ class Run:
 
     def __init__(self, algorithm):
         self.algorithm = algorithm
-        self.cover, self.grouping = build(EngineSettings.for_profile("paper", algorithm=algorithm))
+        settings = EngineSettings.for_profile("paper", algorithm=algorithm)
+        self.cover, self.grouping = cover_and_grouping(settings, Recipe.of(settings).bonding)
         self.graph = graphs.Graph.empty()
         self.plain, self.keys, self.ended = {}, {}, set()
         self.arrived = 0

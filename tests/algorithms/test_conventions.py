@@ -28,8 +28,11 @@ def test_scikit_learns_checks_pass(name):
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("clustering.algorithms.names", ["numpy", "numba"]),
-        ("clustering.engine", ["sklearn", "clustering.graph.star", "clustering.stories.groups"]),
+        ("clustering.model.names", ["numpy", "numba"]),
+        (
+            "clustering.engine",
+            ["sklearn", "clustering.covers.online_star", "clustering.stories.plain_clusters"],
+        ),
     ],
 )
 def test_only_what_runs_is_imported(module, unwanted):

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from clustering.algorithms.names import STREAMING
-from clustering.graph.covers import build
-from clustering.graph.dclustr import RELEVANCE_SCALE, DClustR
-from clustering.settings import EngineSettings
+from clustering.covers.dclustr import RELEVANCE_SCALE, DClustR
+from clustering.engine import Engine
+from clustering.model.names import STREAMING
+from clustering.model.settings import EngineSettings
 from tests.algorithms import plain
 from tests.algorithms.histories import Run, partition, path, random_histories, random_step
 
@@ -116,4 +116,4 @@ def test_a_graph_can_empty_and_fill_again(algorithm):
 
 def test_a_static_algorithm_cannot_stream():
     with pytest.raises(ValueError, match="okm cannot follow a stream"):
-        build(EngineSettings(algorithm="okm"))
+        Engine(EngineSettings(algorithm="okm"))

@@ -7,12 +7,12 @@ import msgspec
 import pytest
 
 from clustering.algorithms.files import cluster_documents
-from clustering.algorithms.names import NEEDS_K, STREAMING, WHOLE_FILE
-from clustering.documents import Document, Retraction
 from clustering.engine import Engine
-from clustering.rows import Rows
-from clustering.settings import EngineSettings
-from clustering.table import Table
+from clustering.model.documents import Document, Retraction
+from clustering.model.names import NEEDS_K, STREAMING, WHOLE_FILE
+from clustering.model.rows import Rows
+from clustering.model.settings import EngineSettings
+from clustering.model.table import Table
 
 TOPICS = [
     "harbour ferry strike union dockers picket wages pier crew timetable",

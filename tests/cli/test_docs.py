@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from jsonschema import validate
 
-from clustering.documents import Retraction
+from clustering.model.documents import Retraction
 from consumer.input.records import Decoder
 from deploy.servers import find_program
 from docs.generate import commands, generated

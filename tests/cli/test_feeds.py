@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from clustering.documents import Document
+from clustering.model.documents import Document
 from consumer.errors import CommandError
 from consumer.input import feeds
 from consumer.input.feeds import Feeds

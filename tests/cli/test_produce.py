@@ -2,7 +2,7 @@ import json
 import random
 import signal
 
-from clustering.documents import Retraction
+from clustering.model.documents import Retraction
 from consumer.input.records import Decoder
 from deploy.servers import wait_until
 

@@ -4,9 +4,9 @@ import random
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
-from clustering.documents import Document
 from clustering.engine import Engine
-from clustering.settings import EngineSettings
+from clustering.model.documents import Document
+from clustering.model.settings import EngineSettings
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 DAY = 86_400_000

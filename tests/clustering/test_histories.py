@@ -8,12 +8,12 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from clustering.clock import to_datetime, to_time
-from clustering.documents import Document, Retraction
 from clustering.engine import Engine
-from clustering.rows import Rows
-from clustering.settings import EngineSettings
-from clustering.table import Table
+from clustering.model.documents import Document, Retraction
+from clustering.model.rows import Rows
+from clustering.model.settings import EngineSettings
+from clustering.model.table import Table
+from clustering.model.times import to_datetime, to_time
 from tests.clustering.newsroom import DAY, START, Subscriber, report, vocabulary
 
 PROFILES = ["news", "semantic", "paper"]

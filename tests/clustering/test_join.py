@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from clustering.documents import Document
 from clustering.engine import Engine
-from clustering.graph.index import similarity_edges
-from clustering.rows import WEIGHT_SCALE
-from clustering.settings import EngineSettings
+from clustering.matching.index import similarity_edges
+from clustering.model.documents import Document
+from clustering.model.rows import WEIGHT_SCALE
+from clustering.model.settings import EngineSettings
 from tests.clustering.newsroom import vocabulary
 
 WORDS = sorted(set(vocabulary("join", 150)))

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from clustering.kernel import keep_largest, rank_largest
+from clustering.native.kernel import keep_largest, rank_largest
 from clustering.text.scanner import SENTENCE_END, scan
 
 PIECES = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clustering.documents import Document
+from clustering.model.documents import Document
 from clustering.text.markup import LONGEST_TEXT, plain_text
 from tests.clustering.newsroom import Desk
 

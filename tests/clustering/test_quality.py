@@ -4,7 +4,7 @@ from benchmarks.quality import ENGLISH, digests, score
 from benchmarks.rig import labelled, reuters
 from clustering.engine import Engine
 from clustering.measures import pairwise
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 

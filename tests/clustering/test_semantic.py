@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from clustering.documents import Document
+from clustering.model.documents import Document
 from tests.clustering.newsroom import Desk, article, ids, vocabulary
 
 

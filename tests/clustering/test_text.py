@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from clustering.documents import MAX_TEXT_LENGTH, Document
+from clustering.model.documents import MAX_TEXT_LENGTH, Document
 from tests.clustering.newsroom import Desk, article, articles, ids, report, vocabulary
 
 UNRELATED = [

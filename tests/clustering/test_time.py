@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clustering.clock import to_time
-from clustering.documents import Retraction
+from clustering.model.documents import Retraction
+from clustering.model.times import to_time
 from tests.clustering.newsroom import DAY, START, Desk, article, articles, ids
 
 NOW = to_time(START)

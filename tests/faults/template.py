@@ -14,7 +14,7 @@ from pathlib import Path
 import confluent_kafka
 
 from clustering.engine import warm_up
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 from tests.faults import tampering
 
 # Before the service's modules bind the name.

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustering.documents import Document, Retraction
+from clustering.model.documents import Document, Retraction
 from consumer.errors import BadRecord, CommandError
 from consumer.input.records import Decoder
 from consumer.input.sources import read_sources

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustering.documents import Document, Retraction
+from clustering.model.documents import Document, Retraction
 from consumer.errors import BadRecord
 from consumer.input.records import FIELDS, MAX_RECORD_BYTES, Decoder, parse_json
 

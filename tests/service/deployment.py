@@ -12,8 +12,8 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
-from clustering.events import Event
-from clustering.table import Table
+from clustering.model.events import Event
+from clustering.model.table import Table
 from consumer.kafka.access import KafkaOptions
 from consumer.service.config import ServiceConfig
 from consumer.service.instance import Service

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from clustering.rows import ProgressRow
+from clustering.model.rows import ProgressRow
 from consumer.service.commit.batches import Batch
 from consumer.service.commit.committer import Committer
 from state.head import Counts

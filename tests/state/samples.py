@@ -1,7 +1,7 @@
 """Small states, made without the engine."""
 
-from clustering.rows import ArticleRow, ClusterRow, ProgressRow, Rows, VertexRow
-from clustering.settings import EngineSettings
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows, VertexRow
+from clustering.model.settings import EngineSettings
 from state.codec import encode_rows
 from state.head import Checkpoint, Head, Receipt
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from clustering.rows import ArticleRow, ClusterRow, ProgressRow, VertexRow
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, VertexRow
 from state.changelog import row_records
 from state.codec import Tables
 from state.head import FORMAT, NewerFormat, decode_head

@@ -3,7 +3,7 @@ import random
 import pytest
 from redis import OutOfMemoryError, RedisCluster, RedisError
 
-from clustering.rows import ArticleRow, Rows
+from clustering.model.rows import ArticleRow, Rows
 from deploy.servers import Redis, wait_until
 from state.codec import DELETED, Tables, encode_rows
 from state.keys import Keys

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from clustering.documents import Document, Retraction
 from clustering.engine import Engine
-from clustering.events import Event
+from clustering.model.documents import Document, Retraction
+from clustering.model.events import Event
 from state.changelog import row_records
 from state.codec import Tables, decode_rows, encode_rows
 from state.head import Checkpoint, Receipt, decode_head

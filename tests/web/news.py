@@ -3,7 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from clustering.documents import Document, Retraction
+from clustering.model.documents import Document, Retraction
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 

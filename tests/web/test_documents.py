@@ -1,8 +1,8 @@
 from datetime import timedelta
 
-from clustering.documents import Document, Retraction
 from clustering.engine import Engine
-from clustering.settings import EngineSettings
+from clustering.model.documents import Document, Retraction
+from clustering.model.settings import EngineSettings
 from tests.web.news import START
 
 TEXTS = {

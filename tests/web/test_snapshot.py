@@ -7,9 +7,9 @@ import msgspec
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from clustering.documents import Retraction
 from clustering.engine import Engine
-from clustering.settings import EngineSettings
+from clustering.model.documents import Retraction
+from clustering.model.settings import EngineSettings
 from deploy.servers import wait_until
 from state.queries import snapshot
 from state.queries.reader import Busy

@@ -3,8 +3,8 @@
 import copy
 from datetime import UTC, datetime
 
-from clustering.rows import ArticleRow, ClusterRow, ProgressRow, Rows
-from clustering.settings import EngineSettings
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows
+from clustering.model.settings import EngineSettings
 from state.codec import encode_rows
 from state.head import Checkpoint, Head, Receipt
 from state.keys import Keys

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from clustering.algorithms.names import STREAMING
-from clustering.events import Event
+from clustering.model.events import Event
+from clustering.model.names import STREAMING
 from consumer.cli.options import file_engine_options, format_option, input_options, sources_argument
 from consumer.engine_options import EngineOptions
 from consumer.input.archive import Archive
@@ -22,7 +22,7 @@ from consumer.input.sources import read_sources
 from consumer.progress import track
 
 if TYPE_CHECKING:
-    from clustering.table import Story
+    from clustering.model.table import Story
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 

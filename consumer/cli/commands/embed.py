@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from clustering.settings import EngineSettings
+from clustering.model.settings import EngineSettings
 from consumer.cli.options import input_options, input_topic_option, kafka_options, log_options
 from consumer.cli.values import Topic
 from consumer.errors import CommandError
@@ -50,7 +50,7 @@ def embed(
     Start as many workers as the input topic has partitions: they share them out. Keys, the order
     of each key, retractions and bad records all pass through as they are.
     """
-    from clustering.embedding import Embedder
+    from clustering.text.embedding import Embedder
     from consumer.clients.embed_worker import Worker, with_vectors
     from consumer.kafka.topics import ensure_topic, partition_count
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from clustering.events import Event
+from clustering.model.events import Event
 from consumer.cli.display.views import event_view
 from consumer.cli.options import format_option, kafka_options, output_topic_option
 from consumer.cli.values import Duration, OrNone

@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from clustering.events import Event
+from clustering.model.events import Event
 from consumer.cli.display.story_table import spell_time, story_table
 from consumer.errors import counted, printable
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import msgspec
 
-from clustering.events import Event
+from clustering.model.events import Event
 
 Show = Callable[[Sequence[Event]], None]
 

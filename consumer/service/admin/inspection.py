@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from clustering.clock import to_datetime
+from clustering.model.times import to_datetime
 from consumer.durations import spell
 from consumer.errors import CommandError
 from consumer.kafka.connections import reach

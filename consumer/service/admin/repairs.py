@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError, KafkaException
 from msgspec.structs import replace
 
 from clustering.engine import Engine
-from clustering.events import Event
+from clustering.model.events import Event
 from consumer.errors import CommandError
 from consumer.service.admin.inspection import no_state
 from consumer.service.commit.batches import wall_clock

@@ -7,8 +7,8 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from clustering.engine import Engine
-from clustering.events import Event
-from clustering.rows import ProgressRow
+from clustering.model.events import Event
+from clustering.model.rows import ProgressRow
 from consumer.service.commit.dead_letters import DeadLetter, dead_letter
 from consumer.service.commit.poison import Poisoned, find_poison
 from consumer.service.metrics import StreamMetrics

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from clustering.documents import Document, Record
 from clustering.engine import Engine
-from clustering.settings import EngineSettings
+from clustering.model.documents import Document, Record
+from clustering.model.settings import EngineSettings
 from consumer.service.reading.polling import Entry
 from consumer.service.stops import Setback
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import msgspec
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, murmur2
 
-from clustering.events import Event
+from clustering.model.events import Event
 from consumer.kafka.connections import connect
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.provisioning import RECONNECTING, RECORD_BYTES

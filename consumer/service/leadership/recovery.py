@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from clustering.rows import ProgressRow
-from clustering.settings import SHAPING, EngineSettings
+from clustering.model.rows import ProgressRow
+from clustering.model.settings import SHAPING, EngineSettings
 from consumer.service import stops
 from consumer.service.commit.transactions import Publisher
 from consumer.service.redis_client import explain_redis

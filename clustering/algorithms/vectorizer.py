@@ -1,0 +1,44 @@
+"""A whole collection as a matrix, for the algorithms that do not stream."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from clustering.model.documents import Document
+from clustering.model.recipe import Recipe
+from clustering.model.settings import EngineSettings
+from clustering.native.lists import KEY, VALUE
+from clustering.native.numbering import Numbering
+from clustering.text.analyser import HASH, SPELLING, Analyser
+from clustering.text.weights import Scales, weigh
+
+
+class Vectorizer:
+    """Weighs terms as the engine does, but by their frequency in the whole collection."""
+
+    def __init__(self, settings: EngineSettings) -> None:
+        rules = Recipe.of(settings).weighting
+        self._analyser, self._scales = Analyser(settings.language, rules), Scales.of(rules)
+        self.words: list[str] = []
+        """A spelling for each column of the latest matrix."""
+
+    def transform(self, documents: Sequence[Document]) -> csr_array:
+        """A unit row for each document, or an empty one. Columns differ from call to call."""
+        bounds, bags, spellings = self._analyser.analyse(documents)
+        terms, firsts = Numbering().number(bags[:, HASH].astype(np.int64))
+        self.words = spellings[bags[firsts, SPELLING]].tolist()
+        frequency = np.bincount(terms).astype(np.int32)
+        pairs = np.empty((len(terms), 2), np.int32)
+        for start, end in pairwise(bounds.tolist()):
+            bag = bags[start:end], terms[start:end]
+            pairs[start:end] = weigh(*bag, frequency, len(documents), self._scales)[0]
+        weights = pairs[:, VALUE].astype(np.float64)
+        rows = np.repeat(np.arange(len(documents)), np.diff(bounds))
+        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+        shape = (len(documents), max(len(firsts), 1))
+        vectors = csr_array((weights, pairs[:, KEY].copy(), bounds.astype(np.int32)), shape)
+        vectors.eliminate_zeros()
+        vectors.sort_indices()
+        return vectors

@@ -1,0 +1,1 @@
+"""ICSD, and the other ways to cover a changing graph with clusters."""

@@ -1,0 +1,1 @@
+"""Decides which records count, and when: admission, the clock and steps."""

@@ -1,0 +1,111 @@
+"""Sorts a batch's records into what changes something, what does not, and what is refused."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from clustering.model import documents as limits
+from clustering.model.documents import Document, Record, Retraction
+from clustering.model.rows import ArticleRow
+from clustering.model.times import to_time
+from clustering.text.markup import plain_text, plain_title
+
+_OPENING_LENGTH = 120
+_encode = msgspec.msgpack.Encoder().encode
+
+
+@dataclass
+class Admission:
+    """Only the last record for each id takes effect, though each one is counted."""
+
+    arrivals: dict[str, tuple[Document, ArticleRow]] = field(default_factory=dict)
+    retractions: dict[str, ArticleRow] = field(default_factory=dict)
+    unchanged: int = 0
+    unmatched: int = 0
+    rejected: list[tuple[int, str]] = field(default_factory=list)
+
+
+def admit(
+    records: Sequence[Record], known: Mapping[str, ArticleRow], refusals: Mapping[int, str]
+) -> Admission:
+    """`refusals` has the places of the records that are refused already, with the reasons."""
+    admission = Admission()
+    arrivals, retractions = admission.arrivals, admission.retractions
+    for place, record in enumerate(records):
+        current = known.get(record.id) if record.id not in retractions else None
+        if record.id in arrivals:
+            current = arrivals[record.id][1]
+        if isinstance(record, Retraction):
+            admission.unchanged += not current
+            admission.unmatched += not current
+            arrivals.pop(record.id, None)
+            if record.id in known:
+                retractions[record.id] = known[record.id]
+            continue
+        try:
+            article = _article(record)
+        except ValueError as error:
+            admission.rejected.append((place, str(error)))
+            continue
+        if current and current.digest == article.digest:
+            admission.unchanged += 1
+        elif place in refusals:
+            admission.rejected.append((place, refusals[place]))
+        else:
+            arrivals[record.id] = record, article
+            retractions.pop(record.id, None)
+    return admission
+
+
+def usual_length(records: Sequence[Record]) -> int | None:
+    """The commonest length of the vectors that documents bring."""
+    vectors = [record.vector for record in records if isinstance(record, Document)]
+    lengths = Counter(len(v) for v in vectors if v and len(v) <= limits.MAX_VECTOR_LENGTH)
+    return lengths.most_common(1)[0][0] if lengths else None
+
+
+def vector_fault(vector: list[float], dimensions: int | None) -> str | None:
+    if not 0 < len(vector) <= limits.MAX_VECTOR_LENGTH:
+        return f"vector must have between 1 and {limits.MAX_VECTOR_LENGTH:,} numbers"
+    if len(vector) != dimensions:
+        return f"vector has {len(vector)} numbers, and this stream's vectors have {dimensions}"
+    if not math.isfinite(sum(vector)):
+        return "vector holds a NaN or an infinity"
+    return None
+
+
+def _article(document: Document) -> ArticleRow:
+    """Raises ValueError with the reason to refuse the document."""
+    title, text, url, source = document.title, document.text, document.url, document.source
+    if not 0 < len(document.id) <= limits.MAX_ID_LENGTH:
+        raise ValueError(f"id must have between 1 and {limits.MAX_ID_LENGTH:,} characters")
+    if url and len(url) > limits.MAX_URL_LENGTH:
+        raise ValueError(f"url is longer than {limits.MAX_URL_LENGTH:,} characters")
+    if len(title) + len(text) > limits.MAX_TEXT_LENGTH:
+        raise ValueError(f"title and text are longer than {limits.MAX_TEXT_LENGTH:,} characters")
+    if (not text or text.isspace()) and (not title or title.isspace()):
+        raise ValueError("the document has neither a title nor a text")
+    moment = document.published_at or document.received_at
+    published_at = to_time(moment) if moment else None
+    stated = document.published_at and published_at
+    try:
+        content = _encode((document.id, title, text, stated, url, source, document.lang))
+    except UnicodeError:
+        raise ValueError("the document holds text that is not valid Unicode") from None
+    digest = xxh3_64_intdigest(content + _encode(document.vector) if document.vector else content)
+    heading = plain_title(title)[: limits.MAX_TITLE_LENGTH] or _opening(text)
+    source = source and source[: limits.MAX_SOURCE_LENGTH]
+    return ArticleRow(
+        document.id, (), published_at, heading, url, source, None, digest, 0, None, None
+    )
+
+
+def _opening(text: str) -> str:
+    start = " ".join(plain_text(text)[: 4 * _OPENING_LENGTH].split())
+    if len(start) <= _OPENING_LENGTH:
+        return start
+    return (start[:_OPENING_LENGTH].rpartition(" ")[0] or start[:_OPENING_LENGTH]) + "…"

@@ -1,0 +1,246 @@
+"""The live vertices' vectors, and the inverted index that finds the ones like a new vector."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.model.recipe import Matching
+from clustering.model.rows import WEIGHT_SCALE
+from clustering.native import lists
+from clustering.native.kernel import (
+    Bytes,
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    ascending,
+    grown_fields,
+    inline,
+    kernel,
+    lean,
+    wide,
+)
+from clustering.native.lists import KEY, VALUE, Lists, pairs_of
+from clustering.text.analyser import MAX_TERMS
+from clustering.text.weights import TERM_SCALE
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+SCORE_SCALE = TERM_SCALE * TERM_SCALE
+"""The product of a vector with itself."""
+SIGNATURE = -1
+"""The weight of a term that stands for a region of the embeddings. It finds candidates only."""
+LOW = (1 << 32) - 1
+
+UNIT = 1 << 12
+"""The length that each embedding has in `Index.gist`."""
+
+_SIGNATURE_WEIGHT = TERM_SCALE // 6
+_EXPECTED = 128
+
+
+class Scratch(NamedTuple):
+    """Room for a kernel's own use. It is all zero between kernels."""
+
+    query: Ints
+    """By term: the document that is being matched."""
+    tallies: Longs
+    """By vertex: its product with that document so far."""
+    gained: Ints
+    """By vertex: the edges that are chosen but not yet in the graph."""
+    held: Bytes
+    """By place in that document, from 1: whether another has the term."""
+
+    @staticmethod
+    def empty() -> "Scratch":
+        return Scratch(
+            query=np.zeros(0, np.int32),
+            tallies=np.zeros(0, np.int64),
+            gained=np.zeros(0, np.int32),
+            held=np.zeros(MAX_TERMS + 1, np.uint8),
+        )
+
+    def with_room(self, vertices: int, terms: int) -> "Scratch":
+        return self._replace(
+            **grown_fields(self, terms, "query"),
+            **grown_fields(self, vertices, "tallies", "gained"),
+        )
+
+
+class Index(NamedTuple):
+    vectors: Lists
+    """For each vertex, (term, weight) pairs: the heaviest first, and signatures last."""
+    postings: Lists
+    """For each term, the (vertex, weight) pairs that have weight, in order."""
+    frequency: Ints
+    """For each term, the vertices that hold it, echoes aside."""
+    times: Longs
+    echo: Flags
+    norms: Floats
+    embeddings: NDArray[np.int8]
+    gist: Longs
+    """The sum of the embeddings, echoes aside."""
+    scratch: Scratch
+
+    @staticmethod
+    def empty(dimensions: int = 0) -> "Index":
+        return Index(
+            vectors=Lists.empty(),
+            postings=Lists.empty(),
+            frequency=np.zeros(0, np.int32),
+            times=np.zeros(0, np.int64),
+            echo=np.zeros(0, np.bool_),
+            norms=np.zeros(0, np.float64),
+            embeddings=np.zeros((0, dimensions), np.int8),
+            gist=np.zeros(dimensions, np.int64),
+            scratch=Scratch.empty(),
+        )
+
+    def with_room(self, vertices: int, terms: int, pairs: int) -> "Index":
+        """This index, able to number so many vertices and terms, and to take `pairs` more pairs."""
+        return self._replace(
+            vectors=self.vectors.with_room(vertices, pairs),
+            postings=self.postings.with_room(terms, pairs),
+            scratch=self.scratch.with_room(vertices, terms),
+            **grown_fields(self, terms, "frequency"),
+            **grown_fields(self, vertices, "times", "echo", "norms", "embeddings"),
+        )
+
+
+@lean
+def post(index: Index, vertex: int, vector: Ints) -> None:
+    """Add a vertex numbered above all others. Its echo mark and its embedding must be set."""
+    _add_to_gist(index, vertex, 1)
+    lists.assign(index.vectors, vertex, vector)
+    postings, frequency = index.postings, index.frequency
+    for i in range(len(vector)):
+        term, weight = vector[i, KEY], vector[i, VALUE]
+        frequency[term] += not index.echo[vertex]
+        if weight:
+            lists.append(postings, term, vertex, _posted(weight))
+
+
+@lean
+def post_all(index: Index, first: int, bounds: Longs, pairs: Ints) -> None:
+    for i in range(len(bounds) - 1):
+        post(index, first + i, pairs[bounds[i] : bounds[i + 1]])
+
+
+@lean
+def unpost(index: Index, vertices: Ints) -> None:
+    postings, frequency = index.postings, index.frequency
+    for vertex in vertices:
+        vector = pairs_of(index.vectors, vertex)
+        for i in range(len(vector)):
+            frequency[vector[i, KEY]] -= not index.echo[vertex]
+            if vector[i, VALUE]:
+                lists.discard(postings, vector[i, KEY], vertex)
+        lists.clear(index.vectors, vertex)
+        _add_to_gist(index, vertex, -1)
+
+
+@inline
+def _add_to_gist(index: Index, vertex: int, sign: int) -> None:
+    if len(index.gist) and not index.echo[vertex]:
+        scale = sign * UNIT / index.norms[vertex]
+        for i in range(len(index.gist)):
+            index.gist[i] += int(index.embeddings[vertex, i] * scale)
+
+
+@lean
+def search(index: Index, vector: Ints, rules: Matching, found: Longs, shared: Longs) -> int:
+    """Fill `found` with `score << 32 | vertex` for each vertex that scores faintly or more.
+
+    Only each term's last `reach` vertices are met, and none of a term that is both light and
+    common, so a score may fall short of the true product. `shared` gets a bit for each of the
+    vector's first 32 terms that the vertex was met on. Returns the number found. Both arrays must
+    be longer than the index.
+    """
+    tallies, postings = index.scratch.tallies, index.postings
+    floor = int(rules.faint * rules.beta * SCORE_SCALE)
+    for rank in range(len(vector)):
+        sought = _sought(postings, vector, rank, rules)
+        if sought:
+            length = lists.length_of(postings, vector[rank, KEY])
+            lists.expect(postings, vector[rank, KEY], length - min(sought, _EXPECTED), length)
+    met = 0
+    for rank in range(len(vector)):
+        sought = _sought(postings, vector, rank, rules)
+        if not sought:
+            continue
+        weight, bit = _posted(vector[rank, VALUE]) << 32, (1 << min(rank, 32)) & LOW
+        holders = pairs_of(postings, vector[rank, KEY])[-sought:]
+        for i in range(len(holders)):
+            vertex = np.uint32(holders[i, KEY])
+            tally = tallies[vertex]
+            found[np.uint64(met)] = vertex
+            met += tally == 0
+            tallies[vertex] = tally + weight * holders[i, VALUE] + bit
+    count = 0
+    for i in range(met):
+        vertex = np.uint32(found[i])
+        tally = tallies[vertex]
+        tallies[vertex] = 0
+        found[np.uint64(count)], shared[np.uint64(count)] = tally & ~LOW | vertex, tally & LOW
+        count += tally >> 32 >= floor
+    return count
+
+
+@lean
+def _sought(postings: Lists, vector: Ints, rank: int, rules: Matching) -> int:
+    """How many of a term's latest vertices a search meets."""
+    if not vector[rank, VALUE]:
+        return 0
+    length = lists.length_of(postings, vector[rank, KEY])
+    is_light = rank >= rules.leading_terms and vector[rank, VALUE] != SIGNATURE
+    return 0 if is_light and 2 * length > rules.reach else min(length, rules.reach)
+
+
+@inline
+def _posted(weight: int) -> int:
+    return wide(_SIGNATURE_WEIGHT if weight == SIGNATURE else weight)
+
+
+@kernel
+def with_edges(edges: Ints, count: int, vertex: int, chosen: Longs) -> Ints:
+    """Write a vertex's edges after the first `count`, in order, in a larger array if need be.
+
+    `chosen` holds `score << 32 | earlier vertex`.
+    """
+    if count + len(chosen) > len(edges):
+        full, edges = edges, np.empty((2 * (count + len(chosen)), 3), np.int32)
+        for i in range(count):
+            edges[i, 0], edges[i, 1], edges[i, 2] = full[i, 0], full[i, 1], full[i, 2]
+    earlier = np.empty(len(chosen), np.int64)
+    for i in range(len(chosen)):
+        earlier[i] = chosen[i] & LOW
+    for i, place in enumerate(ascending(earlier)):
+        weight = min((chosen[place] >> 32) // (SCORE_SCALE // WEIGHT_SCALE), WEIGHT_SCALE)
+        edges[count + i, 0], edges[count + i, 1] = vertex, earlier[place]
+        edges[count + i, 2] = max(weight, 1)
+    return edges
+
+
+def similarity_edges(vectors: "csr_array", beta: float) -> Ints:
+    """The (later, earlier, weight) edges between unit rows, without negatives, of cosine beta."""
+    weights = np.ceil(vectors.data * TERM_SCALE)
+    pairs = np.column_stack([vectors.indices, weights]).astype(np.int32)
+    rows, columns = vectors.shape
+    index = Index.empty().with_room(rows, columns, len(pairs))
+    return _all_edges(index, vectors.indptr.astype(np.int64), pairs, Matching.exact(beta))
+
+
+@kernel
+def _all_edges(index: Index, bounds: Longs, pairs: Ints, rules: Matching) -> Ints:
+    found, shared = np.empty(len(bounds), np.int64), np.empty(len(bounds), np.int64)
+    edges = np.empty((0, 3), np.int32)
+    count = 0
+    for vertex in range(len(bounds) - 1):
+        vector = pairs[bounds[vertex] : bounds[vertex + 1]]
+        similar = search(index, vector, rules, found, shared)
+        edges = with_edges(edges, wide(count), vertex, found[:similar])
+        count += similar
+        post(index, vertex, vector)
+    return edges[:count]

@@ -1,0 +1,49 @@
+"""Recognises two documents that share a passage and nothing else, such as a publisher's notice.
+
+The passage is a run of the spread document's terms that the other has too. News says first what it
+is about, so a run that opens the document, or that its title draws on, is the story itself.
+"""
+
+import numpy as np
+
+from clustering.matching.index import SCORE_SCALE, Index
+from clustering.matching.similarity import PLACE_SHIFT, WEIGHT, retold
+from clustering.model.recipe import Matching
+from clustering.native.kernel import Ints, lean
+from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.text.analyser import IN_TITLE
+
+
+@lean
+def ceiling(index: Index, bag: Ints, other: int, rules: Matching) -> float:
+    """The most that the spread document's cosine to another vertex may count for."""
+    if len(bag) > rules.passage_most_terms:
+        return 1.0
+    vector = pairs_of(index.vectors, other)
+    start, stop = _longest_run(index, bag, vector)
+    if stop - start < rules.passage_run:
+        return 1.0
+    opening, elsewhere = start, 0
+    for place in range(start, len(bag)):
+        opening += bag[place, IN_TITLE]
+    for i in range(min(len(vector), rules.terms)):
+        mark, weight = index.scratch.query[vector[i, KEY]], max(vector[i, VALUE], 0)
+        elsewhere += (not start < mark >> PLACE_SHIFT <= stop) * (mark & WEIGHT) * weight
+    if opening < rules.passage_opening or retold(index, other)[0] > rules.passage_most_retold:
+        return 1.0
+    return rules.passage_benefit * elsewhere / SCORE_SCALE
+
+
+@lean
+def _longest_run(index: Index, bag: Ints, vector: Ints) -> tuple[int, int]:
+    """The start and stop of the most consecutive places that the vector holds, the title aside."""
+    held = index.scratch.held
+    for i in range(len(vector)):
+        held[np.uint32(index.scratch.query[np.uint32(vector[i, KEY])] >> PLACE_SHIFT)] = 1
+    run = longest = stop = 0
+    for place in range(len(bag)):
+        run = (run + 1) * (held[place + 1] > bag[place, IN_TITLE])
+        held[place + 1] = 0
+        if run > longest:
+            longest, stop = run, place + 1
+    return stop - longest, stop

@@ -1,0 +1,64 @@
+"""Vertices in the form that outlives their numbers: as flat arrays, and as rows."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.model.rows import VertexRow
+from clustering.model.times import UNDATED
+from clustering.native.kernel import Flags, Ints, Longs
+
+Ragged = tuple[Longs, Ints]
+"""Bounds, and the pairs that they divide."""
+
+_PAIR = 8
+
+
+class Vertices(NamedTuple):
+    """The fields of `VertexRow`, each for many vertices."""
+
+    serials: list[int]
+    edges: Ragged
+    words: list[str]
+    terms: Ragged
+    times: Longs
+    embeddings: NDArray[np.int8]
+    roundup: Flags
+    echo: Flags
+
+    @staticmethod
+    def of(rows: Sequence[VertexRow]) -> "Vertices":
+        embeddings = np.frombuffer(b"".join([row.embedding for row in rows]), np.int8)
+        return Vertices(
+            [row.serial for row in rows],
+            _joined([row.edges for row in rows]),
+            [row.words for row in rows],
+            _joined([row.terms for row in rows]),
+            np.array([UNDATED if row.time is None else row.time for row in rows], np.int64),
+            embeddings.reshape(len(rows), -1),
+            np.array([row.roundup for row in rows], np.bool_),
+            np.array([row.echo for row in rows], np.bool_),
+        )
+
+    def rows(self) -> list[VertexRow]:
+        edges, terms = _parted(self.edges), _parted(self.terms)
+        times = [None if time == UNDATED else time for time in self.times.tolist()]
+        embeddings = map(bytes, self.embeddings) if self.embeddings.size else [b""] * len(times)
+        marks = self.roundup.tolist(), self.echo.tolist()
+        return list(
+            map(VertexRow, self.serials, edges, self.words, terms, times, embeddings, *marks)
+        )
+
+
+def _joined(parts: list[bytes]) -> Ragged:
+    pairs = np.frombuffer(bytearray().join(parts), "<i4").reshape(-1, 2)
+    return np.cumsum([0, *map(len, parts)]) // _PAIR, pairs
+
+
+def _parted(ragged: Ragged) -> list[bytes]:
+    bounds, pairs = ragged
+    whole = pairs.astype("<i4", copy=False).tobytes()
+    return [whole[start:end] for start, end in pairwise((bounds * _PAIR).tolist())]

@@ -1,0 +1,154 @@
+"""Every number that tunes the result, for each profile. Of them, only beta is a setting.
+
+The parts are named tuples, so that kernels can take them. To try another value, give the engine
+`Recipe.of(settings)._replace(...)`: nothing needs compiling again.
+"""
+
+from typing import NamedTuple
+
+from clustering.model.settings import EngineSettings
+from clustering.model.times import DAY, HOUR, milliseconds
+
+UNLIMITED = (1 << 31) - 1
+FOREVER = 1 << 62
+
+_TERMS = 32
+
+
+class Weighting(NamedTuple):
+    """How a document's words become a vector."""
+
+    for_news: bool = True
+    """Otherwise a weight is the logarithm of a count, as in the ICSD paper."""
+    terms: int = _TERMS
+    """A vector keeps this many terms, the heaviest."""
+    title_count: int = 2
+    """A word of the title counts as this many of the text."""
+    emphasis: float = 0.6
+    """The power of the count's logarithm. Two events of one kind differ in words said once."""
+    lead_boost: float = 0.6
+    lead_terms: float = 60.0
+    """News says first what happened. The boost has halved after so many distinct terms."""
+    prior_documents: int = 20
+    prior_words: int = 300
+    """Imagined documents of ordinary language, which make rarity sound from the first real one."""
+    general_rarity: float = 0.6
+    """The power of a word's rarity in the language at large."""
+    favours_rarity: bool = False
+    """Where embeddings find the subject, terms need only tell its events apart."""
+
+
+class Matching(NamedTuple):
+    """What becomes an edge, a reprint or a roundup."""
+
+    beta: float
+    for_news: bool = True
+    """Otherwise the join is exact, with no decay, reprints or roundups."""
+    terms: int = _TERMS
+    """As in `Weighting`."""
+    faint: float = 0.3
+    """The share of beta that makes a candidate, which may have been met on few of its terms."""
+    reach: int = 128
+    """Candidates are sought among this many of a term's vertices, the latest."""
+    leading_terms: int = 12
+    """A lighter term than these finds no candidates if it is common."""
+    shortlist: int = 32
+    """So many candidates are scored in full."""
+    edges: int = 24
+    """A vertex chooses this many earlier ones, the most similar."""
+    degree: int = 256
+    """A vertex with this many neighbours is chosen no more."""
+    span: int = FOREVER
+    """No edge joins vertices more than this many milliseconds apart."""
+    decay: int = 8 * DAY
+    """The deviation of the Gaussian by which similarity falls with time."""
+    stale: int = 6 * HOUR
+    """A reprint that comes this much later renews its original."""
+
+    reprint_suspects: int = 3
+    reprint: float = 0.8
+    """The share of two documents' combined terms that makes the later a reprint."""
+    echo: float = 0.5
+    echo_terms: int = 14
+    """An echo adds to no frequency: a flood of rewrites would make its own words common."""
+
+    negligible: float = 0.15
+    """A cosine below this makes no edge, so its cause is not looked into."""
+    passage_most_terms: int = 150
+    """A shared passage weighs little in a document with more."""
+    passage_run: int = 6
+    passage_opening: int = 5
+    passage_most_retold: float = 0.75
+    """With more of the other's vector in it, a document is a copy or a digest."""
+    passage_benefit: float = 2.5
+    """A passage may raise by this factor what the rest has in common."""
+
+    strand_suspects: int = 6
+    strand_retold: float = 0.42
+    strand_terms: int = 3
+    """A roundup holds this share of each story's witness, on this many terms at least."""
+    strands_in_common: float = 0.22
+    clean_cut: float = 0.65
+
+    short_text: int = 20
+    """With this many terms, words and embeddings are trusted alike."""
+    unrelated: float = 0.1
+    """Embeddings that are less alike than this count against an edge."""
+    overlap: float = 0.8
+    """The part of the terms' cosine that the embeddings say again."""
+    paraphrase: float = 0.7
+    """Embeddings that are far more alike than this make an edge alone, as between translations."""
+
+    @staticmethod
+    def exact(beta: float) -> "Matching":
+        """Every pair whose cosine is beta or more, as in the ICSD paper."""
+        return Matching(float(beta), for_news=False, faint=1.0, reach=UNLIMITED)
+
+
+class Bonding(NamedTuple):
+    """How stars join into stories."""
+
+    seat: float
+    """A satellite follows its centre unasked only over an edge this strong."""
+    bond: float = 0.22
+    """Stories join when the pull between them is this share of the smaller one's volume."""
+    seam: float = 0.94
+    seam_edges: int = 128
+    """They also join along so many edges, nearly as strong as those within."""
+    loyalty: int = 3
+    cohesion: float = 2.5
+    """So many times the evidence is needed to move a vertex, and to split a story."""
+    least_piece: int = 3
+    merge_reviews: float = 1.0
+    split_reviews: float = 3.0
+    withdrawal_reviews: float = 16.0
+    """A story's odds of review, over the share of it that changed."""
+
+
+class Describing(NamedTuple):
+    """How a cluster gets its lead article and keywords."""
+
+    sample: int = 24
+    """So many of the latest members speak for it."""
+    incumbency: float = 1.15
+    """A lead keeps its place until another article is this much more typical."""
+
+
+class Recipe(NamedTuple):
+    weighting: Weighting
+    matching: Matching
+    bonding: Bonding
+    describing: Describing
+
+    @staticmethod
+    def of(settings: EngineSettings) -> "Recipe":
+        beta = float(settings.beta)
+        span = milliseconds(settings.window) if settings.window else FOREVER
+        weighting, matching = Weighting(), Matching(beta, span=span)
+        if settings.profile == "semantic":
+            weighting = weighting._replace(favours_rarity=True)
+            matching = matching._replace(faint=0.05, shortlist=64)
+        elif settings.profile == "paper":
+            weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
+            matching = Matching.exact(beta)
+        return Recipe(weighting, matching, Bonding(seat=1.8 * beta), Describing())

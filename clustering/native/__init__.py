@@ -1,0 +1,1 @@
+"""What the compiled code is built from. It knows nothing of news."""

@@ -1,0 +1,18 @@
+"""Pairs a profile's cover with the grouping that makes clusters of it."""
+
+from clustering.covers.catalogue import STAR_COVERS, Cover, as_published, star_cover
+from clustering.model.recipe import Bonding
+from clustering.model.settings import EngineSettings
+from clustering.stories.contract import Grouping
+from clustering.stories.joined_stars import JoinedStars
+
+
+def cover_and_grouping(settings: EngineSettings, rules: Bonding) -> tuple[Cover, Grouping]:
+    """Outside `paper`, a star cover works on the changed region and its stars join into stories."""
+    if settings.profile != "paper" and settings.algorithm in STAR_COVERS:
+        return star_cover(settings.algorithm, local=True), JoinedStars(rules)
+
+    from clustering.stories.plain_clusters import PlainClusters  # It loads SciPy.
+
+    cover, shape = as_published(settings.algorithm)
+    return cover, PlainClusters(shape)

@@ -1,0 +1,154 @@
+"""Publishes a cover's own clusters, under keys that outlive the vertices that lead them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from clustering.covers.layout import Layout, Shape
+from clustering.graph.graph import Graph
+from clustering.lineage import Overlap, Succession, settle
+from clustering.native import lists
+from clustering.native.kernel import Bytes, Flags, Ints, Longs, grown, kernel
+from clustering.native.lists import KEY, Lists, pairs_of
+from clustering.stories.contract import Moves
+
+
+class PlainClusters:
+    """The grouping of the `paper` profile, and of the algorithms that have no stars to join."""
+
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        self._start_afresh(keys=0)
+
+    def update(self, graph: Graph, changed: Ints, added: Ints, removed: Ints) -> Moves:
+        if not len(added) and not len(removed):
+            return Moves([], {}, [])
+        layout = self._shape.redraw(graph, changed, added, removed)
+        self._make_room(graph, layout)
+        np.subtract.at(self._size, _leaders_of(self._held, removed)[1], 1)
+        _forget(self._held, removed)
+
+        before = _incidence(*_leaders_of(self._held, layout.vertices), len(self._key))
+        after = _incidence(layout.starts, layout.leaders, len(self._key))
+        redrawn = np.zeros(len(self._key), np.bool_)
+        redrawn[layout.redrawn] = redrawn[removed] = True
+        # A cluster that has its leader and all its members still needs no successor.
+        redrawn &= (self._size == 0) | (before.multiply(after).sum(axis=0) < self._size)
+        born = np.unique(layout.leaders[redrawn[layout.leaders]]).tolist()
+        succession = settle(_overlaps(before, after, redrawn), born, self._size)
+        merges, splits = self._hand_over(succession, born)
+
+        # Keys that stay with their leader need no entry: `heir` is read only where `redrawn`.
+        heir = np.full(len(self._key), -1, np.int32)
+        for new, old in succession.keeps.items():
+            heir[old], redrawn[old] = new, True
+        moved = _replace(self._held, layout, redrawn, heir, graph.scratch)
+        np.subtract.at(self._size, before.indices, 1)
+        np.add.at(self._size, layout.leaders, 1)
+        return Moves(merges, splits, self._placed(layout, moved))
+
+    def load(self, graph: Graph, memberships: Sequence[Sequence[int]]) -> None:
+        self._start_afresh(keys=1 + max(map(max, memberships), default=-1))
+        layout = self._shape.draw(graph, np.arange(len(memberships), dtype=np.int32))
+        self._make_room(graph, layout)
+        nowhere = np.zeros(len(self._key), np.bool_)
+        _replace(self._held, layout, nowhere, layout.leaders, graph.scratch)
+        np.add.at(self._size, layout.leaders, 1)
+        for leader in np.flatnonzero(self._size).tolist():
+            self._key[leader] = memberships[leader][0]
+
+    def _start_afresh(self, keys: int) -> None:
+        self._next_key = keys
+        self._held = Lists.empty()  # For each vertex, its leaders.
+        self._key: Longs = np.zeros(0, np.int64)  # For each leader, its cluster's key and size.
+        self._size: Longs = np.zeros(0, np.int64)
+
+    def _make_room(self, graph: Graph, layout: Layout) -> None:
+        vertices = len(graph.alive)
+        self._held = self._held.with_room(vertices, len(layout.leaders))
+        self._key, self._size = grown(self._key, vertices), grown(self._size, vertices)
+
+    def _hand_over(
+        self, succession: Succession, born: list[int]
+    ) -> tuple[list[tuple[int, int]], dict[int, int]]:
+        """Give each present leader its key. Returns the merges and splits, in keys."""
+        key = self._key
+        merges = [(int(key[gone]), int(key[kept])) for gone, kept in succession.merges]
+        keys = {new: int(key[old]) for new, old in succession.keeps.items()}
+        for new in born:
+            if new not in keys:
+                keys[new] = self._next_key
+                self._next_key += 1
+        splits = {keys[new]: int(key[old]) for new, old in succession.splits.items()}
+        key[list(keys)] = list(keys.values())
+        return merges, splits
+
+    def _placed(self, layout: Layout, moved: Flags) -> list[tuple[int, Sequence[int]]]:
+        counts = np.diff(layout.starts)
+        keys = self._key[layout.leaders[np.repeat(moved, counts)]].tolist()
+        spans = pairwise([0, *np.cumsum(counts[moved]).tolist()])
+        return [
+            (vertex, keys[start:end])
+            for vertex, (start, end) in zip(layout.vertices[moved].tolist(), spans, strict=True)
+        ]
+
+
+def _incidence(starts: Longs, leaders: Ints, width: int) -> "csr_array[np.int32]":
+    """Vertices x leaders. It is a copy, since SciPy may sort it and lose the primary's place."""
+    ones = np.ones(len(leaders), np.int32)
+    return csr_array((ones, leaders, starts), (len(starts) - 1, width), copy=True)
+
+
+def _overlaps(
+    old: "csr_array[np.int32]", new: "csr_array[np.int32]", redrawn: Flags
+) -> list[Overlap]:
+    """How many members each redrawn cluster has handed to each present one."""
+    leaders = np.unique(old.indices[redrawn[old.indices]])
+    common = (old[:, leaders].T.tocsr() @ new).tocoo()
+    olds, news = leaders[common.row].tolist(), common.col.tolist()
+    return list(map(Overlap, olds, news, common.data.tolist()))
+
+
+def _leaders_of(held: Lists, vertices: Ints) -> tuple[Longs, Ints]:
+    """What is held for the vertices, as a layout's `starts` and `leaders`."""
+    starts, pairs = lists.flatten(held, vertices)
+    return starts, pairs[:, KEY]
+
+
+@kernel
+def _forget(held: Lists, vertices: Ints) -> None:
+    for vertex in vertices:
+        lists.clear(held, vertex)
+
+
+@kernel
+def _replace(held: Lists, layout: Layout, redrawn: Flags, heir: Ints, marks: Bytes) -> Flags:
+    """Store a layout in `held`. Returns which of its vertices have other keys or another primary.
+
+    The key of a `redrawn` leader has passed to its `heir`, or to nobody if that is negative.
+    """
+    moved = np.zeros(len(layout.vertices), np.bool_)
+    for place, vertex in enumerate(layout.vertices):
+        new = layout.leaders[layout.starts[place] : layout.starts[place + 1]]
+        old = pairs_of(held, vertex)
+        for leader in new:
+            marks[leader] = 1
+        same = fits = len(old) == len(new)
+        for i in range(len(old)):
+            leader = heir[old[i, KEY]] if redrawn[old[i, KEY]] else old[i, KEY]
+            if leader < 0 or not marks[leader] or (i == 0 and leader != new[0]):
+                same = False
+                break
+            marks[leader] = 0  # After a merge, two old leaders can stand for one new one.
+        moved[place] = not same
+        if not fits:
+            lists.clear(held, vertex)
+        for i, leader in enumerate(new):
+            marks[leader] = 0
+            if fits:
+                old[i, KEY] = leader
+            else:
+                lists.append(held, vertex, leader, 0)
+    return moved

@@ -15,7 +15,7 @@ HEAD_KEY = b"head"
 MARKER_KEY = b"marker"
 """A new leader commits one and reads up to it, and so knows that it has read everything."""
 
-_TAGS = (b"a:", b"v:", b"c:")
+TAGS = tuple(f"{name[0]}:".encode() for name in Tables._fields)
 """A row's key is its table's tag and then its field in Redis."""
 _RECORDS_PER_READ = 10_000
 
@@ -25,7 +25,7 @@ class OffsetGone(Exception):
 
 
 def row_records(changes: Tables) -> Iterator[tuple[bytes, bytes | None]]:
-    for tag, table in zip(_TAGS, changes, strict=True):
+    for tag, table in zip(TAGS, changes, strict=True):
         for key, row in table.items():
             yield tag + key, row or None
 
@@ -60,7 +60,7 @@ class ChangelogReader:
         first = self._consumer.poll(timeout)
         messages = [] if first is None else [first, *self._consumer.consume(_RECORDS_PER_READ, 0)]
         batches = []
-        tables = dict(zip(_TAGS, self._unfinished, strict=True))
+        tables = dict(zip(TAGS, self._unfinished, strict=True))
         for message in messages:
             if error := message.error():
                 _raise_unless_end(error)
@@ -71,7 +71,7 @@ class ChangelogReader:
             elif key == HEAD_KEY and (head := _head(message.value())):
                 batches.append((self._unfinished, Checkpoint(head, Receipt(message.offset() or 0))))
                 self._unfinished = Tables.empty()
-                tables = dict(zip(_TAGS, self._unfinished, strict=True))
+                tables = dict(zip(TAGS, self._unfinished, strict=True))
         if messages:
             self.at_end = messages[-1].error() is not None
             self.position = (messages[-1].offset() or 0) + (not self.at_end)

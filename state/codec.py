@@ -1,9 +1,9 @@
 """Rows as bytes: each is a MessagePack array of its fields, in the order of their declaration."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
-from msgspec import msgpack
+from msgspec import msgpack, structs
 from xxhash import xxh3_64_intdigest
 
 from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows, VertexRow
@@ -19,15 +19,16 @@ Table = dict[bytes, bytes]
 
 
 class Tables(NamedTuple):
-    """Encoded rows, by id in UTF-8 or by serial in decimal."""
+    """The tables of `Rows`, encoded. A key is its text in UTF-8, or its number in decimal."""
 
     articles: Table
     vertices: Table
     clusters: Table
+    learned: Table
 
     @classmethod
     def empty(cls) -> Self:
-        return cls({}, {}, {})
+        return cls(*({} for _ in cls._fields))
 
     @classmethod
     def merged(cls, changes: Iterable[Self]) -> Self:
@@ -49,28 +50,30 @@ class Tables(NamedTuple):
 CHECKSUM_MODULUS = 1 << 64
 
 
+_TYPES = {field.name: get_args(field.type) for field in structs.fields(Rows)[1:]}
+"""Of each table's keys and rows."""
+
+
 def encode_rows(rows: Rows) -> Tables:
-    return Tables(
-        _encode(map(str.encode, rows.articles), rows.articles.values()),
-        _encode(map(b"%d".__mod__, rows.vertices), rows.vertices.values()),
-        _encode(map(str.encode, rows.clusters), rows.clusters.values()),
-    )
+    return Tables(**{name: _encode(getattr(rows, name), key) for name, (key, _) in _TYPES.items()})
 
 
 def decode_rows(tables: Tables, progress: ProgressRow) -> Rows:
-    return Rows(
-        progress,
-        {row.id: row for row in map(decode_article, tables.articles.values())},
-        {row.serial: row for row in map(decode_vertex, tables.vertices.values())},
-        {row.id: row for row in map(decode_cluster, tables.clusters.values())},
-    )
+    return Rows(progress, *(_decode(getattr(tables, name), *_TYPES[name]) for name in _TYPES))
 
 
-def _encode(keys: Iterable[bytes], rows: Iterable[object]) -> Table:
+def _encode(rows: Mapping[Any, object], key_type: type) -> Table:
     encode = msgpack.Encoder().encode
+    keys = map(b"%d".__mod__, rows) if key_type is int else map(str.encode, rows)
     return {
-        key: DELETED if row is None else encode(row) for key, row in zip(keys, rows, strict=True)
+        key: DELETED if row is None else encode(row)
+        for key, row in zip(keys, rows.values(), strict=True)
     }
+
+
+def _decode(table: Table, key_type: type, row_type: Any) -> dict[Any, Any]:
+    keys = map(int, table) if key_type is int else map(bytes.decode, table)
+    return dict(zip(keys, map(msgpack.Decoder(row_type).decode, table.values()), strict=True))
 
 
 def _sum_of_hashes(table: Mapping[bytes, bytes]) -> int:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
+from clustering.model.recipe import RECIPE
 from clustering.model.rows import ProgressRow
 from clustering.model.settings import EngineSettings
 
-FORMAT = 1
+FORMAT = 2
 """Raised whenever an earlier release would misread what this one stores."""
 
 
@@ -35,6 +36,8 @@ class Head(Struct, frozen=True, kw_only=True):
     history: str
     """Starts every cluster id. A rebuild draws a new one."""
     settings: EngineSettings
+    recipes: dict[int, int] = field(default_factory=lambda: {RECIPE: 0})
+    """Each recipe that has made vectors, with the number of documents that came before it."""
     progress: ProgressRow = field(default_factory=ProgressRow)
     counts: Counts = Counts()
     input_id: str
@@ -81,7 +84,8 @@ def decode_head(data: bytes) -> Head:
     version = msgspec.json.decode(data, type=_Versioned).format
     if version > FORMAT:
         raise NewerFormat(version)
-    return msgspec.json.decode(data, type=Head)
+    head = msgspec.json.decode(data, type=Head)
+    return msgspec.structs.replace(head, recipes={1: 0}) if version == 1 else head
 
 
 CHECKPOINT_FIELDS = ("head", "receipt")

@@ -1,12 +1,15 @@
 """The names of a stream's keys in Redis."""
 
-from typing import NamedTuple, Self
+from collections.abc import Iterator
+from typing import Self
+
+from state.codec import Tables
 
 
-class Keys(NamedTuple):
-    """They share a hash tag, so that on Redis Cluster one script can use them all.
+class Keys:
+    """One for the head, one for each table under the table's name, and one for each index.
 
-    The scripts take them in this order: the head, the rows, and the indexes.
+    They share a hash tag, so that on Redis Cluster one script can use them all.
     """
 
     head: str
@@ -24,10 +27,22 @@ class Keys(NamedTuple):
     recent: str
     """List of what the latest writes touched, newest first."""
 
+    def __init__(self, start: str, end: str = "") -> None:
+        self._start = start
+        for name in KEY_NAMES:
+            setattr(self, name, f"{start}:{name}{end}")
+
     @classmethod
     def of(cls, prefix: str, stream: str) -> Self:
-        return cls(*(f"{prefix}:{{{stream}}}:{name}" for name in cls._fields))
+        return cls(f"{prefix}:{{{stream}}}")
 
     def staging(self) -> "Keys":
         """Where a rewrite is put together before it is swapped in."""
-        return Keys(*(f"{key}:staging" for key in self))
+        return Keys(self._start, ":staging")
+
+    def __iter__(self) -> Iterator[str]:
+        return (getattr(self, name) for name in KEY_NAMES)
+
+
+KEY_NAMES = tuple(dict.fromkeys(["head", *Tables._fields, *Keys.__annotations__]))
+"""In the order in which the scripts take the keys."""

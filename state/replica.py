@@ -99,7 +99,8 @@ class Replica:
 
     def _apply(self, changes: Tables, checkpoint: Checkpoint, checksum: int) -> None:
         with self._lock:
-            if self.head and self.intact:
+            # Another format has other indexes, so Redis cannot be caught up across the change.
+            if self.head and self.intact and self.head.format == checkpoint.head.format:
                 ids = changes.articles
                 former = dict(zip(ids, map(self.tables.articles.get, ids), strict=True))
                 self._remember(_Change(self.head.stamp, Delta(changes, former)))

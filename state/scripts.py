@@ -1,4 +1,4 @@
-"""The Lua that writes a stream's keys. Each script takes them in the order of `Keys`.
+"""The Lua that writes a stream's keys. Each script takes them in the order of `KEY_NAMES`.
 
 A script is atomic but does not roll back. So the head's `stamp` is blank while rows are being
 written, and it counts only while every key has the size that it was left with: a failed script,

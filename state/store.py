@@ -16,7 +16,7 @@ from redis.exceptions import RedisClusterException
 from state import scripts
 from state.codec import Table, Tables
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
-from state.keys import Keys
+from state.keys import KEY_NAMES, Keys
 from state.lookups import Write, index_writes, recent_writes
 from state.replica import Delta, Replica
 
@@ -135,7 +135,7 @@ class Store:
     def _apply(
         self, keys: Keys, base: str, stamp: str, checkpoint: Checkpoint, writes: Iterable[Write]
     ) -> tuple[Outcome, str]:
-        numbered = [(command, Keys._fields.index(key) + 1, rest) for command, key, rest in writes]
+        numbered = [(command, KEY_NAMES.index(key) + 1, rest) for command, key, rest in writes]
         # As one argument, since redis-py is slow at each. Lua reads no `bin`, which msgspec writes.
         packed = msgpack.packb(numbered, use_bin_type=False)
         head, receipt = map(msgspec.json.encode, checkpoint)
@@ -143,9 +143,10 @@ class Store:
         outcome, held = self._run(scripts.APPLY, keys, arguments)
         return outcome.decode(), held.decode()
 
-    def _run(self, script: str, keys: Sequence[str], arguments: Sequence[object]) -> Any:
+    def _run(self, script: str, keys: Iterable[str], arguments: Sequence[object]) -> Any:
+        names = [*keys]
         # Sent whole each time, so that a Redis which has restarted needs no special case.
-        return self._client.eval(script, len(keys), *keys, *arguments)
+        return self._client.eval(script, len(names), *names, *arguments)
 
 
 def _writes(delta: Delta) -> Iterator[Write]:

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, HOUR, milliseconds
 
+RECIPE = 2
+"""Raised when a text would get another vector. A stream's head says which made its vectors."""
+
 UNLIMITED = (1 << 31) - 1
 FOREVER = 1 << 62
 

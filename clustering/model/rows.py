@@ -94,6 +94,12 @@ class Rows(Struct):
     articles: dict[str, ArticleRow | None] = field(default_factory=dict)
     vertices: dict[int, VertexRow | None] = field(default_factory=dict)
     clusters: dict[str, ClusterRow | None] = field(default_factory=dict)
+    learned: dict[str, bytes | None] = field(default_factory=dict)
+    """What the engine has learned from the stream. A key starts with its learner's name."""
+
+
+TABLES = Rows.__struct_fields__[1:]
+"""The tables' names. Each has a first letter of its own, which tags its rows in the changelog."""
 
 
 WEIGHT_SCALE = 1 << 20

@@ -111,7 +111,8 @@ class Deployment(contextlib.ExitStack):
 
             def is_whole(keys):
                 at_once = client.pipeline().hget(keys.head, "head")
-                at_once.hgetall(keys.articles).hgetall(keys.vertices).hgetall(keys.clusters)
+                for table in Tables._fields:
+                    at_once.hgetall(getattr(keys, table))
                 head, *tables = at_once.execute()
                 return head and json.loads(head)["checksum"] == Tables(*tables).checksum()
 

@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
-from state.codec import decode_article, decode_cluster
+from state.changelog import TAGS
+from state.codec import Tables, decode_article, decode_cluster
 from state.head import decode_head
 from tests.faults.load import SILENT
 
@@ -55,8 +56,8 @@ def gather(brokers, redis, output, stream, keys, memory):
     events = [(key, json.loads(value)) for _, _, key, value in topics[output]]
     letters = [json.loads(value) for *_, value in topics[dead_topic]]
     redis_rows = {b"head": redis.hget(keys.head, "head")}
-    for tag, table in {b"a:": keys.articles, b"v:": keys.vertices, b"c:": keys.clusters}.items():
-        redis_rows |= {tag + key: row for key, row in redis.hgetall(table).items()}
+    for tag, table in zip(TAGS, Tables._fields, strict=True):
+        redis_rows |= {tag + key: row for key, row in redis.hgetall(getattr(keys, table)).items()}
     return Evidence(
         records=topics[stream],
         events=[(key, event) for key, event in events if event["stream"] == stream],

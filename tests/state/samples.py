@@ -20,7 +20,7 @@ def head(batch, history="h"):
 
 
 def changes(written=(), deleted=(), title="A title"):
-    """For each number an article, its vertex and a cluster of its own."""
+    """For each number an article, its vertex, a cluster of its own and something learned."""
     rows = Rows()
     for n in written:
         rows.articles[f"a{n}"] = ArticleRow(
@@ -28,8 +28,10 @@ def changes(written=(), deleted=(), title="A title"):
         )
         rows.vertices[n] = VertexRow(n, b"", "word", bytes(8), 1, b"")
         rows.clusters[f"h-{n}"] = ClusterRow(f"h-{n}", version=1, size=1, headline=title)
+        rows.learned[f"thing {n}"] = bytes(n % 3)
     for n in deleted:
         rows.articles[f"a{n}"] = rows.vertices[n] = rows.clusters[f"h-{n}"] = None
+        rows.learned[f"thing {n}"] = None
     return encode_rows(rows)
 
 

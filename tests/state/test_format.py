@@ -1,4 +1,4 @@
-"""Format 1, spelled out. What was stored in it must open in every later release."""
+"""The stored format, spelled out. What was stored in it must open in every later release."""
 
 import re
 from pathlib import Path
@@ -6,17 +6,50 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, VertexRow
-from state.changelog import row_records
-from state.codec import Tables
+from clustering.model.recipe import RECIPE
+from clustering.model.rows import TABLES, ArticleRow, ClusterRow, ProgressRow, Rows, VertexRow
+from clustering.model.settings import EngineSettings
+from state.changelog import TAGS, row_records
+from state.codec import Tables, decode_rows, encode_rows
 from state.head import FORMAT, NewerFormat, decode_head
+from state.migration import is_outdated, migrated
+from tests.state.samples import head
 
 MANUAL = Path(__file__).parents[2] / "docs" / "state.md"
 HEAD = b"""{"format": 1, "history": "k3f9", "settings": {"profile": "news", "algorithm": "icsd",
 "beta": 0.25, "window": "P7D", "max_documents": 9, "retention": "P30D", "language": "en",
-"model": null, "min_size": 1}, "progress": [311], "counts": {"applied": 5, "unchanged": 2,
-"dead": 1, "unmatched": 0}, "input_id": "i", "input_offsets": [3, 5], "output_topic": "out",
-"output_id": "o", "output_partitions": 1, "checksum": 18446744073709551615}"""
+"model": null, "min_size": 1}, "progress": [311, null, [], [], 4], "counts": {"applied": 5,
+"unchanged": 2, "dead": 1, "unmatched": 0}, "input_id": "i", "input_offsets": [3, 5],
+"output_topic": "out", "output_id": "o", "output_partitions": 1,
+"checksum": 18446744073709551615}"""
+
+ROWS = Rows(
+    ProgressRow(1, 2, [3], ["d"], 4, 5, 6),
+    {"é": ArticleRow("é", ("c", "d"), 1, "t", "u", "s", "r", 2, 3, 4, 5, 6, True)},
+    {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False)},
+    {"c": ClusterRow("c", "merged", 1, 2, 3, 4, 5, "h", ["k"], "l", "i", "f", 6, 7, 8)},
+    {"k": b""},
+)
+STORED = {
+    "a:é": b"\x9d\xa2\xc3\xa9\x92\xa1c\xa1d\x01\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3",
+    "v:70": b"\x98F\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2",
+    "c:c": b"\x9f\xa1c\xa6merged\x01\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08",
+    "l:k": b"\xc4\x00",
+}
+STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6]'
+
+
+def test_each_row_has_these_bytes():
+    """A change here that is more than an appended field would misread what users have stored."""
+    tables = encode_rows(ROWS)
+    assert {key.decode(): row for key, row in row_records(tables)} == STORED
+    assert msgspec.json.encode(ROWS.progress) == STORED_PROGRESS
+    assert decode_rows(tables, ROWS.progress) == ROWS
+
+
+def test_every_table_is_stored_under_a_tag_of_its_own():
+    assert Tables._fields == TABLES
+    assert len(set(TAGS)) == len(STORED) == len(TABLES)
 
 
 @pytest.mark.parametrize("row", [ArticleRow, VertexRow, ClusterRow, ProgressRow])
@@ -27,9 +60,23 @@ def test_rows_have_the_documented_fields_in_order(row):
 
 
 def test_a_stored_head_opens():
-    head = decode_head(HEAD)
-    assert head.stamp == "k3f9 311 18446744073709551615"
-    assert (head.settings.beta, head.settings.window.days, head.counts.dead) == (0.25, 7, 1)
+    old = decode_head(HEAD)
+    assert old.stamp == "k3f9 311 18446744073709551615"
+    assert (old.settings.beta, old.settings.window.days, old.counts.dead) == (0.25, 7, 1)
+
+
+def test_a_migration_advances_the_format_once_and_notes_where_the_recipe_changed():
+    old = decode_head(HEAD)
+    new = decode_head(msgspec.json.encode(migrated(old)))
+    assert (new.format, new.recipes, new.batch) == (FORMAT, {1: 0, RECIPE: 4}, 312)
+    assert (new.history, new.settings, new.checksum) == (old.history, old.settings, old.checksum)
+    assert [is_outdated(one) for one in (old, new, head(0))] == [True, False, False]
+
+
+@pytest.mark.parametrize(("given", "beta"), [((), 0.125), (("beta",), 0.2)])
+def test_a_beta_left_at_its_default_follows_the_recipe(monkeypatch, given, beta):
+    monkeypatch.setattr(EngineSettings, "for_profile", lambda _: EngineSettings(beta=0.125))
+    assert migrated(decode_head(HEAD.replace(b"0.25", b"0.2")), given).settings.beta == beta
 
 
 def test_a_later_format_is_refused_before_its_fields_are_read():
@@ -38,7 +85,9 @@ def test_a_later_format_is_refused_before_its_fields_are_read():
 
 
 def test_the_keys_and_the_checksum_stay_as_they_are():
-    tables = Tables({b"x": b"one"}, {b"7": b"two", b"8": b""}, {b"h-1": b"three"})
+    tables = Tables.empty()._replace(
+        articles={b"x": b"one"}, vertices={b"7": b"two", b"8": b""}, clusters={b"h-1": b"three"}
+    )
     assert dict(row_records(tables)) == {
         b"a:x": b"one",
         b"v:7": b"two",

@@ -1,16 +1,18 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 from redis import OutOfMemoryError, RedisCluster, RedisError
 
 from clustering.model.rows import ArticleRow, Rows
 from deploy.servers import Redis, wait_until
 from state.codec import DELETED, Tables, encode_rows
+from state.head import FORMAT, Checkpoint, Receipt
 from state.keys import Keys
 from state.lookups import RECENT_BYTES
 from state.replica import Replica
 from state.store import Store
-from tests.state.samples import advance, changes
+from tests.state.samples import advance, changes, head
 
 KEYS = Keys.of("starwire:out", "news")
 
@@ -72,7 +74,7 @@ def test_a_batch_whose_answer_was_lost_is_not_applied_twice(client, store, repli
 
 
 def test_the_list_of_recent_writes_stops_growing_early_if_they_are_large(client, store, replica):
-    forgotten = Tables({b"%01000d" % n: DELETED for n in range(200)}, {}, {})
+    forgotten = Tables.empty()._replace(articles={b"%01000d" % n: DELETED for n in range(200)})
     for _ in range(30):
         store.catch_up(advance(replica, forgotten))
     assert 0.8 < sum(map(len, client.lrange(KEYS.recent, 0, -1))) / RECENT_BYTES < 1.2
@@ -123,6 +125,12 @@ def test_damage_is_a_gap_that_a_rewrite_mends(client, store, replica, damage):
     assert store.rewrite(replica) == "level"
     assert_holds(store, replica)
     assert client.zcard(KEYS.members) == 11
+
+
+def test_a_later_format_has_redis_rewritten(store, replica):
+    later = replace(head(2), format=FORMAT + 1)
+    replica.commit(changes(), Checkpoint(replica.seal(changes(), later), Receipt(2)))
+    assert store.catch_up(replica) == "gap"
 
 
 def test_another_history_at_the_batch_before_is_a_gap(store, replica):

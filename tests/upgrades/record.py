@@ -15,9 +15,7 @@ def record(profile):
     import msgspec
     from old_news import BEFORE, fields_of
 
-    from clustering.engine import Engine
-    from clustering.model.documents import Document, Retraction
-    from clustering.model.settings import EngineSettings
+    from clustering.engine import Document, Engine, EngineSettings, Retraction
     from state.changelog import head_record, row_records
     from state.codec import encode_rows
     from state.head import Counts, Head

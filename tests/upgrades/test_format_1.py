@@ -12,9 +12,10 @@ import pytest
 from clustering.engine import Engine
 from clustering.model.documents import Document, Retraction
 from clustering.model.events import Event
-from state.changelog import row_records
+from state.changelog import TAGS
 from state.codec import Tables, decode_rows, encode_rows
 from state.head import Checkpoint, Receipt, decode_head
+from state.migration import migrated
 from state.replica import Replica
 from tests.clustering.newsroom import Subscriber
 from tests.upgrades.old_news import BEFORE, article, fields_of, reprint
@@ -41,11 +42,10 @@ class OldStream(Subscriber):
                 self.fold(msgspec.convert(line["event"], Event))
             else:
                 changelog[line["key"].encode()] = base64.b64decode(line["value"])
-        self.head, tables = decode_head(changelog.pop(b"head")), Tables.empty()
-        by_tag = {b"a:": tables.articles, b"v:": tables.vertices, b"c:": tables.clusters}
+        old, tables = decode_head(changelog.pop(b"head")), Tables.empty()
         for key, row in changelog.items():
-            by_tag[key[:2]][key[2:]] = row
-        assert dict(row_records(tables)) == changelog
+            tables[TAGS.index(key[:2])][key[2:]] = row
+        self.head = migrated(old)
         self.replica = Replica(tables, Checkpoint(self.head, Receipt(0)))
         self.progress = self.head.progress
         self.engine = self.restored()

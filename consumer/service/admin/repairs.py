@@ -90,7 +90,9 @@ def _standing(replica: Replica) -> tuple[int, bool]:
 def _closing_events(stream: Stream, replica: Replica) -> list[Event]:
     if not (head := replica.head):
         return []
-    rows = decode_rows(Tables({}, {}, replica.tables.clusters), deepcopy(head.progress))
+    rows = decode_rows(
+        Tables.empty()._replace(clusters=replica.tables.clusters), deepcopy(head.progress)
+    )
     engine = Engine(head.settings, stream.names.input, head.history, rows)
     return engine.close_all(wall_clock()).events
 

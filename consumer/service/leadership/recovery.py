@@ -14,6 +14,7 @@ from consumer.service.stops import Setback, Stop
 from consumer.service.stream import Stream
 from state.codec import Tables
 from state.head import Checkpoint, Head
+from state.migration import is_outdated, migrated
 from state.replica import Replica
 from state.restore import Follower
 from state.store import REDIS_ERRORS
@@ -53,7 +54,7 @@ def take_over(stream: Stream, follower: Follower, publisher: Publisher) -> Repli
 
 
 def resume(stream: Stream, replica: Replica, publisher: Publisher) -> Head:
-    """Checks that the stream can go on as configured, and begins it if it is new."""
+    """Checks that the stream can go on as configured, and begins or migrates it if need be."""
     if replica.checkpoint is None:
         first = first_head(stream, stream.config.engine.settings(), batch=0)
         commit_head(stream, replica, publisher, first)
@@ -61,9 +62,13 @@ def resume(stream: Stream, replica: Replica, publisher: Publisher) -> Head:
     head, receipt = replica.checkpoint
     head = replace(head, settings=agreed_settings(stream, head))
     check_topics(stream, head)
-    replica.checkpoint = Checkpoint(
-        head, replace(receipt, output_offsets=output_ends(stream, head))
-    )
+    if is_outdated(head):
+        stream.log.info("migrating", from_format=head.format)
+        head = migrated(head, stream.config.engine.given)
+        commit_head(stream, replica, publisher, head)
+    else:
+        receipt = replace(receipt, output_offsets=output_ends(stream, head))
+        replica.checkpoint = Checkpoint(head, receipt)
     return head
 
 

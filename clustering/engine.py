@@ -57,7 +57,7 @@ class Engine:
         self._window = milliseconds(settings.window) if settings.window else None
         self._progress = rows.progress
         self._clock = Clock(rows.progress, self._window)
-        self._analyser = Analyser(settings.language, self._recipe.weighting)
+        self._analyser = Analyser(settings.language, self._recipe.weighting, rows.progress)
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows)
         self._time = 0  # The event time that the batch has reached.

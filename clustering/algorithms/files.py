@@ -19,6 +19,7 @@ from clustering.matching.index import similarity_edges
 from clustering.model import names
 from clustering.model.documents import Record
 from clustering.model.events import Member
+from clustering.model.outlets import count_outlets
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story
@@ -142,7 +143,7 @@ def _story(
         headline=lead.title,
         keywords=list(islice((word for word in words if not word[0].isdigit()), KEYWORDS)),
         lead=lead.id,
-        sources=len({member.source for member in members if member.source}),
+        sources=count_outlets(member.source for member in members),
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=members,

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from clustering.model.documents import Document
 from clustering.model.recipe import Recipe
+from clustering.model.rows import ProgressRow
 from clustering.model.settings import EngineSettings
 from clustering.native.lists import KEY, VALUE
 from clustering.native.numbering import Numbering
@@ -20,7 +21,10 @@ class Vectorizer:
 
     def __init__(self, settings: EngineSettings) -> None:
         rules = Recipe.of(settings).weighting
-        self._analyser, self._scales = Analyser(settings.language, rules), Scales.of(rules)
+        self._analyser, self._scales = (
+            Analyser(settings.language, rules, ProgressRow()),
+            Scales.of(rules),
+        )
         self.words: list[str] = []
         """A spelling for each column of the latest matrix."""
 

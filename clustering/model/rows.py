@@ -85,6 +85,8 @@ class ProgressRow(Struct, array_like=True):
     arrivals: int = 0
     clusters_born: int = 0
     dimensions: int | None = None
+    languages: dict[str, int] = field(default_factory=dict)
+    """How often each language was detected of late."""
 
 
 class Rows(Struct):

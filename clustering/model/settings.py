@@ -6,6 +6,8 @@ from typing import Any, Literal, Self, get_args
 
 Profile = Literal["news", "semantic", "paper"]
 
+DETECTED = "auto"
+
 SHAPING = ("profile", "algorithm", "beta", "language", "model")
 """The settings that shape stored state: a stream changes them only by a rebuild."""
 
@@ -24,8 +26,8 @@ class EngineSettings:
     """Past this many live documents, the oldest leave early."""
     retention: timedelta = timedelta(days=30)
     """How long expired documents and ended clusters are remembered."""
-    language: str = "en"
-    """The language of documents that have no `lang`."""
+    language: str = DETECTED
+    """The language of documents that have no `lang`, or `auto` to detect it."""
     model: str | None = None
     """A Hugging Face name or a folder: the sentence embedder of `semantic`."""
     min_size: int = 1

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from clustering.model.events import Event, Member
+from clustering.model.outlets import count_outlets
 
 
 class Story(Struct, gc=False):
@@ -89,7 +90,7 @@ def _with_members(story: Story, inherited: list[Member]) -> Story:
     return structs.replace(
         story,
         size=len(members),
-        sources=len({member.source for member in members.values() if member.source}),
+        sources=count_outlets(member.source for member in members.values()),
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=list(members.values()),

@@ -9,8 +9,11 @@ from xxhash import xxh32_intdigest
 
 from clustering.model.documents import Document
 from clustering.model.recipe import Weighting
+from clustering.model.rows import ProgressRow
+from clustering.model.settings import DETECTED
 from clustering.native.kernel import Ints, Longs, grown, inline, lean
 from clustering.text import lexicon
+from clustering.text.detection import detected
 from clustering.text.languages import language_code
 from clustering.text.lexicon import END, FURNITURE, IGNORED, STEM, Lexicon
 from clustering.text.markup import plain_text
@@ -39,19 +42,23 @@ class Bags(NamedTuple):
 
 
 class Analyser:
-    def __init__(self, language: str, rules: Weighting) -> None:
-        self._language, self._rules = language, rules
+    def __init__(self, language: str, rules: Weighting, progress: ProgressRow) -> None:
+        self._language, self._rules, self._progress = language, rules, progress
         self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
         self._counts = np.zeros(0, np.int32)
 
     def analyse(self, documents: Sequence[Document]) -> Bags:
         if len(self._lexicon.spellings) > _MAX_SPELLINGS:
             self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
+        texts = [plain_text(document.text) for document in documents]
+        titles = [plain_text(document.title) for document in documents]
         tags = [document.lang or self._language for document in documents]
+        if DETECTED in tags:
+            tags = detected(tags, titles, texts, self._progress.languages)
         codes = {tag: language_code(tag) for tag in set(tags)}
         seed_of = {tag: xxh32_intdigest(code.encode()) for tag, code in codes.items()}
         seeds = np.repeat(np.array([seed_of[tag] for tag in tags], np.int64), 2)
-        fields = [plain_text(text).encode() for d in documents for text in (d.text, d.title)]
+        fields = [field.encode() for both in zip(texts, titles, strict=True) for field in both]
         text, spans, keys, word_bounds = scan(fields, seeds)
 
         known = self._lexicon

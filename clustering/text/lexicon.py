@@ -1,5 +1,6 @@
 """Remembers what each spelling means, so that Python looks at a word only once."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import repeat
@@ -11,7 +12,7 @@ from clustering.native.kernel import Ints, grown
 from clustering.native.numbering import Numbering
 from clustering.text.english import AGENCIES
 from clustering.text.languages import language
-from clustering.text.scanner import SENTENCE_END
+from clustering.text.scanner import JOINERS, QUOTES, SENTENCE_END
 
 STEM, HASH, CENTIBELS, FURNITURE = range(4)
 IGNORED = -1
@@ -24,6 +25,7 @@ _LONGEST = 40
 """Characters. A longer word is no term."""
 _LONGEST_SPELLING = 9 * _LONGEST
 """Bytes. Normalising joins up to three characters of three bytes into one."""
+_INNER_MARKS = re.compile(f"[{JOINERS}{QUOTES}]")
 _TOO_LONG = b"x" * (_LONGEST + 1)
 
 
@@ -42,32 +44,34 @@ class Lexicon:
     def learn(self, numbers: Ints, spellings: Sequence[bytes], code: str) -> None:
         """Give meanings to spellings of one language that have just been numbered."""
         known = language(code)
-        words = _normalised(spellings)
+        lines = _normalised(spellings)
+        written, words = lines.split("\n"), _INNER_MARKS.sub("", lines).split("\n")
         stems = map(str.encode, known.stem(words))
         hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
         ignored = np.array(
             [
-                word in known.stop_words
+                not word
+                or spelt in known.stop_words
                 or word in AGENCIES
                 or len(word) > _LONGEST
                 or (len(word) == 1 and word < "\u0e00" and word.isalpha())
-                for word in words
+                for word, spelt in zip(words, written, strict=True)
             ]
         )
         if not self._keep_numbers:
-            ignored |= [word[0].isdigit() for word in words]
+            ignored |= [word[:1].isdigit() for word in words]
         meanings = np.empty((len(words), 4), np.int32)
         meanings[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes)[0])
         meanings[:, HASH] = hashes.astype(np.int32)
-        meanings[:, CENTIBELS] = list(map(known.centibels.get, words, repeat(_RAREST)))
+        meanings[:, CENTIBELS] = list(map(known.centibels.get, written, repeat(_RAREST)))
         meanings[:, FURNITURE] = list(map(known.furniture.get, words, repeat(0)))
         self.meanings = grown(self.meanings, len(self.spellings))
         self.words = grown(self.words, len(self.spellings))
         self.meanings[numbers] = meanings
-        self.words[numbers] = words
+        self.words[numbers] = written
 
 
-def _normalised(spellings: Sequence[bytes]) -> list[str]:
+def _normalised(spellings: Sequence[bytes]) -> str:
     """One word stands for all that are too long: normalising and stemming take quadratic time."""
     lines = b"\n".join([s if len(s) <= _LONGEST_SPELLING else _TOO_LONG for s in spellings])
-    return unicodedata.normalize("NFKC", lines.decode()).casefold().split("\n")
+    return unicodedata.normalize("NFKC", lines.decode()).casefold()

@@ -23,10 +23,16 @@ _UNSPACED_SCRIPTS = (
     (0xF900, 0xFAFF),  # more Han
 )
 _PLANE = 0x10000
-_STOPS = "\n.!?|\u3002"
+_STOPS = "\n.!?|\u0589\u061f\u06d4\u0964\u104b\u1362\u17d4\u2026\u3002\uff01\uff1f\uff5c"
+QUOTES = "'\"\u2019"
+JOINERS = (
+    "\u00ad\u180e\u200c\u200d\u200e\u200f\u2060\ufeff"  # invisible
+    "\u00b7\u055b\u055c\u055e\u05f3\u05f4\u0640"  # Catalan, Armenian, Hebrew and Arabic
+)
+"""They stand within words, and writers use them or not."""
 _BYTE_KINDS = np.array(
     [
-        _STOP if byte > 0x7F or chr(byte) in f"{_STOPS}," else chr(byte).isalnum()
+        _STOP if byte > 0x7F or chr(byte) in f"{_STOPS}{QUOTES}," else chr(byte).isalnum()
         for byte in range(256)
     ],
     np.uint8,
@@ -50,7 +56,7 @@ class Scan(NamedTuple):
 def scan(fields: Sequence[bytes], seeds: Longs) -> Scan:
     """Each field ends a sentence. In a script without spaces, each two characters are a word."""
     text = b"\n".join([*fields, bytes(8)])
-    kinds = _kinds(0x80 if text.isascii() else _PLANE)
+    kinds = _kinds(0x80 if text.isascii() else 2 * _PLANE if b"\xf0" in text else _PLANE)
     cuts = np.empty(2 * len(text), np.int32)
     spans = cuts[: _cut(np.frombuffer(text, np.uint8), kinds, cuts)].reshape(-1, 2)
     eights: Longs = np.ndarray(len(text) - 7, "<i8", text, strides=(1,))
@@ -67,7 +73,8 @@ def _kinds(characters: int) -> Bytes:
     for first, last in _UNSPACED_SCRIPTS:
         kinds[first : last + 1] *= _UNSPACED
     kinds[0xFE00:0xFE10] = _GAP  # variation selectors
-    kinds[[code for code in map(ord, _STOPS) if code < characters]] = _STOP
+    for marks, kind in ((_STOPS, _STOP), (JOINERS, _LETTER)):
+        kinds[[code for code in map(ord, marks) if code < characters]] = kind
     return kinds
 
 
@@ -83,7 +90,10 @@ def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
         return wide(
             kinds[(lead & 0x0F) << 12 | (text[at + 1] & 0x3F) << 6 | text[at + 2] & 0x3F]
         ), 3
-    return _UNSPACED if lead == 0xF0 and text[at + 1] >= 0xA0 else _GAP, 4
+    if lead == 0xF0 and text[at + 1] < 0xA0:
+        code = (text[at + 1] & 0x3F) << 12 | (text[at + 2] & 0x3F) << 6 | text[at + 3] & 0x3F
+        return wide(kinds[code]), 4
+    return _UNSPACED if lead == 0xF0 else _GAP, 4
 
 
 @lean
@@ -98,7 +108,7 @@ def _cut(text: Bytes, kinds: Bytes, cuts: Ints) -> int:
         kind, width = wide(_BYTE_KINDS[text[np.uint64(at)]]), 1
         if kind > _LETTER:
             kind, width = _character(text, at, kinds)
-            kind = _LETTER if _within_number(text, at) else kind
+            kind = _LETTER if _within_word(text, at, width) else kind
             if kind > _LETTER:
                 cuts[count] = end = at
                 count += in_word
@@ -138,8 +148,13 @@ def _hash(
 
 
 @inline
-def _within_number(text: Bytes, at: int) -> bool:
-    """Whether this is the point or comma of a number such as 3.5 or 1,200."""
-    if text[at] != 0x2E and text[at] != 0x2C:
+def _within_word(text: Bytes, at: int, width: int) -> bool:
+    """Whether this is the point or comma of a number, or a quote in a Cyrillic or Hebrew word."""
+    if text[at] == 0x2E or text[at] == 0x2C:
+        return bool(0x30 <= text[at - 1] <= 0x39 and 0x30 <= text[at + 1] <= 0x39)
+    if width == 2 or (width > 2 and not (text[at] == 0xE2 and text[at + 2] == 0x99)):
         return False
-    return bool(0x30 <= text[at - 1] <= 0x39 and 0x30 <= text[at + 1] <= 0x39)
+    before, after = text[at - 2], text[at + width]
+    if before == 0xD7 and after == 0xD7:
+        return bool(width > 1 or text[at] == 0x22 or text[at] == 0x27)
+    return bool(before | 1 == 0xD1 and after | 1 == 0xD1 and (width > 1 or text[at] == 0x27))

@@ -93,7 +93,9 @@ def _engine_options(algorithms: Sequence[str]) -> list[click.Option]:
         _setting(
             "retention", Duration(), "How long expired articles and ended clusters are remembered."
         ),
-        _setting("language", Language(), "The language of articles that have no `lang`."),
+        _setting(
+            "language", Language(), "The language of articles that have no `lang`; auto detects it."
+        ),
         _setting("model", OrNone(click.STRING), "The embedder: a Hugging Face name or a folder."),
         _setting("min_size", int, "Hold a cluster's events back until it has this many members."),
         click.Option(

@@ -103,8 +103,8 @@ class Language(Parsed):
     name = "tag"
 
     def parse(self, text: str) -> str:
-        if not re.fullmatch(r"[A-Za-z]{2,3}([_-]\w+)*", text):
-            raise ValueError(f"{text!r} is not a language tag such as en, de or pt-BR")
+        if not re.fullmatch(r"auto|[A-Za-z]{2,3}([_-]\w+)*", text):
+            raise ValueError(f"{text!r} is not a language tag such as en, de or pt-BR, nor auto")
         return text
 
 

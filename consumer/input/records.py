@@ -21,7 +21,7 @@ FIELDS = {
     "published_at": "ISO 8601, RFC 2822 or an epoch time. If missing, the record's timestamp.",
     "url": "Where to read it.",
     "source": "The publisher: its name, or an object with a `name`.",
-    "lang": "A language tag, such as `en` or `pt-BR`. If missing, `--language`.",
+    "lang": "A language tag, such as `en` or `pt-BR`. If missing, `--language`, or else detected.",
     "vector": "Its own embedding, for the `semantic` profile.",
 }
 MAX_RECORD_BYTES = 4 << 20

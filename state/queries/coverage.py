@@ -4,6 +4,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clustering.model.outlets import outlet
 from clustering.model.rows import ArticleRow, ClusterRow
 from state.codec import decode_article
 from state.lookups import HALF_LIFE, article_time, entry_time
@@ -87,18 +88,25 @@ def decay(age: int) -> float:
 
 
 def _cover(cluster: ClusterRow, newest_first: list[ArticleRow], growth: list[Step]) -> Coverage:
-    sources = Counter(article.source for article in newest_first if article.source is not None)
+    named = [
+        article.source for article in newest_first if article.source and outlet(article.source)
+    ]
+    outlets = Counter(map(outlet, named))
+    # Of an outlet's spellings, a name reads better than an address.
+    spelling = {
+        outlet(s): s.strip() for s in sorted(named, key=lambda s: ("." not in s, s != s.lower()))
+    }
     others = Counter(id for article in newest_first for id in article.clusters if id != cluster.id)
     # In a story that names no sources, each article is a voice of its own.
     last_heard = {
-        article.source if cluster.sources else article.id: article
+        outlet(article.source) if cluster.sources else article.id: article
         for article in reversed(newest_first)
     }
-    last_heard.pop(None, None)
+    last_heard.pop("", None)
     latest = cluster.last_time or 0
     return Coverage(
         breadth=sum(decay(latest - article_time(article)) for article in last_heard.values()),
-        top_sources=[Source(*source) for source in sources.most_common(_TOP_SOURCES)],
+        top_sources=[Source(spelling[key], n) for key, n in outlets.most_common(_TOP_SOURCES)],
         growth=growth,
         overlaps=others.most_common(_OVERLAPS),
     )

@@ -24,7 +24,7 @@ HEAD = b"""{"format": 1, "history": "k3f9", "settings": {"profile": "news", "alg
 "checksum": 18446744073709551615}"""
 
 ROWS = Rows(
-    ProgressRow(1, 2, [3], ["d"], 4, 5, 6),
+    ProgressRow(1, 2, [3], ["d"], 4, 5, 6, {"en": 7}),
     {"é": ArticleRow("é", ("c", "d"), 1, "t", "u", "s", "r", 2, 3, 4, 5, 6, True)},
     {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False)},
     {"c": ClusterRow("c", "merged", 1, 2, 3, 4, 5, "h", ["k"], "l", "i", "f", 6, 7, 8)},
@@ -36,7 +36,7 @@ STORED = {
     "c:c": b"\x9f\xa1c\xa6merged\x01\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08",
     "l:k": b"\xc4\x00",
 }
-STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6]'
+STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6,{"en":7}]'
 
 
 def test_each_row_has_these_bytes():

@@ -29,7 +29,7 @@ servers: $(VENV)/installed-dev ## Run Kafka on port 9092 and Redis on 6379 until
 	@$(BIN)/python -m deploy.servers $(ARGS)
 
 faults: $(VENV)/installed-dev $(VENV)/kernels ## The long fault run; ARGS="--seed 7" picks another
-	@$(BIN)/python -m deploy.servers.fetch kafka redis-server
+	@$(BIN)/python -m deploy.servers.fetch --local kafka redis-server
 	$(BIN)/python -m tests.faults $(ARGS)
 
 benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/kernels ## Measure speed and quality
@@ -37,7 +37,7 @@ benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/kernels #
 	$(BIN)/python -m benchmarks $(ARGS)
 
 tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Prometheus, kcat and Chromium are missing
-	@$(BIN)/python -m deploy.servers.fetch
+	@$(BIN)/python -m deploy.servers.fetch --local
 
 dashboard: $(VENV)/installed-dev ## Write Grafana's dashboard from deploy/grafana/dashboard.py
 	$(BIN)/python -m deploy.grafana.dashboard

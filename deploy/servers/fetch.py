@@ -97,9 +97,10 @@ def install_from_conda_forge(names: list[str]) -> None:
 
 @click.command(help=__doc__)
 @click.argument("wanted", nargs=-1, type=click.Choice(["kafka", *SOURCES]))
-def main(wanted: tuple[str, ...]) -> None:
+@click.option("--local", is_flag=True, help="Fetch the servers even if Docker could run them.")
+def main(wanted: tuple[str, ...], local: bool) -> None:
     names = list(wanted or ["kafka", *(name for name in SOURCES if SOURCES[name].debian)])
-    if docker_answers():
+    if not local and docker_answers():
         names = [name for name in names if name not in ("kafka", "redis-server")]
     needs_jars = "kafka" in names
     if needs_jars:

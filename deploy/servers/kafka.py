@@ -20,7 +20,7 @@ VERSION = "4.3.1"
 # A short-lived node on a small machine gains more from a quick start than from the full compiler.
 _JAVA = [
     "java",
-    "-Xmx512m",
+    "-Xmx384m",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
@@ -53,7 +53,8 @@ class Kafka(Server):
     """Clients connect to `brokers`. Topics are not created automatically.
 
     `users` (name to password) adds a SASL PLAIN listener at `sasl_brokers`. `properties` are
-    broker settings, and override those chosen here.
+    broker settings, and override those chosen here. With `cluster_id` it is one node of several,
+    and so a local process.
     """
 
     def __init__(
@@ -62,10 +63,12 @@ class Kafka(Server):
         port: int | None = None,
         users: Mapping[str, str] | None = None,
         properties: Mapping[str, object] | None = None,
+        cluster_id: str | None = None,
     ) -> None:
         self.port = port or free_port()
         ports = {"PLAIN": self.port} | ({"SASL": free_port()} if users else {})
-        super().__init__(f"apache/kafka:{VERSION}", list(ports.values()))
+        super().__init__(None if cluster_id else f"apache/kafka:{VERSION}", list(ports.values()))
+        self._cluster_id = cluster_id or new_cluster_id()
         self.brokers = f"127.0.0.1:{self.port}"
         self.sasl_brokers = f"127.0.0.1:{ports['SASL']}" if users else None
 
@@ -85,14 +88,13 @@ class Kafka(Server):
         self._file = self.folder / "server.properties"
         self._file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
 
-    def start(self) -> None:
+    def begin(self) -> None:
         if not (self.folder / "data").exists():
             self._format()
-        super().start()
+        super().begin()
 
     def _format(self) -> None:
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        arguments = ["format", f"--cluster-id={cluster_id}", f"--config={self._file}"]
+        arguments = ["format", f"--cluster-id={self._cluster_id}", f"--config={self._file}"]
         self._launch([*self._java(), "kafka.tools.StorageTool", *arguments])
         if self._host.wait() != 0:
             raise RuntimeError(f"Kafka's storage could not be formatted:\n{self.output()}")
@@ -107,13 +109,17 @@ class Kafka(Server):
     def _ready(self) -> bool:
         try:
             socket.create_connection(("127.0.0.1", self.port), timeout=1).close()
-            admin = AdminClient({"bootstrap.servers": self.brokers}, logger=_QUIET)
+            admin = AdminClient({"bootstrap.servers": self.brokers}, logger=QUIET)
             return bool(admin.list_topics(timeout=2).brokers)
         except (OSError, KafkaException):
             return False
 
 
-_QUIET = logging.Logger("kafka", logging.CRITICAL + 1)
+QUIET = logging.Logger("kafka", logging.CRITICAL + 1)
+
+
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
 
 
 def _sasl_settings(users: Mapping[str, str]) -> dict[str, str]:

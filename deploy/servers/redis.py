@@ -17,7 +17,8 @@ class Redis(Server):
     """Clients connect to `url`. It keeps an append-only file, so a restart keeps its keys.
 
     `tls` serves only TLS, under an authority made for the occasion that `url` names. `cluster`
-    makes a Redis Cluster of one node. `arguments` go to `redis-server`, and win over these.
+    makes a Redis Cluster of one node. `local` keeps it out of a container. `arguments` go to
+    `redis-server`, and win over these.
     """
 
     def __init__(
@@ -27,10 +28,11 @@ class Redis(Server):
         password: str | None = None,
         tls: bool = False,
         cluster: bool = False,
+        local: bool = False,
         arguments: Sequence[str] = (),
     ) -> None:
         self.port = port or free_port()
-        super().__init__(IMAGE, [self.port])
+        super().__init__(None if local else IMAGE, [self.port])
         self._cluster = cluster
         self._arguments = ["--bind", self._host.address, "--protected-mode", "no"]
         self._arguments += ["--dir", str(self.folder), "--save", "", "--appendonly", "yes"]

@@ -63,9 +63,13 @@ class Server(ABC):
     @abstractmethod
     def _ready(self) -> bool: ...
 
+    def begin(self) -> None:
+        """Start it without waiting."""
+        self._launch(self._command())
+
     def start(self) -> None:
         """Block until it serves clients."""
-        self._launch(self._command())
+        self.begin()
         wait_until(lambda: self._ready() or not self.running, f"{self} to start", timeout=180)
         if not self.running:
             raise RuntimeError(f"{self} did not start:\n{self.output()[-4000:]}")

@@ -1,4 +1,4 @@
-"""The long fault run, on a Kafka and a Redis of its own. It exits 1 if the promise is broken."""
+"""The long fault run, on servers of its own. It exits 1 if the promise is broken."""
 
 import tempfile
 from collections import Counter
@@ -6,21 +6,24 @@ from pathlib import Path
 
 import click
 
-from deploy.servers import Kafka
 from tests.faults.checker import check, summarise
 from tests.faults.deployment import Deployment
+from tests.faults.site import Site
 from tests.faults.trial import run_trial
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--seed", default=1)
-@click.option("--faults", default=200, help="At least this many, and every kind at least once.")
-@click.option("--records", default=100_000, help="At least this many.")
-@click.option("--rate", default=300, help="Records a second.")
+@click.option("--faults", default=1000, help="At least this many, and every kind at least once.")
+@click.option("--records", default=50_000, help="At least this many.")
+@click.option("--rate", default=50, help="Records a second.")
 def main(seed, **size):
-    with Kafka() as kafka, Deployment(kafka.brokers, seed=seed, window=3000) as deployment:
+    with (
+        Site() as site,
+        Deployment(site.kafka.brokers, site=site, seed=seed, window=1000) as deployment,
+    ):
         try:
-            struck = run_trial(deployment, kafka, seed=seed, report=click.echo, **size)
+            struck = run_trial(deployment, seed=seed, report=click.echo, **size)
             (evidence,) = deployment.evidence()
             if violations := check(evidence):
                 raise click.ClickException(f"the promise is broken:\n{summarise(violations)}")

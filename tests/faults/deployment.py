@@ -15,6 +15,7 @@ from tests.faults.checker import check
 from tests.faults.evidence import gather
 from tests.faults.instances import Instance
 from tests.faults.load import SILENT, Load
+from tests.faults.site import REDIS_ARGUMENTS
 from tests.faults.workload import STEP, Newsroom
 
 SESSION = 1.5
@@ -29,15 +30,19 @@ class Stream(NamedTuple):
 
 
 class Deployment(contextlib.ExitStack):
-    """Use it in a `with` block. `window` is in records, and retention is four times as long."""
+    """Use it in a `with` block. `window` is in records, and retention is four times as long.
 
-    def __init__(self, brokers, *, seed=0, instances=2, streams=1, window=300, sabotage=None):
+    With a `site`, the instances reach its servers by their routes. Without, it has its own Redis.
+    """
+
+    def __init__(
+        self, brokers, *, site=None, seed=0, instances=2, streams=1, window=300, sabotage=None
+    ):
         super().__init__()
-        self.brokers = brokers
+        self.brokers, self.site = brokers, site
         self.output = f"t{uuid.uuid4().hex[:10]}"
         self.admin = AdminClient({"bootstrap.servers": brokers}, logger=SILENT)
-        # The nemesis copies Redis's files, which a rewrite of them must not be changing.
-        self.redis = Redis(arguments=["--auto-aof-rewrite-percentage", "0"])
+        self._own_redis = None if site else Redis(arguments=REDIS_ARGUMENTS)
         self.streams = [
             Stream(
                 Load(brokers, topic, Newsroom(f"{seed} {number}", PARTITIONS, 2 * window)),
@@ -47,9 +52,7 @@ class Deployment(contextlib.ExitStack):
             for topic in [f"{self.output}-news-{number}"]
         ]
         self._retention = 4 * window * STEP
-        arguments = [
-            f"--brokers={brokers}",
-            f"--redis={self.redis.url}",
+        self.arguments = [
             f"--output-topic={self.output}",
             *(f"--input-topic={stream.load.topic}" for stream in self.streams),
             f"--session-timeout={SESSION}s",
@@ -57,14 +60,21 @@ class Deployment(contextlib.ExitStack):
             f"--retention={self._retention // timedelta(seconds=1)}s",
             "--batch-size=100",
         ]
-        self.instances = [Instance(arguments, sabotage) for _ in range(instances)]
+        direct = [f"--brokers={brokers}", f"--redis={self.redis.url}"]
+        ways = [route.arguments for route in site.routes] if site else [direct] * instances
+        self.instances = [Instance([*way, *self.arguments], sabotage) for way in ways]
+        self.arguments += direct
+
+    @property
+    def redis(self):
+        return self._own_redis or self.site.redis.primary
 
     def __enter__(self):
-        topics = [NewTopic(stream.load.topic, PARTITIONS, 1) for stream in self.streams]
+        topics = [NewTopic(stream.load.topic, PARTITIONS) for stream in self.streams]
         for created in self.admin.create_topics(topics).values():
             created.result()
         with contextlib.ExitStack() as started:
-            for server in [self.redis, *self.instances]:
+            for server in filter(None, [self._own_redis, *self.instances]):
                 started.enter_context(server)
             self.push(started.pop_all())
         return self

@@ -1,4 +1,7 @@
-"""The faults. Each is a context manager: it strikes on entry, and what can heal heals on exit."""
+"""The faults of instances and of Redis.
+
+Each is a context manager: it strikes on entry, and what can heal heals on exit.
+"""
 
 import contextlib
 import os
@@ -19,13 +22,11 @@ fault = contextlib.contextmanager
 
 
 class Nemesis:
-    def __init__(self, deployment, kafka, seed):
+    def __init__(self, deployment, seed):
         self._deployment = deployment
-        self._redis = deployment.redis
         self._load, self._keys = deployment.streams[0]
         self._random = random.Random(seed)
         self._backup = self._redis.folder / "backup"
-        self._files = self._redis.folder / "appendonlydir"
         self.back_up_redis()
         at = self.trap_leader
         self.instance_faults = {
@@ -51,16 +52,18 @@ class Nemesis:
             "Redis loses its last writes": self.redis_truncated,
             "Redis put back to an older copy": self.redis_restored,
         }
-        solitary = {
+        self.solitary_faults = {
             "Redis holds stale rows at a restart": self.rows_stale,
             "partition added": self.partition_added,
         }
-        self.broker_faults = {
-            "broker killed": lambda: self.down(kafka, "kill"),
-            "broker stopped": lambda: self.down(kafka, "stop"),
-            "broker frozen": lambda: self.frozen(kafka),
-        }
-        self.faults = self.instance_faults | self.redis_faults | self.broker_faults | solitary
+
+    @property
+    def _redis(self):
+        return self._deployment.redis
+
+    @property
+    def _files(self):
+        return self._redis.folder / "appendonlydir"
 
     @fault
     def down(self, server, how):
@@ -140,8 +143,14 @@ class Nemesis:
 
     def back_up_redis(self):
         with self._redis.client() as client:
+
+            def is_idle():
+                state = client.info("persistence")
+                return not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"])
+
+            wait_until(is_idle, "the rewrite that a former replica may have begun")
             client.bgrewriteaof()
-            wait_until(lambda: not client.info()["aof_rewrite_in_progress"], "Redis's rewrite")
+            wait_until(is_idle, "Redis's rewrite")
         shutil.rmtree(self._backup, ignore_errors=True)
         with self.frozen(self._redis):
             shutil.copytree(self._files, self._backup)

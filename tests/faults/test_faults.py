@@ -4,17 +4,17 @@ from signal import SIGKILL, SIGSTOP
 
 import pytest
 
-from deploy.servers import Kafka
 from tests.faults.checker import summarise
 from tests.faults.deployment import Deployment
 from tests.faults.nemesis import Nemesis
+from tests.faults.site import Site
 from tests.faults.trial import run_trial
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(1200)
 def test_nothing_is_lost_or_repeated_under_every_kind_of_fault():
-    with Kafka() as kafka, Deployment(kafka.brokers, seed=1, window=1000) as deployment:
-        run_trial(deployment, kafka, seed=1, faults=0, records=6000, rate=100)
+    with Site() as site, Deployment(site.kafka.brokers, site=site, window=1000) as deployment:
+        run_trial(deployment, seed=1, faults=0, records=6000, rate=50)
         violations = deployment.violations()
         assert not violations, f"{summarise(violations)}\n{deployment.logs()}"
 
@@ -34,7 +34,7 @@ def test_the_checker_objects_without_a_safeguard(brokers, safeguard, instances, 
         load = deployment.streams[0].load
         load.send(200)
         deployment.settle()
-        nemesis = Nemesis(deployment, None, seed=0)
+        nemesis = Nemesis(deployment, seed=0)
         with load.steadily(100):
             with fault(nemesis):
                 pass

@@ -8,52 +8,67 @@ import random
 import time
 
 from tests.faults.nemesis import Nemesis
+from tests.faults.outages import Outages
 
-OVERLAPPING = 0.25
-"""The share of faults in an instance during which a server fails too."""
+OVERLAPPING = 0.5
+"""The share of faults in or around an instance during which a server fails too."""
+
+RARITY = {
+    "broker killed": 3,
+    "broker stopped": 4,
+    "broker loses its data": 4,
+    "every broker killed": 12,
+    "partition added": 4,
+}
+"""A broker takes ten times as long to come back as anything else does, and partitions add up."""
 
 
-def schedule(nemesis, count, seed):
+def schedule(of_instances, of_servers, solitary, count, seed):
     """Groups of faults that overlap: every kind once, and then more until there are `count`."""
     draw = random.Random(seed)
-    kinds = [*nemesis.faults]
-    # A broker takes ten times as long to come back as anything else does.
-    weights = [0.4 if kind in nemesis.broker_faults else 1 for kind in kinds]
+    kinds = [*of_instances, *of_servers, *solitary]
+    weights = [1 / RARITY.get(kind, 1) for kind in kinds]
     kinds += draw.choices(kinds, weights, k=max(0, count - len(kinds)))
     draw.shuffle(kinds)
     groups = []
     while kinds:
         group = [kinds.pop()]
-        servers = [k for k in kinds if k in nemesis.redis_faults or k in nemesis.broker_faults]
-        if group[0] in nemesis.instance_faults and servers and draw.random() < OVERLAPPING:
-            kinds.remove(servers[-1])
-            group.append(servers[-1])
+        servers = [place for place, kind in enumerate(kinds) if kind in of_servers]
+        if group[0] in of_instances and servers and draw.random() < OVERLAPPING:
+            group.append(kinds.pop(servers[-1]))
         groups.append(group)
     return groups
 
 
-def run_trial(deployment, kafka, *, seed, faults, records, rate, report=print):
+def run_trial(deployment, *, seed, faults, records, rate, report=print):
     """Sends at least `records` through at least `faults`, and returns the faults that struck."""
-    nemesis = Nemesis(deployment, kafka, seed)
-    load = deployment.streams[0].load
+    nemesis, outages = Nemesis(deployment, seed), Outages(deployment, seed)
+    of_instances = nemesis.instance_faults | outages.partitions
+    of_redis = nemesis.redis_faults | outages.failovers
+    of_servers, solitary = of_redis | outages.broker_faults, nemesis.solitary_faults
+    every = of_instances | of_servers | solitary
+    kafka, load = deployment.site.kafka, deployment.streams[0].load
     struck = []
     start = time.monotonic()
     with load.steadily(rate):
         deployment.wait_for_commit()
-        for group in schedule(nemesis, faults, seed):
-            report(f"{time.monotonic() - start:6.1f} s {load.sent:7,} sent: {' and '.join(group)}")
-            if any("Redis" in kind for kind in group):
+        for group in schedule(of_instances, of_servers, solitary, faults, seed):
+            if {*group} & {*outages.broker_faults, "partition added"}:
+                kafka.wait_until_whole()  # Kafka promises to outlive the loss of one broker.
+            if {*group} & {*of_redis, *solitary}:
                 # Mending the next fault would also hide what an earlier one left wrong.
                 deployment.wait_for_whole_redis()
+            report(f"{time.monotonic() - start:6.1f} s {load.sent:7,} sent: {' and '.join(group)}")
             with contextlib.ExitStack() as stack:
                 for kind in group:
-                    stack.enter_context(nemesis.faults[kind]())
+                    stack.enter_context(every[kind]())
                 nemesis.linger()
             struck += group
             deployment.expect_all_running()
             deployment.wait_for_commit()
     report(f"{time.monotonic() - start:6.1f} s {load.sent:7,} sent: the load ends")
     load.send(records - load.sent)
+    kafka.wait_until_whole()
     deployment.settle()
     deployment.wait_for_whole_redis()
     # With no batch to trip over the gap, only the idle leader's own check can find it.

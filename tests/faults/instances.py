@@ -24,10 +24,10 @@ class Instance(Starwire):
         self._host = _Fork(self.folder, self._arguments, sabotage)
         self._trap = self.folder / TRAP
 
-    def arm(self, step, number):
-        """It will send itself the signal when it next passes that step."""
+    def arm(self, step, number, after=0):
+        """It will send itself the signal at that step, once it has passed it `after` times."""
         draft = self._trap.with_suffix(".draft")
-        draft.write_text(f"{step} {number.name}")
+        draft.write_text(f"{step} {number.name} {after}")
         draft.rename(self._trap)
 
     def log_stacks(self):

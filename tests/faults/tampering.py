@@ -14,7 +14,7 @@ from state import scripts
 from state.replica import Replica
 
 TRAP = "trap"
-"""A file in the instance's folder that names a step and a signal. It is deleted as it springs."""
+"""A file in the instance's folder with a step, a signal and a count. Springing deletes it."""
 
 
 class Producer(confluent_kafka.Producer):
@@ -40,10 +40,12 @@ class Producer(confluent_kafka.Producer):
 
     def _pass(self, step):
         try:
-            armed, name = Path(TRAP).read_text().split()
+            armed, name, after = Path(TRAP).read_text().split()
         except FileNotFoundError:
             return
-        if armed == step:
+        if armed == step and int(after):
+            Path(TRAP).write_text(f"{armed} {name} {int(after) - 1}")
+        elif armed == step:
             if step == "produced":
                 self.flush(5)
             Path(TRAP).unlink(missing_ok=True)

@@ -1,0 +1,81 @@
+"""A running stream passes from the first release to this one, on real servers."""
+
+import json
+import subprocess
+import sys
+from signal import SIGKILL
+
+import pytest
+
+from deploy.servers import Starwire
+from state.head import FORMAT
+from tests.faults.checker import check, summarise
+from tests.faults.deployment import Deployment
+from tests.upgrades.released import released_code
+
+
+class Released(Starwire):
+    def _command(self):
+        return ["env", f"PYTHONPATH={released_code()}", *super()._command()]
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    warm_up = "import clustering.engine as engine; engine.warm_up(engine.EngineSettings())"
+    subprocess.run([sys.executable, "-c", warm_up], cwd=released_code(), check=True)
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.usefixtures("compiled")
+def test_stories_go_on_though_the_migration_is_killed_twice(brokers):
+    deployment = Deployment(brokers, instances=1)
+    [new], [(load, keys)] = deployment.instances, deployment.streams
+    deployment.instances = [old, standby] = [Released(deployment.arguments) for _ in range(2)]
+
+    def take(count):
+        load.send(count)
+        deployment.settle()
+        with deployment.redis.client() as redis:
+            return json.loads(redis.hget(keys.head, "head"))
+
+    def migrate_until(step):
+        new.arm(step, SIGKILL, after=1)  # The first transaction is the marker's.
+        old.kill()
+        new.start()
+        deployment.wait(lambda: not new.running, "the kill")
+        assert not new.armed, new.output()
+
+    with deployment:
+        deployment.push(new)
+        take(900)
+        if deployment.leader() is standby:
+            old, standby = standby, old
+        deployment.wait(lambda: any(standby.gauge("starwire_standby").values()), "a standby")
+        standby.pause()  # Or else it would win the election.
+
+        migrate_until("produced")
+        old.start()
+        before = take(100)
+        assert before["format"] == 1, "a migration that did not commit leaves the way back open"
+
+        migrate_until("committed")
+        deployment.instances = [new]
+        new.start()
+        after = take(100)
+        assert (after["format"], after["history"]) == (FORMAT, before["history"])
+        assert new.output().count("migrating") == 2
+
+        standby.resume()
+        deployment.wait(lambda: not standby.running, "the old standby to stop")
+        assert f"is in format {FORMAT}, and this release reads up to 1" in standby.output()
+        take(700)
+        [evidence] = deployment.evidence()
+
+    assert not summarise(check(evidence))
+    events = [event for _, event in evidence.events]
+    old_stories = {
+        event["cluster_id"] for event in events if event["batch"] <= before["progress"][0]
+    }
+    joined = {m["id"] for e in events if e["cluster_id"] in old_stories for m in e["added"]}
+    firsts = {f"a{number}" for number in range(1001, 1101)} & evidence.articles.keys()
+    assert len(firsts & joined) > 0.6 * len(firsts) > 0

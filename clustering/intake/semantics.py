@@ -4,16 +4,30 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clustering.intake.admission import usual_length, vector_fault
 from clustering.model.documents import Document, Record
-from clustering.model.rows import ProgressRow
+from clustering.model.rows import ModelPin, ProgressRow
 from clustering.model.settings import EngineSettings
 from clustering.text.embedding import Embedder
 from clustering.text.signatures import quantised
 
 embedder = cache(Embedder)
+
+
+def _pinned(model: str, pin: ModelPin) -> Embedder:
+    """Raises ValueError if the model cannot be loaded, or is no longer the one that was pinned."""
+    loaded = embedder(model)
+    if pin.commit not in ("", loaded.commit) or not pin.as_configured:
+        loaded = embedder(model, pin.commit, pin.as_configured)
+    if pin.digest not in ("", loaded.digest):
+        raise ValueError(
+            f"the files of the model {model} have changed since they made this stream's vectors; "
+            "put them back, or rebuild the stream"
+        )
+    return loaded
 
 
 class Semantics:
@@ -22,6 +36,9 @@ class Semantics:
     def __init__(self, settings: EngineSettings, progress: ProgressRow) -> None:
         self._in_use = settings.profile == "semantic"
         self._model, self._progress = settings.model, progress
+        self._loaded: Embedder | None = None
+        if self._in_use and self._model and progress.model.digest:
+            self._embedder()  # A model that has changed stops the stream before it takes a batch.
 
     def refusals(self, records: Sequence[Record], *, is_first: bool) -> dict[int, str]:
         """By place, why documents can have no embedding."""
@@ -29,6 +46,7 @@ class Semantics:
             return {}
         documents = {i: record for i, record in enumerate(records) if isinstance(record, Document)}
         if is_first and documents:
+            self._progress.model = replace(self._progress.model, as_configured=True)
             needs_model = self._model and any(d.vector is None for d in documents.values())
             brought = None if needs_model else usual_length(records)
             self._progress.dimensions = brought or self._model_dimensions()
@@ -39,7 +57,7 @@ class Semantics:
         vectors = np.empty((len(documents), self._progress.dimensions or 0))
         if self._in_use:
             for row, document in zip(vectors, documents, strict=True):
-                row[:] = document.vector or embedder(self._model).embed([document])[0]
+                row[:] = document.vector or self._embedder().embed([document])[0]
         return quantised(vectors)
 
     def _fault(self, document: Document) -> str | None:
@@ -51,4 +69,13 @@ class Semantics:
         return None
 
     def _model_dimensions(self) -> int | None:
-        return embedder(self._model).dimensions if self._model else None
+        return self._embedder().dimensions if self._model else None
+
+    def _embedder(self) -> Embedder:
+        """The model's first use pins it for the life of the stream."""
+        if self._loaded is None:
+            assert self._model
+            pin = self._progress.model
+            self._loaded = loaded = _pinned(self._model, pin)
+            self._progress.model = replace(pin, commit=loaded.commit, digest=loaded.digest)
+        return self._loaded

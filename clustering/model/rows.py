@@ -74,6 +74,16 @@ class ClusterRow(Struct, array_like=True, gc=False):
     """The latest `time` of its members, which a wrong date cannot put in the future."""
 
 
+class ModelPin(Struct, array_like=True, frozen=True):
+    """Which files made a stream's embeddings. It is blank until the model is first used."""
+
+    commit: str = ""
+    """On Hugging Face; a folder has none."""
+    digest: str = ""
+    as_configured: bool = False
+    """The model's own pooling and prompt apply. A stream begun in format 1 goes on without."""
+
+
 class ProgressRow(Struct, array_like=True):
     """The engine's counters and its clock."""
 
@@ -87,6 +97,7 @@ class ProgressRow(Struct, array_like=True):
     dimensions: int | None = None
     languages: dict[str, int] = field(default_factory=dict)
     """How often each language was detected of late."""
+    model: ModelPin = ModelPin()
 
 
 class Rows(Struct):

@@ -36,7 +36,7 @@ STORED = {
     "c:c": b"\x9f\xa1c\xa6merged\x01\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08",
     "l:k": b"\xc4\x00",
 }
-STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6,{"en":7}]'
+STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6,{"en":7},["","",false]]'
 
 
 def test_each_row_has_these_bytes():

@@ -9,7 +9,7 @@ import click
 from clustering.model.settings import EngineSettings
 from consumer.cli.options import input_options, input_topic_option, kafka_options, log_options
 from consumer.cli.values import Topic
-from consumer.errors import CommandError
+from consumer.errors import CommandError, say
 from consumer.input.records import Decoder
 from consumer.kafka.access import KafkaOptions
 
@@ -64,6 +64,8 @@ def embed(
         embedder = Embedder(model)
     except ValueError as error:
         raise CommandError(str(error)) from None
+    if not embedder.is_pinned:
+        say(f"starwire: note: to keep all workers on one revision, use NAME@{embedder.commit}")
     ensure_topic(kafka, target, partitions)
     stopping = threading.Event()
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -1,8 +1,7 @@
 """The engine: records go in, and events and changed rows come out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +10,10 @@ from clustering.intake.admission import admit
 from clustering.intake.clock import Clock
 from clustering.intake.semantics import Semantics, embedder
 from clustering.intake.timeline import Arrival
-from clustering.ledger.description import describe
 from clustering.ledger.ledger import Ledger
-from clustering.ledger.publisher import Occasion, announce, publish
+from clustering.ledger.publisher import Occasion
 from clustering.matching.corpus import Corpus
-from clustering.matching.vertices import Vertices
 from clustering.model.documents import Document, Record, Retraction
-from clustering.model.events import Event
 from clustering.model.recipe import Recipe
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
@@ -31,8 +27,6 @@ from clustering.text.analyser import Analyser
 __all__ = ["Engine", "Sizes", "Update", "warm_up"]
 
 _NOTHING: Ints = np.zeros(0, np.int32)
-_CHUNK = 100_000
-"""So many vertices make arrays large enough for the allocator to give back when they are freed."""
 
 
 class Engine:
@@ -59,12 +53,11 @@ class Engine:
         self._clock = Clock(rows.progress, self._window)
         self._analyser = Analyser(settings.language, self._recipe.weighting, rows.progress)
         self._semantics = Semantics(settings, rows.progress)
-        self._ledger = Ledger(history, rows)
+        self._ledger = Ledger(history, rows, self._recipe.describing)
         self._time = 0  # The event time that the batch has reached.
-        stored = sorted(filter(None, rows.vertices.values()), key=lambda row: row.serial)
-        originals = self._ledger.articles.originals
-        centres = [originals[row.serial].centre for row in stored]
-        self._load(map(Vertices.of, _in_chunks(stored)), centres)
+        self._adopt(
+            Corpus.restored(self._recipe, self._dimensions, filter(None, rows.vertices.values()))
+        )
 
     @collector_paused()
     def apply(self, records: Sequence[Record], now: int | None = None, idle: int = 0) -> Update:
@@ -77,7 +70,7 @@ class Engine:
         refusals = self._semantics.refusals(records, is_first=not progress.arrivals)
         update = self._start_batch()
         with update.timing("analyse"):
-            admission = admit(records, ledger.articles.by_id, refusals)
+            admission = admit(records, ledger.digests([record.id for record in records]), refusals)
             previous = progress.watermark
             progress.watermark = self._clock.after(idle, now)
             arrivals = list(admission.arrivals.values())
@@ -87,7 +80,7 @@ class Engine:
         if previous is None and ordered:
             self._time = min(final, ordered[0].article.time or final)
 
-        self._withdraw(ledger.retract(list(admission.retractions.values())), update)
+        self._withdraw(ledger.retract(list(admission.retractions)), update)
         for step in timeline.steps(self._without_corrections(ordered), self._window):
             self._expire(step[0].article.time, update)
             self._add(step, update)
@@ -95,8 +88,9 @@ class Engine:
         self._expire(progress.watermark, update)
 
         with update.timing("events"):
-            update.events = publish(ledger, self._occasion(final), self.settings.min_size)
+            update.events = ledger.publish(self._occasion(final), self.settings.min_size)
             ledger.forget(final - milliseconds(self.settings.retention))
+            ledger.store_marks(self._corpus.graph)
         update.unchanged, update.unmatched = admission.unchanged, admission.unmatched
         update.rejected = admission.rejected
         update.applied = len(records) - update.unchanged - len(update.rejected)
@@ -106,77 +100,57 @@ class Engine:
         """The last batch before a rebuild. It needs only the progress and cluster rows."""
         update = self._start_batch()
         occasion = self._occasion(self._clock.reading(now))
-        for cluster in self._ledger.clusters.by_id.values():
-            if cluster.row.status == "open" and cluster.row.version:
-                cluster.row.status, cluster.row.ended_at = "closed", self._progress.watermark
-                self._ledger.journal.clusters[cluster.row.id] = cluster
-                event: Event = announce(cluster.row, "closed", occasion)
-                event.reason = "rebuilt"
-                update.events.append(event)
+        update.events = self._ledger.close_all(occasion, self._progress.watermark)
         return update
 
     def due(self, idle: int) -> bool:
         """Whether an empty batch after so long would expire or forget anything."""
-        watermark = self._clock.after(idle, None)
+        watermark, oldest = self._clock.after(idle, None), self._ledger.oldest_time()
         if watermark is None:
             return False
-        oldest = self._ledger.articles.oldest()
-        if oldest and self._window and (oldest.time or 0) < watermark - self._window:
+        if oldest is not None and self._window and oldest < watermark - self._window:
             return True
         return self._ledger.remembers_before(watermark - milliseconds(self.settings.retention))
 
     def rows(self) -> Rows:
-        """The whole state. The rows are the engine's own, and change with its next batch."""
-        self._store_marks()
-        vertices = self._corpus.export(self._corpus.alive()).rows()
-        return Rows(
-            self._progress,
-            dict(self._ledger.articles.by_id),
-            {row.serial: row for row in vertices},
-            {name: cluster.row for name, cluster in self._ledger.clusters.by_id.items()},
-        )
+        """The whole state. Its `progress` is the engine's own, and changes with the next batch."""
+        return self._rows(changed=False)
 
     def sizes(self) -> Sizes:
-        articles, graph = self._ledger.articles, self._corpus.graph
-        window, watermark, oldest = self._window, self._progress.watermark, articles.oldest()
-        if articles.live == self.settings.max_documents and oldest and oldest.time and watermark:
-            window = watermark - oldest.time
+        ledger, corpus = self._ledger, self._corpus
+        window, watermark, oldest = self._window, self._progress.watermark, ledger.oldest_time()
+        if ledger.live == self.settings.max_documents and oldest and watermark:
+            window = watermark - oldest
         return Sizes(
-            live=articles.live,
-            remembered=len(articles.by_id) - articles.live,
-            vertices=self._corpus.live,
-            edges=graph.edge_count,
-            centres=int(np.count_nonzero(graph.centre)),
-            open_clusters=self._ledger.clusters.open_count,
+            live=ledger.live,
+            remembered=ledger.remembered,
+            vertices=corpus.live,
+            edges=corpus.graph.edge_count,
+            centres=corpus.graph.centre_count,
+            open_clusters=ledger.open_clusters,
             effective_window=window,
             watermark=watermark,
         )
 
+    @property
+    def _dimensions(self) -> int:
+        return self._progress.dimensions or 0
+
     def _start_batch(self) -> Update:
+        if not self._corpus.suits(self._dimensions):
+            self._adopt(self._corpus.renumbered(self._dimensions))
         self._progress.batch += 1
         self._ledger.start_batch()
-        self._corpus.refreshed.clear()
-        if not self._corpus.suits(self._progress.dimensions or 0):
-            self._store_marks()
-            alive = self._corpus.alive()
-            centres = self._corpus.graph.centre[alive].tolist()
-            self._corpus.dismantle()  # Two whole corpuss are never held at once.
-            chunks = list(map(self._corpus.export, _in_chunks(alive)))
-            self._load((chunks.pop(0) for _ in range(len(chunks))), centres)
-        collect = partial(self._changed_rows, len(self._corpus.serials), self._progress.arrivals)
-        return Update(self._progress.batch, collect)
+        self._corpus.start_batch()
+        return Update(self._progress.batch, partial(self._rows, changed=True))
 
-    def _load(self, chunks: Iterable[Vertices], centres: list[bool]) -> None:
-        """Number the live vertices afresh, which reclaims the room of those that left."""
-        self._corpus = corpus = Corpus(self._recipe, self._progress.dimensions or 0)
-        for chunk in chunks:
-            corpus.load(chunk)
-        corpus.graph.centre[: len(centres)] = centres
-        self._marked = corpus.graph.centre.copy()
-        memberships = self._ledger.clusters.rekey(corpus.serials)
+    def _adopt(self, corpus: Corpus) -> None:
+        """Go on with a corpus whose vertices have just been numbered."""
+        self._corpus = corpus
         self._cover, self._grouping = cover_and_grouping(self.settings, self._recipe.bonding)
-        if centres:
-            self._cover.load(corpus.graph, corpus.alive())
+        memberships = self._ledger.renumber(corpus.serials, corpus.graph)
+        if corpus.live:
+            self._cover.load(corpus.graph, np.arange(corpus.live, dtype=np.int32))
             self._grouping.load(corpus.graph, memberships)
 
     def _without_corrections(self, arrivals: list[Arrival]) -> list[Arrival]:
@@ -186,9 +160,8 @@ class Engine:
             return arrivals
         horizon = self._progress.watermark - self._window
         for arrival in arrivals:
-            former = arrival.date < horizon and ledger.articles.by_id.get(arrival.article.id)
-            if former and former.vertex is None and ledger.is_in_open_clusters(former):
-                ledger.amend(former, arrival.article)
+            if arrival.date < horizon and ledger.rests_in_open_clusters(arrival.article.id):
+                ledger.amend([arrival.article])
             else:
                 rest.append(arrival)
         return rest
@@ -204,14 +177,13 @@ class Engine:
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
         with update.timing("events"):
-            serials = map(corpus.serials.__getitem__, vertices.tolist())
-            superseded = self._ledger.admit(zip(articles, serials, strict=True))
+            superseded = self._ledger.admit(articles, vertices, corpus.serials)
         if len(added):
             self._recluster(changed, added, _NOTHING, update)
-        self._withdraw(self._ledger.withdraw(superseded), update)
+        self._withdraw(superseded, update)
 
-    def _withdraw(self, serials: list[int], update: Update) -> None:
-        if len(bereaved := self._remove(serials, update)):
+    def _withdraw(self, vertices: Ints, update: Update) -> None:
+        if len(bereaved := self._remove(vertices, update)):
             self._recluster(bereaved, _NOTHING, _NOTHING, update)
         self._settle(update)
 
@@ -219,18 +191,16 @@ class Engine:
         horizon = None if time is None or self._window is None else time - self._window
         self._time = self._time if time is None else max(self._time, time)
         with update.timing("events"):
-            serials = self._ledger.expire(horizon, self.settings.max_documents, self._time)
-        self._remove(serials, update)
+            vertices = self._ledger.expire(horizon, self.settings.max_documents, self._time)
+        self._remove(vertices, update)
         self._settle(update)
 
-    def _remove(self, serials: list[int], update: Update) -> Ints:
-        if not serials:
+    def _remove(self, vertices: Ints, update: Update) -> Ints:
+        if not len(vertices):
             return _NOTHING
-        self._ledger.journal.removed_serials += serials
         with update.timing("join"):
-            removed = np.sort(self._corpus.numbers(serials))
-            bereaved = self._corpus.remove(removed)
-        self._recluster(bereaved, _NOTHING, removed, update)
+            bereaved = self._corpus.remove(vertices)
+        self._recluster(bereaved, _NOTHING, vertices, update)
         return bereaved
 
     def _recluster(self, changed: Ints, added: Ints, removed: Ints, update: Update) -> None:
@@ -241,52 +211,20 @@ class Engine:
         with update.timing("stories"):
             moves = self._grouping.update(graph, changed, added, removed)
         with update.timing("events"):
-            self._ledger.clusters.follow(moves, self._corpus.serials, self._time)
+            self._ledger.follow(moves, self._time)
 
     def _settle(self, update: Update) -> None:
-        if self._ledger.clusters.unsettled:
-            with update.timing("events"):
-                describe(self._ledger.clusters.settle(self._time), self._ledger, self._corpus)
+        with update.timing("events"):
+            self._ledger.settle(self._corpus, self._time)
 
     def _occasion(self, time: int) -> Occasion:
         moment = to_datetime(time)
         assert moment
         return Occasion(self._stream, self._progress.batch, moment)
 
-    def _changed_rows(self, first_vertex: int, last_old_serial: int) -> Rows:
-        ledger, corpus = self._ledger, self._corpus
-        journal, articles, clusters = ledger.journal, ledger.articles.by_id, ledger.clusters.by_id
-        names = [*journal.before, *self._store_marks()]
-        rows = Rows(self._progress, dict(zip(names, map(articles.get, names), strict=True)))
-        rows.vertices = dict.fromkeys(s for s in journal.removed_serials if s <= last_old_serial)
-        refreshed = [vertex for vertex in corpus.refreshed if corpus.graph.alive[vertex]]
-        if len(written := np.append(corpus.alive(first_vertex), np.array(refreshed, np.int32))):
-            rows.vertices |= {row.serial: row for row in corpus.export(written).rows()}
-        rows.clusters = {
-            name: cluster.row if name in clusters else None
-            for name, cluster in journal.clusters.items()
-        }
-        return rows
-
-    def _store_marks(self) -> list[str]:
-        """Copy changed centre marks to the article rows. Returns those rows' ids."""
-        corpus, originals = self._corpus, self._ledger.articles.originals
-        centre = corpus.graph.centre
-        if len(self._marked) < len(centre):
-            self._marked = np.pad(self._marked, (0, len(centre) - len(self._marked)))
-        changed = np.flatnonzero(self._marked != centre)
-        self._marked[changed] = centre[changed]
-        changed = changed[corpus.graph.alive[changed]]
-        names = []
-        for vertex, mark in zip(changed.tolist(), centre[changed].tolist(), strict=True):
-            article = originals[corpus.serials[vertex]]
-            article.centre = mark
-            names.append(article.id)
-        return names
-
-
-def _in_chunks(vertices: Sequence[Any] | Ints) -> Iterator[Any]:
-    return (vertices[start : start + _CHUNK] for start in range(0, len(vertices), _CHUNK))
+    def _rows(self, *, changed: bool) -> Rows:
+        articles, clusters = self._ledger.rows(changed=changed)
+        return Rows(self._progress, articles, self._corpus.rows(changed=changed), clusters)
 
 
 def warm_up(settings: EngineSettings) -> None:

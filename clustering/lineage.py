@@ -1,9 +1,28 @@
-"""Decides which new cluster carries on which old one. Clusters are named by their leaders."""
+"""Decides which cluster keeps an id: in a merge, in a split, and when many are drawn afresh.
+
+Nothing else decides it. The rules know only sizes and overlaps, so they serve any kind of cluster.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
 
 from clustering.native.kernel import Longs
+
+
+class Standing(NamedTuple):
+    is_published: bool
+    size: int
+    birth: int
+
+
+def outlives(one: Standing, other: Standing) -> bool:
+    """In a merge the larger survives, or else the older; but first one that subscribers know."""
+    return (one.is_published, one.size, -one.birth) > (other.is_published, other.size, -other.birth)
+
+
+def breakaway_keeps_id(breakaway: int, rest: int) -> bool:
+    """In a split the part with more live members keeps the id."""
+    return breakaway > rest
 
 
 class Overlap(NamedTuple):
@@ -14,19 +33,20 @@ class Overlap(NamedTuple):
 
 class Succession(NamedTuple):
     keeps: dict[int, int]
-    """For a new cluster, the old one whose key it has."""
+    """For a new cluster, the old one whose id it has."""
     merges: list[tuple[int, int]]
     """(gone, kept), both old."""
     splits: dict[int, int]
-    """For a new cluster with a new key, the surviving old one that gave it most members."""
+    """For a new cluster with a new id, the surviving old one that gave it most members."""
 
 
-def settle(overlaps: list[Overlap], born: list[int], old_size: Longs) -> Succession:
+def succeed(overlaps: list[Overlap], born: list[int], old_size: Longs) -> Succession:
     """Match the redrawn clusters with the `born` ones, the largest overlap first.
 
-    A key passes only to the largest part of its cluster, or to half of it at least. A cluster left
-    over merges into one that holds half of it, and the larger of the two keeps its key. Failing
-    that it has dispersed, and ends. Ties go to an unchanged leader, then to the earlier ones.
+    An id passes only to the largest part of its cluster, or to half of it at least. A cluster left
+    over merges into one that holds half of it, and the larger of the two keeps its id. Failing
+    that it has dispersed, and ends. Ties go to a new cluster
+    of the old one's number, then to the lower numbers.
     """
     overlaps = sorted(overlaps, key=lambda o: (-o.members, o.old != o.new, o.old, o.new))
     largest: dict[int, Overlap] = {}

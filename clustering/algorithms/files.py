@@ -14,8 +14,8 @@ from clustering.algorithms.base import Matrix
 from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
-from clustering.ledger.description import KEYWORDS
 from clustering.matching.index import similarity_edges
+from clustering.matching.summaries import KEYWORDS
 from clustering.model import names
 from clustering.model.documents import Record
 from clustering.model.events import Member

@@ -5,6 +5,7 @@ import numpy as np
 from clustering.graph.graph import Graph
 from clustering.native.kernel import Ints, Longs, ascending, kernel, lean
 from clustering.native.lists import KEY, length_of, pairs_of
+from clustering.native.roster import enrol
 
 
 @lean
@@ -23,6 +24,7 @@ def mark(graph: Graph, vertex: int, centre: bool) -> None:
     """Make a satellite a centre or the reverse, mutating `centre` and `coverage`."""
     change = 1 if centre else -1
     graph.centre[vertex] = centre
+    enrol(graph.remarked, vertex)
     graph.coverage[vertex] += change
     neighbours = pairs_of(graph.edges, vertex)
     for i in range(len(neighbours)):

@@ -11,6 +11,7 @@ import numpy as np
 from clustering.native import lists
 from clustering.native.kernel import Bytes, Flags, Ints, ascending, grown_fields, kernel
 from clustering.native.lists import KEY, Lists, pairs_of
+from clustering.native.roster import Roster
 
 
 class Graph(NamedTuple):
@@ -20,6 +21,8 @@ class Graph(NamedTuple):
     roundup: Flags
     """Documents that tell unrelated stories, and so must not join them."""
     centre: Flags
+    remarked: Roster
+    """The vertices whose `centre` has been set since the marks were last stored."""
     coverage: Ints
     """The number of centres among a vertex and its neighbours."""
     degree: Ints
@@ -38,6 +41,7 @@ class Graph(NamedTuple):
             alive=np.zeros(0, np.bool_),
             roundup=np.zeros(0, np.bool_),
             centre=np.zeros(0, np.bool_),
+            remarked=Roster.empty(),
             coverage=np.zeros(0, np.int32),
             degree=np.zeros(0, np.int32),
             votes=np.zeros(0, np.int32),
@@ -51,8 +55,16 @@ class Graph(NamedTuple):
         adjacency = self.edges.with_room(vertices, 2 * edges)
         if adjacency is self.edges:
             return self
-        marks = (name for name in self._fields if name != "edges")
-        return self._replace(edges=adjacency, **grown_fields(self, vertices, *marks))
+        marks = (name for name in self._fields if name not in ("edges", "remarked"))
+        return self._replace(
+            edges=adjacency,
+            remarked=self.remarked.with_room(vertices),
+            **grown_fields(self, vertices, *marks),
+        )
+
+    @property
+    def centre_count(self) -> int:
+        return int(np.count_nonzero(self.centre))
 
     @property
     def edge_count(self) -> int:

@@ -23,35 +23,35 @@ class Admission:
     """Only the last record for each id takes effect, though each one is counted."""
 
     arrivals: dict[str, tuple[Document, ArticleRow]] = field(default_factory=dict)
-    retractions: dict[str, ArticleRow] = field(default_factory=dict)
+    retractions: dict[str, None] = field(default_factory=dict)
     unchanged: int = 0
     unmatched: int = 0
     rejected: list[tuple[int, str]] = field(default_factory=list)
 
 
 def admit(
-    records: Sequence[Record], known: Mapping[str, ArticleRow], refusals: Mapping[int, str]
+    records: Sequence[Record], known: Mapping[str, int], refusals: Mapping[int, str]
 ) -> Admission:
-    """`refusals` has the places of the records that are refused already, with the reasons."""
+    """`known` has the digests of known ids, and `refusals` the reasons for refusing places."""
     admission = Admission()
     arrivals, retractions = admission.arrivals, admission.retractions
     for place, record in enumerate(records):
         current = known.get(record.id) if record.id not in retractions else None
         if record.id in arrivals:
-            current = arrivals[record.id][1]
+            current = arrivals[record.id][1].digest
         if isinstance(record, Retraction):
-            admission.unchanged += not current
-            admission.unmatched += not current
+            admission.unchanged += current is None
+            admission.unmatched += current is None
             arrivals.pop(record.id, None)
             if record.id in known:
-                retractions[record.id] = known[record.id]
+                retractions[record.id] = None
             continue
         try:
             article = _article(record)
         except ValueError as error:
             admission.rejected.append((place, str(error)))
             continue
-        if current and current.digest == article.digest:
+        if current == article.digest:
             admission.unchanged += 1
         elif place in refusals:
             admission.rejected.append((place, refusals[place]))

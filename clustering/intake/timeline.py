@@ -48,16 +48,15 @@ def schedule(
     if watermark is None:
         return ordered
 
-    known, doubted = ledger.articles.by_id, []
-    waiting = map(known.get, progress.doubted) if had_watermark else known.values()
-    for article in sorted(filter(None, waiting), key=lambda article: article.arrival):
+    doubted = []
+    for article in ledger.articles(progress.doubted if had_watermark else None):
         date = believable(article.published_at, now)
         if article.vertex is None:
             continue
         if date is not None and date > watermark:
             doubted.append(article.id)
         if article.time is None or (date is not None and article.time < date <= watermark):
-            ledger.retime(article, watermark if date is None else min(date, watermark))
+            ledger.retime(article.id, watermark if date is None else min(date, watermark))
     for date, _, article in ordered:
         article.time = date if date <= watermark else watermark
         if date > watermark:

@@ -1,166 +1,184 @@
-"""Gives a grouping's keys lasting cluster ids, and moves articles between the clusters."""
+"""A cluster's life: founded for a grouping's key, merged or split, closed, and forgotten."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
-from operator import itemgetter
+import numpy as np
 
-from clustering.ledger.articles import Articles
-from clustering.ledger.cluster import Cluster
-from clustering.ledger.journal import Journal
-from clustering.ledger.memory import Memory
-from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow
-from clustering.stories.contract import Moves
+from clustering import lineage
+from clustering.ledger.books import CLOSED, MERGED, OPEN, Books, Seating
+from clustering.ledger.holders import Holders
+from clustering.ledger.seating import place_all
+from clustering.model.rows import ProgressRow
+from clustering.model.times import UNDATED
+from clustering.native import lists
+from clustering.native.agenda import Agenda
+from clustering.native.kernel import Ints, Longs, grown, kernel, lean
+from clustering.native.lists import KEY, pairs_of
+from clustering.native.roster import enrol_all
+from clustering.stories.contract import Memberships, Moves
 
 
 class Clusters:
-    def __init__(
-        self, history: str, progress: ProgressRow, articles: Articles, rows: Iterable[ClusterRow]
-    ) -> None:
-        self.by_id = {row.id: Cluster(row, {}, {}) for row in rows}
-        self.journal = Journal()
-        self.unsettled: dict[str, Cluster] = {}
-        """Those whose members have changed since `settle`."""
-        self._history, self._progress, self._articles = history, progress, articles
-        self._by_key: dict[int, Cluster] = {}
-        ended = [cluster for cluster in self.by_id.values() if cluster.row.status != "open"]
-        self._ended = Memory(ended, lambda cluster: cluster.row.ended_at or 0)
-        for article in articles.by_id.values():
-            for cluster_id in article.clusters:
-                self.by_id[cluster_id].recall(article)
+    def __init__(self, books: Books, history: str, progress: ProgressRow) -> None:
+        self._books, self._history, self._progress = books, history, progress
+        self._by_key: Ints = np.zeros(0, np.int32)  # One more than the slot, or 0.
+        self._ended = Agenda()
+        slots = books.clusters.slots()
+        self._remember(slots[books.clusters["status"][slots] != OPEN])
 
     @property
     def open_count(self) -> int:
-        return len(self._by_key)
+        return len(self._books.clusters) - len(self._ended)
 
-    def rekey(self, serials: Sequence[int]) -> list[list[int]]:
-        """Number the open clusters afresh. Returns the keys of each of these vertices."""
-        self._by_key = dict(enumerate(c for c in self.by_id.values() if c.row.status == "open"))
-        for key, cluster in self._by_key.items():
-            cluster.key = key
-        by_id, originals = self.by_id, self._articles.originals
-        return [[by_id[name].key for name in originals[serial].clusters] for serial in serials]
+    def rekey(self, originals: Ints) -> Memberships:
+        """Number the open clusters afresh. Returns the keys of these articles' vertices."""
+        seating, slots = self._books.seating, self._books.clusters.slots()
+        slots = slots[self._books.clusters["status"][slots] == OPEN]
+        self._by_key = slots + 1
+        seating.tallies["key"][slots] = np.arange(len(slots))
+        starts, seats = lists.flatten(seating.seats, originals)
+        return Memberships(starts, seating.tallies["key"][seats[:, KEY]])
 
-    def place(self, article: ArticleRow, names: tuple[str, ...]) -> None:
-        """Make these the article's clusters."""
-        former, by_id, unsettled = article.clusters, self.by_id, self.unsettled
-        self.journal.before.setdefault(article.id, former)
-        kept = set(former).intersection(names) if former else ()
-        for name in former:
-            if name not in kept:
-                unsettled[name] = cluster = by_id[name]
-                cluster.leave(article)
-        for name in names:
-            if name not in kept:
-                unsettled[name] = cluster = by_id[name]
-                cluster.enter(article)
-        article.clusters = names
-
-    def follow(self, moves: Moves, serials: Sequence[int], time: int) -> None:
+    def follow(self, moves: Moves, holders: Holders, time: int) -> None:
         for gone, kept in moves.merges:
             self._merge(gone, kept, time)
-        by_key, articles = self._by_key, self._articles
-        all_keys = dict.fromkeys(chain.from_iterable(map(itemgetter(1), moves.placed)))
-        name_of = {key: (by_key.get(key) or self._found(key)).row.id for key in all_keys}
-        for vertex, keys in moves.placed:
-            names = tuple(map(name_of.__getitem__, keys))
-            serial = serials[vertex]
-            self.place(articles.originals[serial], names)
-            if serial in articles.reprints:
-                for reprint in articles.reprints[serial].values():
-                    self.place(reprint, names)
+        if not len(moves.vertices):
+            return
+        starts, keys = moves.memberships
+        self._by_key = grown(self._by_key, int(keys.max()) + 1)
+        founded = self._found(list(dict.fromkeys(keys[self._by_key[keys] == 0].tolist())))
+        holders.place(moves.vertices, starts, self._by_key[keys] - 1)
+        enrol_all(self._books.seating.journal.unsettled, founded)
         for new, former in moves.splits.items():
-            if new in by_key and former in by_key:
-                self._record_split(by_key[new], by_key[former])
+            if max(new, former) < len(self._by_key) and self._by_key[new] and self._by_key[former]:
+                self._split(new, former)
 
-    def note_expiry(self, article: ArticleRow) -> None:
-        self.journal.before.setdefault(article.id, article.clusters)
-        for name in article.clusters:
-            cluster = self.by_id[name]
-            cluster.live -= 1
-            if not cluster.live:
-                self.unsettled[name] = cluster
-
-    def settle(self, time: int) -> list[Cluster]:
+    def settle(self, time: int) -> Ints:
         """Close the clusters that have no live member left. Returns all that were unsettled."""
-        unsettled = list(self.unsettled.values())
-        self.journal.clusters.update(self.unsettled)
-        self.unsettled.clear()
-        for cluster in unsettled:
-            if not cluster.live and cluster.row.status == "open":
-                del self._by_key[cluster.key]
-                self._end(cluster, None, time)
+        books, seating = self._books, self._books.seating
+        unsettled = seating.journal.unsettled.drain()
+        enrol_all(seating.journal.clusters, unsettled)
+        idle = unsettled[seating.tallies["live"][unsettled] == 0]
+        if len(idle):
+            over = idle[books.clusters["status"][idle] == OPEN]
+            self._by_key[seating.tallies["key"][over]] = 0
+            self._end(over, CLOSED, time)
+            for slot, size in zip(
+                over.tolist(), books.clusters["size"][over].tolist(), strict=True
+            ):
+                books.ended[slot] = "expired" if size else "emptied"
         return unsettled
 
-    def forget(self, articles: Iterable[ArticleRow], horizon: int) -> None:
-        """Drop these expired articles, and the clusters that ended before the horizon."""
-        for article in articles:
-            self.journal.before.setdefault(article.id, article.clusters)
-            for name in article.clusters:
-                cluster = self.by_id[name]
-                if cluster.row.version:
-                    cluster.forget(article)
-                else:  # nobody was told of it, and now nobody can be
-                    cluster.leave(article)
-                    cluster.mend_dates()
-                    self.journal.clusters[name] = cluster
-        for cluster in self._ended.pop_before(horizon):
-            self.journal.clusters[cluster.row.id] = self.by_id.pop(cluster.row.id)
+    def forget(self, horizon: int) -> None:
+        if len(slots := self._ended.take(horizon)):
+            self._books.clusters.drop(slots)
 
     def remembers_before(self, horizon: int) -> bool:
-        return self._ended.reaches_before(horizon)
+        return self._ended.earliest() < horizon
 
-    def _found(self, key: int) -> Cluster:
-        self._progress.clusters_born += 1
-        name = f"{self._history}-{self._progress.clusters_born}"
-        cluster = self._by_key[key] = self.by_id[name] = Cluster(ClusterRow(name), {}, {}, 0, key)
-        return cluster
+    def _found(self, keys: list[int]) -> Ints:
+        if not keys:
+            return self._by_key[:0]
+        born = self._progress.clusters_born
+        self._progress.clusters_born += len(keys)
+        births = range(born + 1, self._progress.clusters_born + 1)
+        slots = self._books.clusters.claim([f"{self._history}-{birth}" for birth in births])
+        self._books.clusters.write(slots, birth=births, headline="", keywords="")
+        self._books.seating.tallies["key"][slots] = keys
+        self._by_key[keys] = slots + 1
+        return slots
 
     def _merge(self, gone_key: int, kept_key: int, time: int) -> None:
-        """The larger cluster survives, but one that subscribers know outlives one they do not."""
-        loser, survivor = self._by_key.pop(gone_key), self._by_key[kept_key]
-        if _standing(loser) > _standing(survivor):
+        books, clusters = self._books, self._books.clusters
+        loser, survivor = self._slot(gone_key), self._slot(kept_key)
+        if lineage.outlives(self._standing(loser), self._standing(survivor)):
             loser, survivor = survivor, loser
-        self._by_key[kept_key], survivor.key = survivor, kept_key
-        renaming = {loser.row.id: survivor.row.id}
-        for _, article in sorted(loser.members.items()):
-            if article.expired_at is None or not loser.row.version:
-                self._rename(article, renaming)
-        self.unsettled[loser.row.id] = loser
-        self._end(loser, survivor, time)
+        self._by_key[gone_key] = 0
+        self._give(kept_key, survivor)
+        members = books.members_of(loser)
+        if clusters["version"][loser]:  # Subscribers have its expired members, which stay.
+            members = self._live(members)
+        self._exchange(members, loser, survivor, both_ways=False)
+        losers = np.array([loser], np.int32)
+        enrol_all(books.seating.journal.unsettled, losers)
+        clusters.write(losers, into=clusters["id"][survivor])
+        self._end(losers, MERGED, time)
+        books.ended[loser] = None
 
-    def _record_split(self, new: Cluster, former: Cluster) -> None:
-        """The part with more live articles, reprints included, keeps the id."""
-        if new.live > former.live:
-            renaming = {new.row.id: former.row.id, former.row.id: new.row.id}
-            for _, article in sorted((new.members | former.members).items()):
-                in_both = article.arrival in new.members and article.arrival in former.members
-                if article.expired_at is None and (not in_both or article.clusters[0] in renaming):
-                    self._rename(article, renaming)
-            new.key, former.key = former.key, new.key
-            self._by_key |= {new.key: new, former.key: former}
-        before = self.journal.before
-        took_members = any(former.row.id in before.get(a.id, ()) for a in new.members.values())
-        if took_members and former.row.version and not new.row.version:
-            new.row.split_from = former.row.id
+    def _split(self, new_key: int, former_key: int) -> None:
+        books, clusters = self._books, self._books.clusters
+        new, former = self._slot(new_key), self._slot(former_key)
+        live = books.seating.tallies["live"]
+        if lineage.breakaway_keeps_id(live[new], live[former]):
+            self._swap(new, former)
+            self._give(former_key, new)
+            self._give(new_key, former)
+        is_news = clusters["version"][former] and not clusters["version"][new]
+        if is_news and _has_taken_from(books.seating, new, former):
+            clusters.write(np.array([new], np.int32), split_from=clusters["id"][former])
 
-    def _rename(self, article: ArticleRow, renaming: dict[str, str]) -> None:
-        names = article.clusters
-        self.place(article, tuple(dict.fromkeys(map(renaming.get, names, names))))
+    def _swap(self, one: int, other: int) -> None:
+        """Exchange two clusters' live members. One in both moves only to keep its primary part."""
+        books = self._books
+        members, counts = np.unique(
+            np.concatenate([books.members_of(one), books.members_of(other)]), return_counts=True
+        )
+        starts, seats = lists.flatten(books.seating.seats, members)
+        primary = seats[starts[:-1], KEY]
+        members = members[(counts == 1) | (primary == one) | (primary == other)]
+        members = members[np.argsort(books.articles["arrival"][members])]
+        self._exchange(self._live(members), one, other, both_ways=True)
 
-    def _end(self, cluster: Cluster, survivor: Cluster | None, time: int) -> None:
-        row = cluster.row
-        # It must not be forgotten before its members, even if time has gone back.
-        row.ended_at = max([time, *[a.expired_at or time for a in cluster.members.values()]])
-        if survivor:
-            row.status, row.into = "merged", survivor.row.id
-            self.journal.ended[row.id] = None
-        else:
-            row.status = "closed"
-            self.journal.ended[row.id] = "expired" if row.size else "emptied"
-        self._ended.add(cluster)
+    def _exchange(self, articles: Ints, one: int, other: int, *, both_ways: bool) -> None:
+        starts, seats = lists.flatten(self._books.seating.seats, articles)
+        clusters = seats[:, KEY].copy()
+        clusters[seats[:, KEY] == one] = other
+        if both_ways:
+            clusters[seats[:, KEY] == other] = one
+        place_all(self._books.make_room(len(clusters)), articles, starts, clusters)
+
+    def _end(self, slots: Ints, status: int, time: int) -> None:
+        ended_at = _latest_expiries(self._books.seating, slots, time)
+        self._books.clusters.write(slots, status=status, ended_at=ended_at)
+        self._remember(slots)
+
+    def _remember(self, ended: Ints) -> None:
+        clusters = self._books.clusters
+        times, births = clusters["ended_at"][ended], clusters["birth"][ended]
+        self._ended.schedule(ended, times, births, clusters.capacity)
+
+    def _standing(self, slot: int) -> lineage.Standing:
+        version, size, birth = (self._books.clusters[f][slot] for f in ("version", "size", "birth"))
+        return lineage.Standing(version > 0, size, birth)
+
+    def _live(self, articles: Ints) -> Ints:
+        live: Ints = articles[self._books.articles["expired_at"][articles] == UNDATED]
+        return live
+
+    def _slot(self, key: int) -> int:
+        return int(self._by_key[key]) - 1
+
+    def _give(self, key: int, slot: int) -> None:
+        self._by_key[key], self._books.seating.tallies["key"][slot] = slot + 1, key
 
 
-def _standing(cluster: Cluster) -> tuple[bool, int, int]:
-    row = cluster.row
-    birth = int(row.id.rpartition("-")[2])
-    return row.version > 0, row.size, -birth
+@kernel
+def _latest_expiries(seating: Seating, clusters: Ints, time: int) -> Longs:
+    """`time` at least. A cluster is not forgotten before its members, even if time goes back."""
+    latest = np.empty(len(clusters), np.int64)
+    for i, cluster in enumerate(clusters):
+        members, latest[i] = pairs_of(seating.members, cluster), time
+        for j in range(len(members)):
+            latest[i] = max(latest[i], seating.articles.rows.expired_at[members[j, KEY]])
+    return latest
+
+
+@lean
+def _has_taken_from(seating: Seating, cluster: int, former: int) -> bool:
+    """Whether any of a cluster's members began the batch in the former one."""
+    journal, members = seating.journal, pairs_of(seating.members, cluster)
+    for i in range(len(members)):
+        number = journal.articles.place[members[i, KEY]]
+        if number:
+            for earlier in journal.before[journal.bounds[number - 1] : journal.bounds[number]]:
+                if earlier == former:
+                    return True
+    return False

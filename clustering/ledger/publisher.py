@@ -1,17 +1,22 @@
 """Writes a batch's journal as events: each cluster's net change, once."""
 
-from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
-from clustering.ledger.ledger import Ledger
-from clustering.model.events import SCHEMA_VERSION, Event, EventType, Member
-from clustering.model.rows import ArticleRow, ClusterRow
-from clustering.model.times import to_datetime
+from clustering.ledger.books import CLOSED, OPEN, Books
+from clustering.ledger.differences import KINDS, differences
+from clustering.model.events import SCHEMA_VERSION, Event, Member
+from clustering.model.times import EPOCH, UNDATED
+from clustering.native import lists
+from clustering.native.kernel import Flags, Ints, Longs
+from clustering.native.lists import KEY, LENGTH
 
 MAX_EVENT_BYTES = 800_000
+
+_NOT_A_TIME = np.timedelta64("NaT").astype(np.int64)
 
 _SURE_TO_FIT = 16
 """This many members are under the limit, even if their every character needs an escape."""
@@ -23,109 +28,120 @@ class Occasion(NamedTuple):
     time: datetime
 
 
-def publish(ledger: Ledger, occasion: Occasion, min_size: int) -> list[Event]:
-    """Mutates the rows of the clusters that it publishes."""
-    journal = ledger.journal
-    joined, resent, left = _differences(ledger)
-    events: list[Event] = []
-    for name, cluster in journal.clusters.items():
-        row = cluster.row
-        if cluster.lost_a_date:
-            cluster.mend_dates()
-        new, again, removed = joined.get(name, []), resent.get(name, []), left.get(name, [])
-        is_ending = name in journal.ended
-        if not row.version:
-            if row.size < min_size or (row.status != "open" and not is_ending):
+def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
+    """Mutates the versions and counts of sources of the clusters that it publishes."""
+    touched, bounds, articles, is_primary = differences(books.seating)
+    if not len(touched):
+        return []
+    members = _members(books, articles, is_primary)
+    sources = books.seating.outlets.spans[touched, LENGTH]
+    drafts = _drafts(books, touched, sources, occasion)
+    are_open = (books.clusters["status"][touched] == OPEN).tolist()
+    spans, events, told, versions = bounds.tolist(), [], [], []
+    for place, (slot, event) in enumerate(zip(touched.tolist(), drafts, strict=True)):
+        resent, joined, left, end = spans[KINDS * place : KINDS * (place + 1) + 1]
+        is_ending = slot in books.ended
+        is_over = not (are_open[place] or is_ending)
+        if event.type == "created":
+            if event.size < min_size or is_over:
                 continue
-            if len(new) != row.size:
-                new = [_member(article, name) for _, article in sorted(cluster.members.items())]
-            again, removed = [], []
-        elif not (new or again or removed or is_ending or name in journal.redescribed):
+            is_whole = left - joined == event.size
+            event.added = members[joined:left] if is_whole else _all_members(books, slot)
+            resent = joined
+        elif resent < end or is_ending or slot in books.redescribed:
+            event.added = members[resent:left]
+            if left < end:
+                event.removed = [member.id for member in members[left:end]]
+                event.retracted = [
+                    id_ for id_ in event.removed if is_over or id_ in books.retracted
+                ]
+        else:
             continue
-        row.sources = len(cluster.sources)
-        event = announce(row, "updated" if row.version > 0 else "created", occasion)
-        event.added = again + new if again else new
-        if removed:
-            is_over = row.status != "open" and not is_ending
-            event.removed = removed
-            event.retracted = [gone for gone in removed if is_over or gone in journal.retracted]
-        if len(event.added) + len(removed) <= _SURE_TO_FIT:
+        if len(event.added) + len(event.removed) <= _SURE_TO_FIT:
             events.append(event)
         else:
-            events += _in_parts(event, len(again))
-            row.version = events[-1].version
+            events += _in_parts(event, joined - resent)
         if is_ending:
-            if events[-1].type == "created":
-                events.append(announce(row, "updated", occasion))
-            last = events[-1]
-            last.type = "merged" if row.into else "closed"
-            last.into, last.reason = row.into, journal.ended[name]
+            _end(events, books, slot)
+        told.append(place)
+        versions.append(events[-1].version)
+    books.clusters.write(touched[told], version=versions, sources=sources[told])
     return events
 
 
-def announce(row: ClusterRow, kind: EventType, occasion: Occasion) -> Event:
-    """The cluster's next version, as yet with no change of members."""
-    row.version += 1
-    first = to_datetime(row.first_published_at)
-    is_instant = row.first_published_at == row.last_published_at
-    return Event(
-        SCHEMA_VERSION,
-        kind,
-        occasion.stream,
-        row.id,
-        row.version,
-        occasion.batch,
-        occasion.time,
-        row.size,
-        row.headline,
-        row.keywords,
-        row.lead,
-        row.sources,
-        first,
-        first if is_instant else to_datetime(row.last_published_at),
-        [],
-        [],
-        [],
-        split_from=row.split_from if kind == "created" else None,
+def close_all(books: Books, occasion: Occasion, time: int | None) -> list[Event]:
+    clusters, slots = books.clusters, books.clusters.slots()
+    slots = slots[(clusters["status"][slots] == OPEN) & (clusters["version"][slots] > 0)]
+    events = _drafts(books, slots, clusters["sources"][slots], occasion)
+    for event in events:
+        event.type, event.reason = "closed", "rebuilt"
+    versions = clusters["version"][slots] + 1
+    clusters.write(slots, status=CLOSED, version=versions, ended_at=time or UNDATED)
+    return events
+
+
+def _drafts(books: Books, slots: Ints, sources: Longs, occasion: Occasion) -> list[Event]:
+    """Each cluster's next version, as yet with no change of members."""
+    clusters = books.clusters
+    fields = ("id", "version", "size", "headline", "keywords", "lead", "split_from")
+    return [
+        Event(
+            SCHEMA_VERSION,
+            "updated" if version else "created",
+            occasion.stream,
+            name,
+            version + 1,
+            occasion.batch,
+            occasion.time,
+            size,
+            headline,
+            keywords.split(),
+            lead,
+            outlets,
+            first,
+            last,
+            [],
+            [],
+            [],
+            split_from=None if version else split_from,
+        )
+        for name, version, size, headline, keywords, lead, split_from, outlets, first, last in zip(
+            *[clusters[field][slots].tolist() for field in fields],
+            sources.tolist(),
+            _datetimes(clusters["first_published_at"][slots]),
+            _datetimes(clusters["last_published_at"][slots]),
+            strict=True,
+        )
+    ]
+
+
+def _end(events: list[Event], books: Books, slot: int) -> None:
+    """Make a cluster's last event its ending. Its first must stay `created`."""
+    if (last := events[-1]).type == "created":
+        last = msgspec.structs.replace(last, version=last.version + 1, added=[], split_from=None)
+        events.append(last)
+    last.into, last.reason = books.clusters["into"][slot], books.ended[slot]
+    last.type = "merged" if last.into else "closed"
+
+
+def _members(books: Books, slots: Ints, is_primary: Flags) -> list[Member]:
+    ids, titles, urls, sources, originals = (
+        books.articles[field][slots].tolist()
+        for field in ("id", "title", "url", "source", "reprint_of")
     )
+    dates = _datetimes(books.articles["published_at"][slots])
+    return list(map(Member, ids, is_primary.tolist(), titles, urls, sources, dates, originals))
 
 
-def _differences(
-    ledger: Ledger,
-) -> tuple[dict[str, list[Member]], dict[str, list[Member]], dict[str, list[str]]]:
-    """By cluster: the members that joined, those to send again, and the ids that left."""
-    journal, articles, clusters = ledger.journal, ledger.articles.by_id, ledger.clusters.by_id
-    joined, resent, left = defaultdict(list), defaultdict(list), defaultdict(list)
-    for article_id, before in journal.before.items():
-        article = articles.get(article_id)
-        after = article.clusters if article else ()
-        kept = set(before).intersection(after) if before else ()
-        for name in before:
-            if name not in kept:
-                left[name].append(article_id)
-        if not article:
-            continue
-        is_revised = article_id in journal.revised
-        primaries = (before[0], after[0]) if kept and before[0] != after[0] else ()
-        for name in after:
-            if name not in kept:
-                joined[name].append(_member(article, name))
-            elif is_revised or name in primaries:
-                resent[name].append(_member(article, name))
-                journal.clusters[name] = clusters[name]
-    return joined, resent, left
+def _all_members(books: Books, cluster: int) -> list[Member]:
+    slots = books.members_of(cluster)
+    starts, seats = lists.flatten(books.seating.seats, slots)
+    return _members(books, slots, seats[starts[:-1], KEY] == cluster)
 
 
-def _member(article: ArticleRow, cluster_id: str) -> Member:
-    return Member(
-        article.id,
-        article.clusters[0] == cluster_id,
-        article.title,
-        article.url,
-        article.source,
-        to_datetime(article.published_at),
-        article.reprint_of,
-    )
+def _datetimes(times: Longs) -> list[datetime | None]:
+    spans = np.where(times == UNDATED, _NOT_A_TIME, times).view("timedelta64[ms]").tolist()
+    return [None if span is None else EPOCH + span for span in spans]
 
 
 def _in_parts(event: Event, resent: int) -> list[Event]:

@@ -1,6 +1,7 @@
 """The live vertices: their vectors, the index over them, and the graph between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +11,22 @@ from clustering.graph.graph import Graph
 from clustering.matching import index
 from clustering.matching.index import Index
 from clustering.matching.join import Arrivals, join
+from clustering.matching.summaries import summarise
 from clustering.matching.vertices import Vertices
-from clustering.model.recipe import Recipe
+from clustering.model.recipe import Describing, Recipe
+from clustering.model.rows import VertexRow
 from clustering.native import lists
 from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import KEY, Lists
 from clustering.native.numbering import Numbering
+from clustering.native.roster import Roster, enrol_all
 from clustering.text.analyser import HASH, Bags
 from clustering.text.signatures import norms, signatures
 from clustering.text.weights import Scales
 
 _SLACK = 1000
+_CHUNK = 100_000
+"""So many vertices make arrays large enough for the allocator to give back when they are freed."""
 
 
 class Corpus:
@@ -33,10 +39,11 @@ class Corpus:
     def __init__(self, recipe: Recipe, dimensions: int) -> None:
         self.graph = Graph.empty()
         self.index = Index.empty(dimensions)
-        self.serials: list[int] = []
-        self.words: list[str] = []
+        self._words: list[str] = []
         self.live = 0
-        self.refreshed: list[int] = []
+        self._recipe = recipe
+        self._changed = Roster.empty()  # The vertices whose rows this batch has changed.
+        self._stored = 0  # The vertices from before this batch.
         self._rules, self._scales = recipe.matching, Scales.of(recipe.weighting)
         self._counted = 0  # The live vertices that are no echoes.
         self._serials: Longs = np.zeros(0, np.int64)
@@ -44,11 +51,38 @@ class Corpus:
         self._terms = Numbering()
         self._hashes: Ints = np.zeros(0, np.int32)
 
+    @staticmethod
+    def restored(recipe: Recipe, dimensions: int, rows: Iterable[VertexRow]) -> "Corpus":
+        corpus = Corpus(recipe, dimensions)
+        for chunk in _in_chunks(sorted(rows, key=lambda row: row.serial)):
+            corpus._load(Vertices.of(chunk))
+        return corpus
+
+    def renumbered(self, dimensions: int) -> "Corpus":
+        """The live vertices in a new corpus. This one is used up, so that two are never held."""
+        alive, corpus = self._alive(), Corpus(self._recipe, dimensions)
+        self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
+        self.index = self.index._replace(postings=Lists.empty())
+        chunks = list(map(self._export, _in_chunks(alive)))
+        self.index = Index.empty()
+        while chunks:
+            corpus._load(chunks.pop(0))
+        return corpus
+
+    @property
+    def serials(self) -> Longs:
+        """By vertex."""
+        return self._serials[: len(self._words)]
+
+    def start_batch(self) -> None:
+        self._changed.drain()
+        self._stored = len(self._words)
+
     def add(
         self, serials: Sequence[int], bags: Bags, times: Longs, embeddings: NDArray[np.int8]
     ) -> tuple[Ints, Ints, Ints]:
         """Returns each document's vertex, the new vertices, and all whose edges changed."""
-        first = len(self.serials)
+        first = len(self._words)
         terms, hashes = self._number(bags.terms[:, HASH]), signatures(embeddings)
         marks = self._number(hashes.ravel()).reshape(hashes.shape)
         self._make_room(first + len(serials), len(terms) + marks.size)
@@ -63,7 +97,7 @@ class Corpus:
         )
         later, earlier, weights = edges.T
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
-        bounds = np.searchsorted(later, np.arange(first, len(self.serials) + 1))
+        bounds = np.searchsorted(later, np.arange(first, len(self._words) + 1))
         self._remember_edges(first, bounds, chosen.astype(np.int32))
         return vertices, added, self._insert(added, edges)
 
@@ -71,35 +105,41 @@ class Corpus:
         """Let similarity decay from these times, where they are hours later than a vertex's own."""
         is_late = times > self.index.times[vertices] + self._rules.stale
         np.maximum.at(self.index.times, vertices[is_late], times[is_late])
-        self.refreshed += vertices[is_late].tolist()
+        enrol_all(self._changed, vertices[is_late])
 
     def remove(self, vertices: Ints) -> Ints:
         """Returns their surviving neighbours."""
         self.live -= len(vertices)
+        enrol_all(self._changed, vertices)
         self._counted -= int(np.count_nonzero(~self.index.echo[vertices]))
         index.unpost(self.index, vertices)
         return graph.remove(self.graph, vertices)
 
     def suits(self, dimensions: int) -> bool:
         """Whether it takes such embeddings, and has not too much room lost to those that left."""
-        return len(self.index.gist) == dimensions and len(self.serials) <= 1.5 * self.live + _SLACK
+        return len(self.index.gist) == dimensions and len(self._words) <= 1.5 * self.live + _SLACK
 
-    def numbers(self, serials: Sequence[int] | Longs) -> Ints:
-        return np.searchsorted(self._serials[: len(self.serials)], serials).astype(np.int32)
+    def summarise(self, bounds: Longs, vertices: Ints, rules: Describing) -> tuple[Ints, list[str]]:
+        return summarise(self.index, self.graph.roundup, self._words, bounds, vertices, rules)
 
-    def alive(self, first: int = 0) -> Ints:
-        return (first + np.flatnonzero(self.graph.alive[first : len(self.serials)])).astype(
-            np.int32
-        )
+    def rows(self, *, changed: bool) -> dict[int, VertexRow | None]:
+        """All of them, or those that this batch changed."""
+        vertices = self._changed.members() if changed else self._alive()
+        is_alive = self.graph.alive[vertices]
+        gone = self._serials[vertices[~is_alive & (vertices < self._stored)]]
+        written = self._export(vertices[is_alive]).rows() if is_alive.any() else []
+        return dict.fromkeys(gone.tolist()) | {row.serial: row for row in written}
 
-    def export(self, vertices: Ints) -> Vertices:
+    def _alive(self) -> Ints:
+        return np.flatnonzero(self.graph.alive).astype(np.int32)
+
+    def _export(self, vertices: Ints) -> Vertices:
         bounds, terms = lists.flatten(self.index.vectors, vertices)
         terms[:, KEY] = self._hashes[terms[:, KEY]]
-        numbers = vertices.tolist()
         return Vertices(
-            [self.serials[vertex] for vertex in numbers],
+            self._serials[vertices].tolist(),
             lists.flatten(self._chosen, vertices),
-            [self.words[vertex] for vertex in numbers],
+            [self._words[vertex] for vertex in vertices.tolist()],
             (bounds, terms),
             self.index.times[vertices],
             self.index.embeddings[vertices],
@@ -107,14 +147,9 @@ class Corpus:
             self.index.echo[vertices],
         )
 
-    def dismantle(self) -> None:
-        """Free the room of all that `export` does not read."""
-        self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
-        self.index = self.index._replace(postings=Lists.empty())
-
-    def load(self, vertices: Vertices) -> None:
+    def _load(self, vertices: Vertices) -> None:
         """Add exported vertices, whose serials ascend from above all others. Mutates them."""
-        first = len(self.serials)
+        first = len(self._words)
         bounds, terms = vertices.terms
         terms[:, KEY] = self._number(terms[:, KEY])
         self._make_room(first + len(vertices.serials), len(terms))
@@ -129,7 +164,7 @@ class Corpus:
         self._remember_edges(first, bounds, chosen)
         later = np.repeat(added, np.diff(bounds))
         earlier_serials = self._serials[later] - chosen[:, KEY]
-        earlier = self.numbers(earlier_serials)
+        earlier = np.searchsorted(self.serials, earlier_serials).astype(np.int32)
         edges = np.column_stack([later, earlier, chosen[:, 1]])
         self._insert(added, edges[self._serials[earlier] == earlier_serials])
 
@@ -142,21 +177,26 @@ class Corpus:
     def _make_room(self, vertices: int, pairs: int) -> None:
         self.index = self.index.with_room(vertices, len(self._terms), pairs)
         self.graph = self.graph.with_room(vertices, 0)
+        self._changed = self._changed.with_room(vertices)
         self._serials = grown(self._serials, vertices)
 
     def _enrol(self, serials: list[int], words: list[str]) -> Ints:
-        first = len(self.serials)
-        self.serials += serials
-        self.words += words
+        first = len(self._words)
+        self._words += words
         self.live += len(serials)
-        self._counted += int(np.count_nonzero(~self.index.echo[first : len(self.serials)]))
-        self._serials[first : len(self.serials)] = serials
-        return np.arange(first, len(self.serials), dtype=np.int32)
+        self._counted += int(np.count_nonzero(~self.index.echo[first : len(self._words)]))
+        self._serials[first : len(self._words)] = serials
+        return np.arange(first, len(self._words), dtype=np.int32)
 
     def _remember_edges(self, first: int, bounds: Longs, chosen: Ints) -> None:
-        self._chosen = self._chosen.with_room(len(self.serials), len(chosen))
+        self._chosen = self._chosen.with_room(len(self._words), len(chosen))
         lists.fill(self._chosen, first, bounds, chosen)
 
     def _insert(self, added: Ints, edges: Ints) -> Ints:
-        self.graph = self.graph.with_room(len(self.serials), len(edges))
+        enrol_all(self._changed, added)
+        self.graph = self.graph.with_room(len(self._words), len(edges))
         return graph.insert(self.graph, added, edges)
+
+
+def _in_chunks(vertices: Sequence[Any] | Ints) -> Iterator[Any]:
+    return (vertices[start : start + _CHUNK] for start in range(0, len(vertices), _CHUNK))

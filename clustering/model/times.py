@@ -7,7 +7,7 @@ DAY = 24 * HOUR
 UNDATED = -(1 << 62)
 """Stands for None in an array of times."""
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _EARLIEST, _LATEST = -62_135_510_400_000, 253_402_214_400_000  # a day inside datetime's range
 
@@ -17,12 +17,12 @@ def milliseconds(span: timedelta) -> int:
 
 
 def to_time(moment: datetime) -> int:
-    time = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
+    time = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // _MILLISECOND
     return time if _EARLIEST < time < _LATEST else max(_EARLIEST, min(time, _LATEST))
 
 
 def to_datetime(time: int | None) -> datetime | None:
-    return None if time is None else _EPOCH + time * _MILLISECOND
+    return None if time is None else EPOCH + time * _MILLISECOND
 
 
 def believable(published_at: int | None, now: int | None) -> int | None:

@@ -27,7 +27,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            try:
+                return self._load_overload(sig, target_context)
+            except (ImportError, AttributeError):  # An earlier release's entry, for types now gone.
+                self.flush()
+                return None
 
 
 def kernel(function: Function, *, allocates: bool = True) -> Function:

@@ -47,6 +47,10 @@ class Lists(NamedTuple):
         start, length, _ = self.spans[index].tolist()
         return self.pool[start : start + length]
 
+    def keys(self, index: int) -> Ints:
+        """A copy of one list's keys, for use outside a kernel."""
+        return self.export(index)[:, KEY].copy()
+
 
 @inline
 def pairs_of(lists: Lists, index: int) -> Ints:
@@ -101,6 +105,32 @@ def assign(lists: Lists, index: int, pairs: Ints) -> None:
 def clear(lists: Lists, index: int) -> None:
     lists.totals[HELD] -= lists.spans[index, LENGTH]
     lists.spans[index, LENGTH] = 0
+
+
+@inline
+def shorten(lists: Lists, index: int) -> None:
+    lists.totals[HELD] -= 1
+    lists.spans[index, LENGTH] -= 1
+
+
+@lean
+def count(lists: Lists, index: int, key: int, change: int) -> None:
+    """Add to a key's value in a list that is sorted by key, and holds no value of zero."""
+    pairs = pairs_of(lists, index)
+    place, end = 0, len(pairs)
+    while place < end:
+        middle = (place + end) // 2
+        place, end = (middle + 1, end) if pairs[middle, KEY] < key else (place, middle)
+    if place == len(pairs) or pairs[place, KEY] != key:
+        append(lists, index, key, change)
+        pairs = pairs_of(lists, index)
+        for i in range(len(pairs) - 1, place, -1):
+            pairs[i, KEY], pairs[i, VALUE] = pairs[i - 1, KEY], pairs[i - 1, VALUE]
+        pairs[place, KEY], pairs[place, VALUE] = key, 0
+    pairs[place, VALUE] += change
+    if not pairs[place, VALUE]:
+        _copy(pairs[place + 1 :], pairs[place:])
+        shorten(lists, index)
 
 
 @lean

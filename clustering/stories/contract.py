@@ -1,16 +1,29 @@
 """The contract between a way of grouping vertices and the ledger that publishes clusters."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from clustering.graph.graph import Graph
-from clustering.native.kernel import Ints
+from clustering.native.kernel import Ints, Longs
+
+
+class Memberships(NamedTuple):
+    """The `i`th vertex has the keys `keys[starts[i] : starts[i + 1]]`, the primary one first."""
+
+    starts: Longs
+    keys: Ints
+
+    @property
+    def primary(self) -> Ints:
+        return self.keys[self.starts[:-1]]
 
 
 class Moves(NamedTuple):
     """What one step changed, to be applied in the order of these fields.
 
-    A key is a grouping's own name for a cluster. A key not seen before founds one. Keys may differ
+    A key is a grouping's own name for a cluster; `lineage` decides which id goes with it.
+    A key not seen before founds one. Keys may differ
     after `load`, so no result may depend on their values or their order.
     """
 
@@ -18,8 +31,14 @@ class Moves(NamedTuple):
     """(gone, kept): the members of the first key are now those of the second."""
     splits: dict[int, int]
     """For each new key that broke away from another cluster, that cluster's key."""
-    placed: list[tuple[int, Sequence[int]]]
-    """Vertices, in order, with all their keys, the primary one first. Every new vertex is here."""
+    vertices: Ints
+    """Those whose keys have changed, in order. Every new vertex is here."""
+    memberships: Memberships
+
+
+NO_MOVES = Moves(
+    [], {}, np.zeros(0, np.int32), Memberships(np.zeros(1, np.int64), np.zeros(0, np.int32))
+)
 
 
 class Grouping(Protocol):
@@ -30,7 +49,7 @@ class Grouping(Protocol):
         adds or removes. The ledger has already taken the removed vertices out of their clusters.
         """
 
-    def load(self, graph: Graph, memberships: Sequence[Sequence[int]]) -> None:
+    def load(self, graph: Graph, memberships: Memberships) -> None:
         """Start afresh from the keys of vertices 0, 1, 2..., which are all live.
 
         Keys count up from 0. This follows a restore, and any renumbering of the vertices.

@@ -1,7 +1,5 @@
 """Joins stars into stories, and keeps them up as the graph changes."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from clustering.graph.graph import Graph, around
@@ -9,7 +7,7 @@ from clustering.model.recipe import Bonding
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.kernel import Ints, Longs
 from clustering.native.lists import KEY, VALUE
-from clustering.stories.contract import Moves
+from clustering.stories.contract import NO_MOVES, Memberships, Moves
 from clustering.stories.moves import defect, due_for_review, merge, seat, split
 from clustering.stories.partition import NONE, Partition, move_all, recount
 
@@ -31,7 +29,7 @@ class JoinedStars:
             # Expiry is no news about a story, so it moves nothing.
             move_all(partition, graph, removed, np.zeros_like(removed))
             recount(partition, graph, changed)
-            return Moves([], {}, [])
+            return NO_MOVES
         if not len(added):
             # What was withdrawn may have been all that held a story together.
             due = due_for_review(partition, changed, rules.withdrawal_reviews)
@@ -45,11 +43,11 @@ class JoinedStars:
         leavers = split(partition, graph, due, rules.least_piece, rules)
         return self._moves(graph, (merges - 1).tolist(), leavers, defectors, added)
 
-    def load(self, graph: Graph, memberships: Sequence[Sequence[int]]) -> None:
-        stories = np.array([keys[0] + 1 for keys in memberships], np.int32)
+    def load(self, graph: Graph, memberships: Memberships) -> None:
+        stories = memberships.primary + 1
         stories[graph.roundup[: len(stories)]] = NONE
         empty = Partition.empty()
-        empty.founded[0] = 1 + max(map(max, memberships), default=-1)
+        empty.founded[0] = 1 + memberships.keys.max(initial=-1)
         self._partition = empty.with_room(len(graph.alive))
         move_all(self._partition, graph, np.arange(len(stories), dtype=np.int32), stories)
 
@@ -68,10 +66,16 @@ class JoinedStars:
             near = around(graph, gone)
             moved = np.unique(np.concatenate([gone, near[graph.roundup[near]], added]))
             splits = {int(story[vertex]) - 1: former - 1 for vertex, former in leavers.tolist()}
-        keys: list[Sequence[int]] = list(zip((story[moved] - 1).tolist()))
-        for place in np.flatnonzero(graph.roundup[moved]).tolist():
-            keys[place] = self._told_by(graph, moved[place])
-        return Moves(merges, splits, list(zip(moved.tolist(), keys, strict=True)))
+        return Moves(merges, splits, moved, self._memberships(graph, moved))
+
+    def _memberships(self, graph: Graph, vertices: Ints) -> Memberships:
+        keys, counts = self._partition.story[vertices] - 1, np.ones(len(vertices) + 1, np.int64)
+        if len(roundups := np.flatnonzero(graph.roundup[vertices])):
+            told = [self._told_by(graph, roundup) for roundup in vertices[roundups].tolist()]
+            counts[roundups + 1] = list(map(len, told))
+            keys = np.repeat(keys, counts[1:])
+            keys[np.repeat(graph.roundup[vertices], counts[1:])] = np.concatenate(told)
+        return Memberships(counts.cumsum() - 1, keys)
 
     def _told_by(self, graph: Graph, roundup: int) -> list[int]:
         edges = graph.edges.export(roundup)

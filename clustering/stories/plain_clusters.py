@@ -1,18 +1,15 @@
 """Publishes a cover's own clusters, under keys that outlive the vertices that lead them."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from clustering.covers.layout import Layout, Shape
 from clustering.graph.graph import Graph
-from clustering.lineage import Overlap, Succession, settle
+from clustering.lineage import Overlap, Succession, succeed
 from clustering.native import lists
 from clustering.native.kernel import Bytes, Flags, Ints, Longs, grown, kernel
 from clustering.native.lists import KEY, Lists, pairs_of
-from clustering.stories.contract import Moves
+from clustering.stories.contract import NO_MOVES, Memberships, Moves
 
 
 class PlainClusters:
@@ -24,7 +21,7 @@ class PlainClusters:
 
     def update(self, graph: Graph, changed: Ints, added: Ints, removed: Ints) -> Moves:
         if not len(added) and not len(removed):
-            return Moves([], {}, [])
+            return NO_MOVES
         layout = self._shape.redraw(graph, changed, added, removed)
         self._make_room(graph, layout)
         np.subtract.at(self._size, _leaders_of(self._held, removed)[1], 1)
@@ -37,7 +34,7 @@ class PlainClusters:
         # A cluster that has its leader and all its members still needs no successor.
         redrawn &= (self._size == 0) | (before.multiply(after).sum(axis=0) < self._size)
         born = np.unique(layout.leaders[redrawn[layout.leaders]]).tolist()
-        succession = settle(_overlaps(before, after, redrawn), born, self._size)
+        succession = succeed(_overlaps(before, after, redrawn), born, self._size)
         merges, splits = self._hand_over(succession, born)
 
         # Keys that stay with their leader need no entry: `heir` is read only where `redrawn`.
@@ -47,17 +44,18 @@ class PlainClusters:
         moved = _replace(self._held, layout, redrawn, heir, graph.scratch)
         np.subtract.at(self._size, before.indices, 1)
         np.add.at(self._size, layout.leaders, 1)
-        return Moves(merges, splits, self._placed(layout, moved))
+        return Moves(merges, splits, layout.vertices[moved], self._memberships(layout, moved))
 
-    def load(self, graph: Graph, memberships: Sequence[Sequence[int]]) -> None:
-        self._start_afresh(keys=1 + max(map(max, memberships), default=-1))
-        layout = self._shape.draw(graph, np.arange(len(memberships), dtype=np.int32))
+    def load(self, graph: Graph, memberships: Memberships) -> None:
+        self._start_afresh(keys=1 + int(memberships.keys.max(initial=-1)))
+        primary = memberships.primary
+        layout = self._shape.draw(graph, np.arange(len(primary), dtype=np.int32))
         self._make_room(graph, layout)
         nowhere = np.zeros(len(self._key), np.bool_)
         _replace(self._held, layout, nowhere, layout.leaders, graph.scratch)
         np.add.at(self._size, layout.leaders, 1)
-        for leader in np.flatnonzero(self._size).tolist():
-            self._key[leader] = memberships[leader][0]
+        leaders = np.flatnonzero(self._size)
+        self._key[leaders] = primary[leaders]
 
     def _start_afresh(self, keys: int) -> None:
         self._next_key = keys
@@ -85,14 +83,10 @@ class PlainClusters:
         key[list(keys)] = list(keys.values())
         return merges, splits
 
-    def _placed(self, layout: Layout, moved: Flags) -> list[tuple[int, Sequence[int]]]:
+    def _memberships(self, layout: Layout, moved: Flags) -> Memberships:
         counts = np.diff(layout.starts)
-        keys = self._key[layout.leaders[np.repeat(moved, counts)]].tolist()
-        spans = pairwise([0, *np.cumsum(counts[moved]).tolist()])
-        return [
-            (vertex, keys[start:end])
-            for vertex, (start, end) in zip(layout.vertices[moved].tolist(), spans, strict=True)
-        ]
+        keys = self._key[layout.leaders[np.repeat(moved, counts)]].astype(np.int32)
+        return Memberships(np.append(0, np.cumsum(counts[moved])), keys)
 
 
 def _incidence(starts: Longs, leaders: Ints, width: int) -> "csr_array[np.int32]":

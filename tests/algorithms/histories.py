@@ -7,6 +7,7 @@ import numpy as np
 from clustering.graph import graph as graphs
 from clustering.model.recipe import Recipe
 from clustering.model.settings import EngineSettings
+from clustering.stories.contract import Memberships
 from clustering.stories.pairing import cover_and_grouping
 
 
@@ -52,7 +53,9 @@ class Run:
         for gone, kept in moves.merges:
             for vertex, keys in self.keys.items():
                 self.keys[vertex] = list(dict.fromkeys(kept if k == gone else k for k in keys))
-        self.keys |= {vertex: list(keys) for vertex, keys in moves.placed}
+        starts, keys = moves.memberships
+        for place, vertex in enumerate(moves.vertices.tolist()):
+            self.keys[vertex] = keys[starts[place] : starts[place + 1]].tolist()
         self.ended |= set(self.before) - set(self.clusters())
         return moves
 
@@ -80,7 +83,9 @@ class Run:
         graphs.insert(copy.graph, everyone, ints(rows).reshape(-1, 3))
         copy.graph.centre[ints(names[centre] for centre in self.centres())] = True
         copy.cover.load(copy.graph, everyone)
-        copy.grouping.load(copy.graph, list(copy.keys.values()))
+        starts = np.cumsum([0, *map(len, copy.keys.values())])
+        keys = ints(key for keys in copy.keys.values() for key in keys)
+        copy.grouping.load(copy.graph, Memberships(starts, keys))
         return copy
 
 

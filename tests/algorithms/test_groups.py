@@ -14,7 +14,8 @@ def test_a_key_outlives_a_change_of_centre():
     (key,) = run.clusters()
     moves = run.add(2, [(4, vertex) for vertex in (0, 1, 2, 3, 5)])
     assert run.centres() == {4}
-    assert moves == ([], {}, [(4, [key]), (5, [key])])
+    assert (moves.merges, moves.splits, moves.vertices.tolist()) == ([], {}, [4, 5])
+    assert moves.memberships.keys.tolist() == [key, key]
 
 
 def test_a_key_outlives_the_deletion_of_its_centre():
@@ -55,7 +56,7 @@ def test_moves_keep_their_contract(algorithm):
         assert set(run.keys) == set(run.plain)
         assert all(keys and len(set(keys)) == len(keys) for keys in run.keys.values())
         assert not run.ended & set(after)
-        assert [v for v, _ in moves.placed] == sorted({v for v, _ in moves.placed})
+        assert moves.vertices.tolist() == sorted(set(moves.vertices))
         for gone, kept in moves.merges:
             assert len(before[gone]) <= len(before[kept])
             assert gone not in after

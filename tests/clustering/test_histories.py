@@ -9,11 +9,11 @@ import pytest
 from msgspec.structs import replace
 
 from clustering.engine import Engine
-from clustering.intake.clock import to_datetime, to_time
 from clustering.model.documents import Document, Retraction
 from clustering.model.rows import TABLES, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Table
+from clustering.model.times import to_datetime, to_time
 from tests.clustering.newsroom import DAY, START, Subscriber, report, vocabulary
 
 PROFILES = ["news", "semantic", "paper"]

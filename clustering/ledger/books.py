@@ -1,0 +1,153 @@
+"""The ledger's state as arrays: articles, clusters, who sits in which, and a batch's journal."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.model.events import CloseReason
+from clustering.model.times import UNDATED
+from clustering.native.kernel import Ints, Longs, grown
+from clustering.native.lists import HELD, Lists
+from clustering.native.register import Records, Register, Sheet, record
+from clustering.native.roster import Roster
+
+STATUSES = ("open", "merged", "closed")
+OPEN, MERGED, CLOSED = range(3)
+NO_VERTEX = 0
+
+# Most fields are those of the rows, with UNDATED for a time that is None.
+_ARTICLE = record(
+    arrival=(np.int64, 0),
+    digest=(np.uint64, 0),
+    published_at=(np.int64, UNDATED),
+    time=(np.int64, UNDATED),
+    expired_at=(np.int64, UNDATED),
+    vertex=(np.int64, NO_VERTEX),
+    outlet=(np.int32, 0),  # A hash of the source, or 0.
+    centre=(np.bool_, False),
+)
+_ARTICLE_OBJECTS = ("title", "url", "source", "reprint_of")
+_CLUSTER = record(
+    first_published_at=(np.int64, UNDATED),
+    last_published_at=(np.int64, UNDATED),
+    last_time=(np.int64, UNDATED),
+    ended_at=(np.int64, UNDATED),
+    birth=(np.int64, 0),  # The number that ends its id.
+    version=(np.int64, 0),
+    size=(np.int64, 0),
+    described_size=(np.int64, 0),
+    sources=(np.int32, 0),
+    status=(np.uint8, OPEN),
+)
+_CLUSTER_OBJECTS = ("headline", "keywords", "lead", "into", "split_from")
+_TALLY = record(
+    live=(np.int32, 0),
+    key=(np.int32, 0),  # The grouping's name for it, while it is open.
+    scratch=(np.int32, 0),
+    lost_a_date=(np.bool_, False),
+)
+
+
+class Journal(NamedTuple):
+    """What one batch has touched, so that only its net change is published."""
+
+    articles: Roster
+    bounds: Longs
+    before: Ints
+    """The `n`th of `articles` began the batch in `before[bounds[n - 1] : bounds[n]]`."""
+    revised: Roster
+    """Articles that subscribers must be sent again."""
+    unsettled: Roster
+    """Clusters whose members have changed since they were last described."""
+    clusters: Roster
+
+
+class Seating(NamedTuple):
+    """What the ledger's kernels take. Articles and clusters are known by their slots."""
+
+    articles: Sheet
+    clusters: Sheet
+    tallies: Records
+    """For each cluster, what follows from the rows and so is not stored."""
+    seats: Lists
+    """For each article, (cluster, place in its `members`) pairs, the primary cluster first."""
+    members: Lists
+    """For each cluster, the articles that are live or remembered, in no particular order."""
+    outlets: Lists
+    """For each cluster, (outlet, number of members) pairs, in order."""
+    journal: Journal
+
+
+class Books:
+    def __init__(self) -> None:
+        self.articles = Register(_ARTICLE, _ARTICLE_OBJECTS)
+        self.clusters = Register(_CLUSTER, _CLUSTER_OBJECTS)
+        self._seating = Seating(
+            articles=self.articles.sheet,
+            clusters=self.clusters.sheet,
+            tallies=np.zeros(0, _TALLY.dtype),
+            seats=Lists.empty(),
+            members=Lists.empty(),
+            outlets=Lists.empty(),
+            journal=Journal(
+                articles=Roster.empty(),
+                bounds=np.zeros(1, np.int64),
+                before=np.zeros(0, np.int32),
+                revised=Roster.empty(),
+                unsettled=Roster.empty(),
+                clusters=Roster.empty(),
+            ),
+        )
+        self.retracted: set[str] = set()
+        self.redescribed: set[int] = set()
+        self.ended: dict[int, CloseReason | None] = {}
+        """The clusters that closed in this batch, with the reason, or that merged."""
+
+    @property
+    def seating(self) -> Seating:
+        """With room for every slot that has been claimed."""
+        seating, articles, clusters = self._seating, self.articles, self.clusters
+        if seating.articles is not articles.sheet or seating.clusters is not clusters.sheet:
+            journal = seating.journal
+            self._seating = seating._replace(
+                articles=articles.sheet,
+                clusters=clusters.sheet,
+                tallies=grown(seating.tallies, clusters.capacity),
+                seats=seating.seats.with_room(articles.capacity, 0),
+                members=seating.members.with_room(clusters.capacity, 0),
+                outlets=seating.outlets.with_room(clusters.capacity, 0),
+                journal=journal._replace(
+                    articles=journal.articles.with_room(articles.capacity),
+                    bounds=grown(journal.bounds, articles.capacity + 1),
+                    revised=journal.revised.with_room(articles.capacity),
+                    unsettled=journal.unsettled.with_room(clusters.capacity),
+                    clusters=journal.clusters.with_room(clusters.capacity),
+                ),
+            )
+        return self._seating
+
+    def make_room(self, seats: int) -> Seating:
+        """The seating, with room for so many more seats."""
+        seating = self.seating
+        self._seating = seating._replace(
+            seats=seating.seats.with_room(0, seats),
+            members=seating.members.with_room(0, seats),
+            outlets=seating.outlets.with_room(0, seats),
+        )
+        return self._seating
+
+    def start_batch(self) -> None:
+        journal, seats = self.seating.journal, self.seating.seats.totals[HELD]
+        for roster in (journal.articles, journal.revised, journal.clusters):
+            roster.drain()
+        if len(journal.before) < seats:
+            journal = journal._replace(before=np.empty(2 * seats, np.int32))
+            self._seating = self._seating._replace(journal=journal)
+        self.articles.start_batch()
+        self.clusters.start_batch()
+        self.retracted, self.redescribed, self.ended = set(), set(), {}
+
+    def members_of(self, cluster: int) -> Ints:
+        """Its live and remembered articles, in order of arrival."""
+        members = self.seating.members.keys(cluster)
+        return members[np.argsort(self.articles["arrival"][members])]

@@ -1,0 +1,119 @@
+"""Which live articles hold each vertex. The oldest is its original, and the others are reprints."""
+
+import numpy as np
+
+from clustering.ledger.books import NO_VERTEX, Books, Seating
+from clustering.ledger.seating import note, place
+from clustering.model.times import UNDATED
+from clustering.native import lists
+from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, lean, wide
+from clustering.native.lists import KEY, Lists, length_of, pairs_of
+from clustering.native.register import ABSENT, edit
+from clustering.native.roster import enrol
+
+_NOTHING: Ints = np.zeros(0, np.int32)
+
+
+class Holders:
+    """It goes by the vertices' numbers, and so lasts only until they are numbered afresh."""
+
+    def __init__(self, books: Books) -> None:
+        self._books = books
+        self.lists = Lists.empty()
+        """For each vertex, its articles in order of arrival."""
+        self.numbers = _NOTHING
+        """For each live article, its vertex."""
+        self._handed_on: list[Ints] = []
+
+    def hold(self, articles: Ints, vertices: Ints, count: int) -> Ints:
+        """Put articles on vertices, of which there are `count`. Returns each one's original."""
+        self.lists = self.lists.with_room(count, len(articles))
+        self.numbers = grown(self.numbers, self._books.articles.capacity)
+        self.numbers[articles] = vertices
+        return _hold(self.lists, articles, vertices)
+
+    def release(self, articles: Ints) -> Ints:
+        """Take live articles off their vertices. Returns the vertices that lost their originals."""
+        vertices = _release(self._books.seating, self.lists, articles, self.numbers[articles])
+        self._handed_on.append(vertices := np.unique(vertices))
+        return vertices
+
+    def originals(self, vertices: Ints) -> Ints:
+        """ABSENT for a vertex that nothing holds."""
+        return _originals(self.lists, vertices)
+
+    def of(self, vertex: int) -> Ints:
+        return self.lists.keys(vertex)
+
+    def place(self, vertices: Ints, starts: Longs, clusters: Ints) -> None:
+        """As `place_all`, for all that hold each vertex."""
+        seats = _seats_needed(self.lists, vertices, starts)
+        _place(self._books.make_room(seats), self.lists, vertices, starts, clusters)
+
+    def store_marks(self, remarked: Ints, centre: Flags) -> None:
+        """A vertex's mark is stored in its original's row, which is far smaller than its own."""
+        for vertices in (remarked, *self._handed_on):
+            _store_marks(self._books.seating, self.lists, vertices, centre)
+        self._handed_on.clear()
+
+
+@kernel
+def _hold(holders: Lists, articles: Ints, vertices: Ints) -> Ints:
+    for i, article in enumerate(articles):
+        lists.append(holders, wide(vertices[i]), wide(article), wide(0))
+    return _originals(holders, vertices)
+
+
+@kernel
+def _originals(holders: Lists, vertices: Ints) -> Ints:
+    originals = np.empty(len(vertices), np.int32)
+    for i, vertex in enumerate(vertices):
+        is_held = vertex < len(holders.spans) and length_of(holders, vertex) > 0
+        originals[i] = pairs_of(holders, vertex)[0, KEY] if is_held else ABSENT
+    return originals
+
+
+@kernel
+def _release(seating: Seating, holders: Lists, articles: Ints, vertices: Ints) -> Ints:
+    bereft = np.empty(len(articles), np.int32)
+    count = 0
+    for i, article in enumerate(articles):
+        bereft[count] = vertices[i]
+        count += pairs_of(holders, vertices[i])[0, KEY] == article
+        lists.discard(holders, vertices[i], article)
+        row = edit(seating.articles, article)
+        row.vertex, row.centre = NO_VERTEX, False
+        if row.expired_at != UNDATED:
+            note(seating, wide(article))
+            if length_of(holders, vertices[i]):
+                note(seating, wide(pairs_of(holders, vertices[i])[0, KEY]))
+            seats = pairs_of(seating.seats, article)
+            for j in range(len(seats)):
+                seating.tallies.live[seats[j, KEY]] -= 1
+                if not seating.tallies.live[seats[j, KEY]]:
+                    enrol(seating.journal.unsettled, seats[j, KEY])
+    return bereft[:count]
+
+
+@lean
+def _seats_needed(holders: Lists, vertices: Ints, starts: Longs) -> int:
+    seats = 0
+    for i, vertex in enumerate(vertices):
+        seats += length_of(holders, vertex) * (starts[i + 1] - starts[i])
+    return seats
+
+
+@lean
+def _place(seating: Seating, holders: Lists, vertices: Ints, starts: Longs, clusters: Ints) -> None:
+    for i, vertex in enumerate(vertices):
+        articles = pairs_of(holders, vertex)
+        for j in range(len(articles)):
+            place(seating, wide(articles[j, KEY]), clusters[starts[i] : starts[i + 1]])
+
+
+@lean
+def _store_marks(seating: Seating, holders: Lists, vertices: Ints, centre: Flags) -> None:
+    for vertex in vertices:
+        articles = pairs_of(holders, vertex)
+        if len(articles) and seating.articles.rows.centre[articles[0, KEY]] != centre[vertex]:
+            edit(seating.articles, articles[0, KEY]).centre = centre[vertex]

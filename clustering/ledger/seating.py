@@ -1,0 +1,163 @@
+"""Moves articles between clusters, and keeps each cluster's size, dates and outlets true."""
+
+import numpy as np
+
+from clustering.ledger.books import Seating
+from clustering.model.times import UNDATED
+from clustering.native import lists
+from clustering.native.kernel import Flags, Ints, Longs, inline, kernel, lean, wide
+from clustering.native.lists import KEY, VALUE, length_of, pairs_of
+from clustering.native.register import edit
+from clustering.native.roster import enrol
+
+_WANTED = -1
+
+
+@lean
+def place_all(seating: Seating, articles: Ints, starts: Longs, clusters: Ints) -> None:
+    """Make `clusters[starts[i] : starts[i + 1]]` those of `articles[i]`, skipping repeats."""
+    for i, article in enumerate(articles):
+        place(seating, wide(article), clusters[starts[i] : starts[i + 1]])
+
+
+@lean
+def place(seating: Seating, article: int, clusters: Ints) -> None:
+    note(seating, article)
+    scratch = seating.tallies.scratch  # _WANTED, or one more than the place of a seat that stays.
+    for cluster in clusters:
+        scratch[cluster] = _WANTED
+    seats = pairs_of(seating.seats, article)
+    for i in range(len(seats)):
+        if scratch[seats[i, KEY]]:
+            scratch[seats[i, KEY]] = seats[i, VALUE] + 1
+        else:
+            _leave(seating, article, wide(seats[i, KEY]), wide(seats[i, VALUE]))
+            enrol(seating.journal.unsettled, seats[i, KEY])
+    lists.clear(seating.seats, article)
+    for cluster in clusters:
+        if scratch[cluster] == _WANTED:
+            _enter(seating, article, wide(cluster))
+        elif scratch[cluster]:
+            lists.append(seating.seats, article, wide(cluster), wide(scratch[cluster] - 1))
+        scratch[cluster] = 0
+
+
+@lean
+def note(seating: Seating, article: int) -> None:
+    """Call it before an article's seats change: they are part of its row."""
+    edit(seating.articles, article)
+    journal = seating.journal
+    if enrol(journal.articles, article):
+        seats, number = pairs_of(seating.seats, article), journal.articles.place[article]
+        start = journal.bounds[number - 1]
+        for i in range(len(seats)):
+            journal.before[start + i] = seats[i, KEY]
+        journal.bounds[number] = start + len(seats)
+
+
+@lean
+def revise_all(seating: Seating, articles: Ints) -> None:
+    for article in articles:
+        note(seating, wide(article))
+        enrol(seating.journal.revised, article)
+
+
+@lean
+def recall_all(seating: Seating, articles: Ints, starts: Longs, clusters: Ints) -> None:
+    """Seat restored articles, whom their clusters' rows count already."""
+    for i, article in enumerate(articles):
+        for cluster in clusters[starts[i] : starts[i + 1]]:
+            _seat(seating, wide(article), wide(cluster))
+
+
+@lean
+def forget_all(seating: Seating, articles: Ints) -> None:
+    """Unseat articles that subscribers keep, and that published clusters so go on counting."""
+    for article in articles:
+        seats = pairs_of(seating.seats, article)
+        for i in range(len(seats)):
+            cluster, seat = wide(seats[i, KEY]), wide(seats[i, VALUE])
+            if seating.clusters.rows.version[cluster]:
+                _unseat(seating, wide(article), cluster, seat)
+            else:  # Nobody was told of it, and now nobody can be.
+                _leave(seating, wide(article), cluster, seat)
+                mend_dates(seating, cluster)
+        lists.clear(seating.seats, article)
+
+
+@lean
+def mend_dates(seating: Seating, cluster: int) -> None:
+    """Find the first and last dates again, after a member that had one of them left."""
+    row, members = edit(seating.clusters, cluster), pairs_of(seating.members, cluster)
+    seating.tallies.lost_a_date[cluster] = False
+    first = last = UNDATED
+    for i in range(len(members)):
+        date = seating.articles.rows.published_at[members[i, KEY]]
+        if date != UNDATED:
+            first, last = date if first == UNDATED else min(first, date), max(last, date)
+            if first == row.first_published_at and last == row.last_published_at:
+                break
+    if len(members) == row.size:  # Otherwise the first date may be a forgotten member's.
+        row.first_published_at = first
+    row.last_published_at = row.first_published_at if last == UNDATED else last
+
+
+@kernel
+def are_seated(seating: Seating, articles: Ints, clusters: Ints) -> Flags:
+    """Whether each article, which may be ABSENT, is in the cluster beside it."""
+    found = np.zeros(len(articles), np.bool_)
+    for i, article in enumerate(articles):
+        if article >= 0:
+            seats = pairs_of(seating.seats, article)
+            for j in range(len(seats)):
+                found[i] |= seats[j, KEY] == clusters[i]
+    return found
+
+
+@lean
+def _enter(seating: Seating, article: int, cluster: int) -> None:
+    _seat(seating, article, cluster)
+    enrol(seating.journal.unsettled, cluster)
+    row, date = edit(seating.clusters, cluster), seating.articles.rows.published_at[article]
+    row.size += 1
+    if date != UNDATED and (row.first_published_at == UNDATED or date < row.first_published_at):
+        row.first_published_at = date
+    row.last_published_at = max(row.last_published_at, date)
+    row.last_time = max(row.last_time, seating.articles.rows.time[article])
+
+
+@lean
+def _leave(seating: Seating, article: int, cluster: int, seat: int) -> None:
+    _unseat(seating, article, cluster, seat)
+    row, date = edit(seating.clusters, cluster), seating.articles.rows.published_at[article]
+    row.size -= 1
+    if date != UNDATED and (date == row.first_published_at or date == row.last_published_at):
+        seating.tallies.lost_a_date[cluster] = True
+
+
+@lean
+def _seat(seating: Seating, article: int, cluster: int) -> None:
+    lists.append(seating.seats, article, cluster, length_of(seating.members, cluster))
+    lists.append(seating.members, cluster, article, wide(0))
+    _tally(seating, article, cluster, wide(1))
+
+
+@lean
+def _unseat(seating: Seating, article: int, cluster: int, seat: int) -> None:
+    """The cluster's last member takes the seat. The article's own `seats` are left as they are."""
+    members = pairs_of(seating.members, cluster)
+    last = members[seat, KEY] = members[len(members) - 1, KEY]
+    lists.shorten(seating.members, cluster)
+    theirs = pairs_of(seating.seats, last)
+    for i in range(len(theirs)):
+        if theirs[i, KEY] == cluster:
+            theirs[i, VALUE] = seat
+    _tally(seating, article, cluster, wide(-1))
+
+
+@inline
+def _tally(seating: Seating, article: int, cluster: int, change: int) -> None:
+    articles = seating.articles.rows
+    seating.tallies.live[cluster] += change * (articles.expired_at[article] == UNDATED)
+    if articles.outlet[article]:
+        lists.count(seating.outlets, cluster, wide(articles.outlet[article]), change)

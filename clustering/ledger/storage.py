@@ -1,0 +1,104 @@
+"""Turns the ledger's columns into rows, and rows into columns."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from xxhash import xxh32_intdigest
+
+from clustering.ledger.books import NO_VERTEX, STATUSES, Books
+from clustering.ledger.seating import recall_all
+from clustering.model.outlets import outlet
+from clustering.model.rows import ArticleRow, ClusterRow
+from clustering.model.times import UNDATED
+from clustering.native import lists
+from clustering.native.kernel import Ints
+from clustering.native.lists import KEY
+from clustering.native.register import Register
+
+_STAND_INS = {"vertex": NO_VERTEX} | dict.fromkeys(
+    [
+        "published_at",
+        "time",
+        "expired_at",
+        "first_published_at",
+        "last_published_at",
+        "last_time",
+        "ended_at",
+    ],
+    UNDATED,
+)
+"""The numbers that may be None in a row, and what their columns hold then."""
+_ARTICLE_COLUMNS = [name for name in ArticleRow.__struct_fields__ if name not in ("id", "clusters")]
+_CLUSTER_COLUMNS = [
+    name for name in ClusterRow.__struct_fields__ if name not in ("id", "status", "keywords")
+]
+
+
+def write_articles(
+    books: Books, slots: Ints, rows: Sequence[ArticleRow], fields: Iterable[str] = _ARTICLE_COLUMNS
+) -> None:
+    columns = _columns(rows, fields)
+    books.articles.write(slots, outlet=list(map(_outlet, columns["source"])), **columns)
+
+
+def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
+    """Articles get their slots in order of arrival."""
+    books = Books()
+    books.clusters.write(
+        books.clusters.claim([row.id for row in clusters]),
+        birth=[int(row.id.rpartition("-")[2]) for row in clusters],
+        status=[STATUSES.index(row.status) for row in clusters],
+        keywords=[" ".join(row.keywords) for row in clusters],
+        **_columns(clusters, _CLUSTER_COLUMNS),
+    )
+    articles.sort(key=attrgetter("arrival"))
+    slots = books.articles.claim([row.id for row in articles])
+    write_articles(books, slots, articles)
+    starts = np.cumsum([0, *[len(row.clusters) for row in articles]])
+    held = books.clusters.find(name for row in articles for name in row.clusters)
+    if (held < 0).any():
+        raise ValueError("an article's row names a cluster that has none")
+    recall_all(books.make_room(len(held)), slots, starts, held)
+    return books
+
+
+def article_rows(books: Books, slots: Ints) -> list[ArticleRow]:
+    starts, seats = lists.flatten(books.seating.seats, slots)
+    names = tuple(books.clusters["id"][seats[:, KEY]])
+    clusters = [names[start:end] for start, end in pairwise(starts.tolist())]
+    return _rows(ArticleRow, books.articles, slots, clusters=clusters)
+
+
+def cluster_rows(books: Books, slots: Ints) -> list[ClusterRow]:
+    status = map(STATUSES.__getitem__, books.clusters["status"][slots].tolist())
+    keywords = map(str.split, books.clusters["keywords"][slots])
+    return _rows(ClusterRow, books.clusters, slots, status=status, keywords=keywords)
+
+
+def _columns(rows: Sequence[object], fields: Iterable[str]) -> dict[str, list[Any]]:
+    columns = {}
+    for name in fields:
+        values = list(map(attrgetter(name), rows))
+        if name in _STAND_INS and None in values:
+            values = [_STAND_INS[name] if value is None else value for value in values]
+        columns[name] = values
+    return columns
+
+
+def _rows(kind: Any, register: Register, slots: Ints, **given: Iterable[object]) -> list[Any]:
+    columns: list[Iterable[object]] = []
+    for name in kind.__struct_fields__:
+        values = given[name] if name in given else register[name][slots].tolist()
+        if name in _STAND_INS and (stand_in := _STAND_INS[name]) in values:
+            values = [None if value == stand_in else value for value in values]
+        columns.append(values)
+    return list(map(kind, *columns))
+
+
+@lru_cache(1 << 16)
+def _outlet(source: str | None) -> int:
+    return (xxh32_intdigest(name.encode()) >> 1 or 1) if (name := outlet(source)) else 0

@@ -1,0 +1,130 @@
+"""Records in numbered slots, none of which can change without being noted.
+
+Columns are handed out read-only. The two ways to write, `Register.write` in Python and `edit` in a
+kernel, both note the slot, so the rows to store are never tracked by hand.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.native.kernel import Ints, grown, inline
+from clustering.native.roster import Roster, enrol, enrol_all
+
+ABSENT = -1
+
+Records = Any
+"""An array of records. A kernel reads its columns as attributes, which no type can say."""
+
+
+class Sheet(NamedTuple):
+    """A register's numbers, as kernels take them. They read `rows.field[slot]`."""
+
+    rows: Records
+    unguarded: Records
+    changed: Roster
+
+
+@inline
+def edit(sheet: Sheet, slot: int) -> Any:
+    enrol(sheet.changed, slot)
+    return sheet.unguarded[slot]
+
+
+class Register:
+    """Each record has an `id`, the fields of `blank`, and the Python `objects` named."""
+
+    def __init__(self, blank: NDArray[np.void], objects: Sequence[str]) -> None:
+        self._blank, self._used = blank, 0
+        self._slots: dict[str, int] = {}
+        self._free: list[int] = []
+        self._dropped: list[int] = []
+        self._objects = {name: np.zeros(0, object) for name in ("id", *objects)}
+        self._adopt(np.zeros(0, blank.dtype), Roster.empty())
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __contains__(self, id_: object) -> bool:
+        return id_ in self._slots
+
+    def __getitem__(self, field: str) -> NDArray[Any]:
+        return self._readable[field]
+
+    @property
+    def capacity(self) -> int:
+        return len(self.sheet.rows)
+
+    def find(self, ids: Iterable[str | None]) -> Ints:
+        """The slot of each, or ABSENT."""
+        return np.fromiter(map(self._slots.get, ids, repeat(ABSENT)), np.int32)  # type: ignore[arg-type]
+
+    def slots(self) -> Ints:
+        return np.fromiter(self._slots.values(), np.int32, len(self._slots))
+
+    def claim(self, ids: list[str]) -> Ints:
+        """Blank records for new ids. It may replace `sheet`."""
+        reused = [self._free.pop() for _ in range(min(len(ids), len(self._free)))]
+        first, self._used = self._used, self._used + len(ids) - len(reused)
+        if self._used > self.capacity:
+            self._grow()
+        numbers = [*reused, *range(first, self._used)]
+        self._slots.update(zip(ids, numbers, strict=True))
+        slots = np.array(numbers, np.int32)
+        self.write(slots, id=ids)
+        return slots
+
+    def write(self, slots: Ints, **columns: Any) -> None:
+        enrol_all(self.sheet.changed, slots)
+        for field, values in columns.items():
+            self._writable[field][slots] = values
+
+    def drop(self, slots: Ints) -> None:
+        """The records can still be read by slot until the next batch."""
+        enrol_all(self.sheet.changed, slots)
+        self._dropped += map(self._slots.pop, self["id"][slots].tolist())
+
+    def changes(self) -> tuple[Ints, list[str]]:
+        """The slots that this batch wrote, and the ids that it dropped."""
+        written = self.sheet.changed.members()
+        if not self._dropped:
+            return written, []
+        return written[~np.isin(written, self._dropped)], self["id"][self._dropped].tolist()
+
+    def start_batch(self) -> None:
+        self.sheet.changed.drain()
+        if self._dropped:
+            self._clear(np.array(self._dropped))
+            self._free += self._dropped
+            self._dropped.clear()
+
+    def _clear(self, slots: NDArray[np.intp] | slice) -> None:
+        self.sheet.unguarded[slots] = self._blank
+        for column in self._objects.values():
+            column[slots] = None
+
+    def _grow(self) -> None:
+        before, numbers = self.capacity, grown(self.sheet.unguarded, self._used)
+        self._objects = {name: grown(held, self._used) for name, held in self._objects.items()}
+        self._adopt(numbers, self.sheet.changed.with_room(self._used))
+        self._clear(slice(before, None))
+
+    def _adopt(self, numbers: NDArray[np.void], changed: Roster) -> None:
+        self.sheet = Sheet(rows=_read_only(numbers), unguarded=numbers, changed=changed)
+        self._writable = {name: numbers[name] for name in numbers.dtype.names or ()} | self._objects
+        self._readable = {name: _read_only(column) for name, column in self._writable.items()}
+
+
+def record(**fields: tuple[Any, Any]) -> NDArray[np.void]:
+    """A blank record, from each field's type and default."""
+    kind = np.dtype([(name, field[0]) for name, field in fields.items()], align=True)
+    return np.array(tuple(default for _, default in fields.values()), kind)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.flags.writeable = False
+    return view

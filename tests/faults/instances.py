@@ -30,6 +30,9 @@ class Instance(Starwire):
         draft.write_text(f"{step} {number.name} {after}")
         draft.rename(self._trap)
 
+    def disarm(self):
+        self._trap.unlink(missing_ok=True)
+
     def log_stacks(self):
         """Shows where an instance that hangs is stuck."""
         self._host.send(signal.SIGUSR1)

@@ -86,24 +86,39 @@ class Nemesis:
 
     @fault
     def trap_leader(self, step, number):
-        leader = self._deployment.leader()
-        leader.arm(step, number)
-        with self._sprung(leader, number):
+        """Every instance is armed, since the lead may be about to change hands."""
+        instances = self._deployment.instances
+        for instance in instances:
+            instance.arm(step, number)
+        caught = self._deployment.wait(
+            lambda: next((one for one in instances if not one.armed), None), "a trap to spring"
+        )
+        for instance in instances:
+            instance.disarm()
+        with self._held(caught, number):
             yield
 
     @fault
     def trap_successor(self, number):
-        leader, standby = self._deployment.leader(), self._deployment.standby()
-        standby.arm("fenced", number)
+        leader = self._deployment.leader()
+        successor = next(one for one in self._deployment.instances if one is not leader)
+        successor.arm("fenced", number)
         leader.kill()
-        with self._sprung(standby, number, meanwhile=leader.start):
+
+        def has_sprung():
+            if successor.armed and successor.led_streams():  # It took over before it was armed.
+                successor.kill()
+                successor.begin()
+            return not successor.armed
+
+        self._deployment.wait(has_sprung, "a trap to spring")
+        leader.start()
+        with self._held(successor, number):
             yield
 
     @fault
-    def _sprung(self, instance, number, meanwhile=lambda: None):
+    def _held(self, instance, number):
         """A frozen instance wakes only once another has committed in its place."""
-        self._deployment.wait(lambda: not instance.armed, "a trap to spring")
-        meanwhile()
         yield
         if number == SIGSTOP:
             self._deployment.wait_for_commit(without=instance)

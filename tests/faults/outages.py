@@ -47,6 +47,12 @@ class Outages:
                 "Redis": self.cut_from_redis,
             }.items()
         }
+        self.time_outs = {
+            "leader times out on a broker": partial(
+                self.timed_out, self.cut_from_a_broker, "leader"
+            ),
+            "leader times out on Redis": partial(self.timed_out, self.cut_from_redis, "redis_up"),
+        }
 
     @fault
     def broker_down(self, how, loses_data=False):
@@ -130,15 +136,28 @@ class Outages:
             self._deployment.wait_for_commit(without=leader)
 
     @fault
-    def cut_from_a_broker(self, direction):
+    def cut_from_a_broker(self, direction, leader=None):
         """The leader may lose the election and still commit, or keep it and be unable to."""
-        route = self._route(self._deployment.leader())
+        route = self._route(leader or self._deployment.leader())
         with route.kafka[self._vital_broker()].holding(direction):
             yield
 
     @fault
-    def cut_from_redis(self, direction):
-        with self._route(self._deployment.leader()).redis.holding(direction):
+    def cut_from_redis(self, direction, leader=None):
+        with self._route(leader or self._deployment.leader()).redis.holding(direction):
+            yield
+
+    @fault
+    def timed_out(self, cut, gauge):
+        """The cut lasts until the leader gives up on a write, which may then land after all."""
+        deployment = self._deployment
+
+        def is_up(instance):
+            return any(instance.gauge(f"starwire_{gauge}").values())
+
+        leader = deployment.wait(lambda: next(filter(is_up, deployment.instances), None), gauge)
+        with cut(self._random.choice(["requests", "answers"]), leader):
+            deployment.wait(lambda: not is_up(leader), "the leader to give up")
             yield
 
     def _route(self, instance):

@@ -19,8 +19,10 @@ RARITY = {
     "broker loses its data": 4,
     "every broker killed": 12,
     "partition added": 4,
+    "leader times out on a broker": 3,
+    "leader times out on Redis": 2,
 }
-"""A broker takes ten times as long to come back as anything else does, and partitions add up."""
+"""These are drawn so many times less often: they take long, or their effects add up."""
 
 
 def schedule(of_instances, of_servers, solitary, count, seed):
@@ -45,7 +47,8 @@ def run_trial(deployment, *, seed, faults, records, rate, report=print):
     nemesis, outages = Nemesis(deployment, seed), Outages(deployment, seed)
     of_instances = nemesis.instance_faults | outages.partitions
     of_redis = nemesis.redis_faults | outages.failovers
-    of_servers, solitary = of_redis | outages.broker_faults, nemesis.solitary_faults
+    of_servers = of_redis | outages.broker_faults
+    solitary = nemesis.solitary_faults | outages.time_outs
     every = of_instances | of_servers | solitary
     kafka, load = deployment.site.kafka, deployment.streams[0].load
     struck = []

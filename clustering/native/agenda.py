@@ -77,7 +77,7 @@ def _sift(heap: Longs, place: Ints, count: int, hole: int, time: int, tie: int, 
         _put(
             heap, place, hole, heap[hole // 2, _TIME], heap[hole // 2, _TIE], heap[hole // 2, _SLOT]
         )
-        hole = parent
+        hole //= 2
     while 2 * hole <= count:
         child = 2 * hole
         if child < count and _is_before(heap, child + 1, heap[child, _TIME], heap[child, _TIE]):

@@ -49,6 +49,11 @@ class Head(Struct, frozen=True, kw_only=True):
     output_partitions: int
     """Fixed for a history: spreading over more would break the order of a cluster's events."""
     checksum: int = 0
+    unchecked_since: int | None = None
+    """The batch from which a leader went on without hearing from Redis, -1 in a new stream.
+
+    It stays until Redis is known to have held nothing later, through any number of restarts.
+    """
 
     @property
     def batch(self) -> int:
@@ -59,6 +64,13 @@ class Head(Struct, frozen=True, kw_only=True):
     def stamp(self) -> str:
         """Names this exact state."""
         return f"{self.history} {self.batch} {self.checksum}"
+
+    def lacks(self, other: "Head") -> bool:
+        """Whether the other has batches that this one does not build on."""
+        same_line = (other.history, other.unchecked_since) == (self.history, self.unchecked_since)
+        if self.unchecked_since is None or same_line:
+            return other.batch > self.batch
+        return other.batch > self.unchecked_since
 
 
 class Receipt(Struct, frozen=True):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import wraps
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import click
 from click.core import ParameterSource
@@ -30,8 +30,18 @@ from consumer.kafka.access import KafkaOptions
 Callback = Callable[..., Any]
 
 
+class _Option(NamedTuple):
+    name: str
+    add: Callable[[Callback], Callback]
+
+
+def _option(flags: Sequence[str], **attributes: Any) -> _Option:
+    name = flags[-1].removeprefix("--").replace("-", "_")
+    return _Option(name, click.option(*flags, name, **attributes))
+
+
 def _group(
-    keyword: str | None, build: Callback, options: Sequence[click.Option]
+    keyword: str | None, build: Callback, options: Sequence[_Option]
 ) -> Callable[[Callback], Callback]:
     """A decorator that adds `options`, and passes `build(their values)` as `keyword`."""
 
@@ -39,20 +49,20 @@ def _group(
         @wraps(command)
         def bundled(**values: Any) -> Any:
             try:
-                built = build(**{str(o.name): values.pop(str(o.name)) for o in options})
+                built = build(**{o.name: values.pop(o.name) for o in options})
             except ValueError as error:
                 raise click.UsageError(str(error)) from None
             return command(**values, **({keyword: built} if keyword else {}))
 
-        # click gathers a function's options here, last one first.
-        declared = getattr(command, "__click_params__", [])
-        vars(bundled)["__click_params__"] = [*declared, *reversed(options)]
-        return bundled
+        decorated: Callback = bundled
+        for option in reversed(options):
+            decorated = option.add(decorated)
+        return decorated
 
     return decorate
 
 
-def _setting(name: str, kind: Any, description: str) -> click.Option:
+def _setting(name: str, kind: Any, description: str) -> _Option:
     """The option for a field of EngineSettings. Its default is the profile's."""
     default = getattr(EngineSettings(), name)
     shown = [spell(default)]
@@ -61,7 +71,7 @@ def _setting(name: str, kind: Any, description: str) -> click.Option:
         if value != default and name != "profile":
             shown.append(f"{profile}: {spell(value)}")
     flag = "--" + name.replace("_", "-")
-    return click.Option([flag], type=kind, help=description, show_default="; ".join(shown))
+    return _option([flag], type=kind, help=description, show_default="; ".join(shown))
 
 
 def _engine(batch_size: int, k: int | None = None, **values: Any) -> EngineOptions:
@@ -75,7 +85,7 @@ def _engine(batch_size: int, k: int | None = None, **values: Any) -> EngineOptio
     return options
 
 
-def _engine_options(algorithms: Sequence[str]) -> list[click.Option]:
+def _engine_options(algorithms: Sequence[str]) -> list[_Option]:
     return [
         _setting(
             "profile",
@@ -98,7 +108,7 @@ def _engine_options(algorithms: Sequence[str]) -> list[click.Option]:
         ),
         _setting("model", OrNone(click.STRING), "The embedder: a Hugging Face name or a folder."),
         _setting("min_size", int, "Hold a cluster's events back until it has this many members."),
-        click.Option(
+        _option(
             ["--batch-size"],
             type=click.IntRange(min=1),
             metavar="INTEGER",
@@ -116,7 +126,7 @@ file_engine_options = _group(
     _engine,
     [
         *_engine_options(STREAMING + WHOLE_FILE),
-        click.Option(
+        _option(
             ["--k"],
             type=click.IntRange(min=1),
             metavar="INTEGER",
@@ -153,16 +163,14 @@ kafka_options = _group(
     "kafka",
     _kafka,
     [
-        click.Option(
-            ["--brokers"], type=Brokers(), default="127.0.0.1:9092", help="Kafka's address."
-        ),
-        click.Option(
+        _option(["--brokers"], type=Brokers(), default="127.0.0.1:9092", help="Kafka's address."),
+        _option(
             ["-X", "--kafka-option"],
             type=Assignment(),
             multiple=True,
             help="Any librdkafka setting, such as security.protocol=SASL_SSL. Repeatable.",
         ),
-        click.Option(
+        _option(
             ["--kafka-config"],
             type=click.Path(exists=True, dir_okay=False, path_type=Path),
             help="A file of librdkafka settings, one NAME=VALUE a line: the place for secrets.",
@@ -175,14 +183,14 @@ input_options = _group(
     "decoder",
     lambda field, date_order: Decoder(dict(field), date_order),
     [
-        click.Option(
+        _option(
             ["--field"],
             type=Assignment(),
             multiple=True,
             help=f"Where your records keep one of {', '.join(FIELDS)}, such as "
             "text=content.body. Repeatable.",
         ),
-        click.Option(
+        _option(
             ["--date-order"],
             type=click.Choice(["dmy", "mdy"], case_sensitive=False),
             help="How to read a date such as 01/02/2027: day first or month first.",
@@ -202,13 +210,13 @@ log_options = _group(
     None,
     _logging,
     [
-        click.Option(
+        _option(
             ["--log-level"],
             type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
             default="info",
             help="The least severe messages to log.",
         ),
-        click.Option(
+        _option(
             ["--log-format"],
             type=click.Choice(["auto", "json", "text"], case_sensitive=False),
             default="auto",

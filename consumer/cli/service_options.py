@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import click
 
@@ -32,6 +33,16 @@ class TopicList(Parsed):
 
     def parse(self, text: str) -> Sequence[str]:
         return [Topic().parse(name.strip()) for name in text.removesuffix(",").split(",")]
+
+
+class HostList(Parsed):
+    name = "host,..."
+
+    def parse(self, text: str) -> Sequence[str]:
+        names = [name.strip() for name in text.removesuffix(",").split(",")]
+        if not all(re.fullmatch(r"[\w.*-]+(:\d+)?", name) for name in names):
+            raise ValueError(f"{text!r} is not a host name such as news.example.com")
+        return names
 
 
 class Pattern(Parsed):
@@ -66,4 +77,13 @@ redis_prefix_option = click.option(
     type=Prefix(),
     default=ServiceConfig.redis_prefix,
     help="Starts the name of every key.",
+)
+allowed_host_option = click.option(
+    "--allowed-host",
+    "allowed_hosts",
+    type=HostList(),
+    multiple=True,
+    callback=lambda _, __, lists: tuple(chain.from_iterable(lists)),
+    help="A name under which HTTP is served too, such as a proxy's. `*` matches anything. "
+    "Repeatable.",
 )

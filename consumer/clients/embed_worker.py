@@ -1,14 +1,17 @@
 """A stateless worker that copies one topic to another, and gives each document its `vector`.
 
-A batch and its offsets go out in one transaction, so each record arrives exactly once. A record
-keeps its key, time, headers and partition number, and with them the order of its key.
+Each record arrives exactly once. It keeps its key, time, headers and partition number, and with
+them the order of its key.
 """
 
+import time
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from threading import Event
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Event, Thread
 from typing import Any
 
 import msgspec
@@ -18,6 +21,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Produ
 from numpy.typing import NDArray
 
 from clustering.model.documents import Document
+from consumer.clients.bookmarks import REBALANCING, Bookmarks, Note
 from consumer.clients.sending import LARGE_RECORDS
 from consumer.errors import BadRecord, CommandError
 from consumer.input.records import Decoder, parse_json
@@ -32,6 +36,8 @@ _DIGITS = 6
 _TIMEOUT = 15.0
 """Also how long a killed worker's open transaction can hold up those who read the output."""
 _TICK = 0.2
+STALL_SECONDS = 300.0
+"""Longer than the largest batch takes to embed."""
 _HOPELESS = (
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -74,15 +80,35 @@ class Worker:
     batch_size: int
     convert: Callable[[Sequence[bytes | None]], Sequence[bytes | None]]
 
+    _turned_at: float = field(default_factory=time.monotonic)
+
     def run(self, stopping: Event) -> None:
         """Works until `stopping` is set. Raises CommandError where trying again cannot help."""
+        outcome: Future[None] = Future()
+        Thread(target=self._work, args=(stopping, outcome), name="embed", daemon=True).start()
+        overdue = 0  # Counted in turns, since a process that was frozen wakes overdue.
+        while not wait([outcome], _TICK).done:
+            overdue = overdue + 1 if time.monotonic() - self._turned_at > STALL_SECONDS else 0
+            if overdue * _TICK > min(_TIMEOUT, STALL_SECONDS):
+                raise CommandError("stalled; nothing is lost, and a new start goes on")
+        outcome.result()
+
+    def _work(self, stopping: Event, outcome: Future[None]) -> None:
         transactional_id = f"{self.group}-{uuid.uuid4().hex[:12]}"
-        while not stopping.is_set():
-            try:
-                self._session(transactional_id, stopping)
-            except KafkaException as error:
-                self._check(error.args[0])
-                stopping.wait(1)
+        try:
+            while self._goes_on(stopping):
+                try:
+                    self._session(transactional_id, stopping)
+                except KafkaException as error:
+                    self._check(error.args[0])
+                    stopping.wait(1)
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    def _goes_on(self, stopping: Event) -> bool:
+        self._turned_at = time.monotonic()
+        return not stopping.is_set()
 
     def _session(self, transactional_id: str, stopping: Event) -> None:
         """New clients settle any transaction in doubt, and go on from the group's offsets."""
@@ -94,12 +120,15 @@ class Worker:
         )
         producer.init_transactions(_TIMEOUT)
         pending: list[Message] = []
+        starts: dict[int, int] = {}
 
         def forget(_: Consumer, partitions: list[TopicPartition]) -> None:
             gone = {partition.partition for partition in partitions}
             pending[:] = [message for message in pending if message.partition() not in gone]
 
         def announce(_: Consumer, partitions: list[TopicPartition]) -> None:
+            for partition in partitions:
+                starts.pop(partition.partition, None)
             log.info("assigned", partitions=[partition.partition for partition in partitions])
 
         defaults = {"auto.offset.reset": "earliest", "session.timeout.ms": 10_000}
@@ -109,45 +138,68 @@ class Worker:
             "isolation.level": "read_committed",
         }
         with closing(connect(Consumer, self.kafka, defaults, required)) as consumer:
+            bookmarks = Bookmarks(self.kafka, consumer, self.group, self.source, self.target)
             consumer.subscribe([self.source], on_assign=announce, on_revoke=forget, on_lost=forget)
-            while not stopping.is_set():
+            while self._goes_on(stopping):
                 # One at a time: `consume` can return records of a partition that it then gave up.
                 message = consumer.poll(0 if pending else _TICK)
                 if message is not None and (error := message.error()):
                     self._check(error)
                 elif message is not None:
-                    pending.append(message)
+                    if (partition := message.partition() or 0) not in starts:
+                        starts[partition] = bookmarks.first_uncopied(partition)
+                    if (message.offset() or 0) >= starts[partition]:
+                        pending.append(message)
                 due = pending and (message is None or len(pending) >= self.batch_size)
-                if due and self._commit(producer, consumer, pending):
+                if due and self._commit(producer, bookmarks, pending):
                     pending.clear()
 
-    def _commit(self, producer: Producer, consumer: Consumer, batch: list[Message]) -> bool:
+    def _commit(self, producer: Producer, bookmarks: Bookmarks, batch: list[Message]) -> bool:
         """False if the transaction was aborted, as when the group changed meanwhile."""
         values = self.convert([message.value() for message in batch])
-        ends = {message.partition() or 0: (message.offset() or 0) + 1 for message in batch}
-        offsets = [TopicPartition(self.source, partition, end) for partition, end in ends.items()]
         producer.begin_transaction()
         try:
-            for message, value in zip(batch, values, strict=True):
-                producer.produce(
-                    self.target,
-                    value,
-                    message.key(),
-                    (message.partition() or 0) % self.partitions,
-                    timestamp=max(0, message.timestamp()[1]),
-                    headers=message.headers() or [],
-                )
-            group = consumer.consumer_group_metadata()
-            producer.send_offsets_to_transaction(offsets, group, _TIMEOUT)
+            notes = self._copy(producer, batch, values)
+            bookmarks.announce(notes)
             producer.commit_transaction(_TIMEOUT)
         except KafkaException as error:
-            if not error.args[0].txn_requires_abort():
+            if not error.args[0].txn_requires_abort() and error.args[0].code() not in REBALANCING:
                 raise
             producer.abort_transaction(_TIMEOUT)
             self._check(error.args[0])
             return False
+        bookmarks.confirm(notes)
         log.info("embedded", records=len(batch))
         return True
+
+    def _copy(
+        self, producer: Producer, batch: list[Message], values: Sequence[bytes | None]
+    ) -> dict[int, Note]:
+        """Returns a note for each partition of the source, once Kafka has every copy."""
+        notes: dict[int, Note] = {}
+        failures: list[KafkaError] = []
+
+        def take_note(original: Message, error: KafkaError | None, copy: Message) -> None:
+            if error:
+                failures.append(error)
+                return
+            number, offset = original.partition() or 0, original.offset() or 0
+            start = notes[number].start if number in notes else offset
+            notes[number] = Note(start, offset + 1, copy.partition() or 0, copy.offset() or 0)
+
+        for message, value in zip(batch, values, strict=True):
+            producer.produce(
+                self.target,
+                value,
+                message.key(),
+                (message.partition() or 0) % self.partitions,
+                partial(take_note, message),
+                timestamp=max(0, message.timestamp()[1]),
+                headers=message.headers() or [],
+            )
+        if producer.flush(_TIMEOUT) or failures:
+            raise KafkaException(failures[0] if failures else KafkaError(KafkaError._TIMED_OUT))
+        return notes
 
     def _check(self, error: KafkaError) -> None:
         reason = explain(error, self.kafka)

@@ -82,7 +82,7 @@ class Session:
 
 @contextmanager
 def start(
-    engine: EngineOptions, http: tuple[str, int], problems: Problems
+    engine: EngineOptions, http: tuple[str, int], allowed_hosts: tuple[str, ...], problems: Problems
 ) -> Iterator[tuple[Session, str]]:
     """A session that waits to be fed, and the address of its story page."""
     with ExitStack() as stack:
@@ -92,6 +92,7 @@ def start(
             input_topics=(_TOPIC,),
             engine=engine,
             http=http,
+            allowed_hosts=allowed_hosts,
         )
         session = Session(config, problems)
         url = stack.enter_context(session.service.listening())

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from confluent_kafka import KafkaError, KafkaException, Producer
-from confluent_kafka.admin._metadata import ClusterMetadata
+from confluent_kafka.admin import ClusterMetadata
 
 from consumer.errors import CommandError
 from consumer.kafka.access import KafkaOptions

@@ -1,16 +1,16 @@
 """Looks topics up, and creates them."""
 
 import time
+from collections.abc import Mapping
 
 from confluent_kafka import KafkaError, KafkaException
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
+from confluent_kafka.admin import AdminClient, NewTopic
 
 from consumer.errors import CommandError
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.connections import connect, explain, reach
 
-_BROKERS_CHOICE = -1
+BROKERS_CHOICE = -1
 _PATIENCE = 10.0
 
 
@@ -20,23 +20,30 @@ def partition_count(kafka: KafkaOptions, topic: str) -> int:
     return len(found.partitions) if found else 0
 
 
-def ensure_topic(kafka: KafkaOptions, topic: str, partitions: int = _BROKERS_CHOICE) -> bool:
-    """Creates the topic if it is missing, waits until it is listed, and says whether it did."""
-    if partition_count(kafka, topic):
-        return False
-    admin = connect(AdminClient, kafka)
+def create_topic(
+    admin: AdminClient, name: str, partitions: int, config: Mapping[str, str] | None = None
+) -> None:
+    """Returns once it is listed, whoever made it. Raises KafkaException."""
+    topic = NewTopic(name, partitions, BROKERS_CHOICE, config=dict(config or {}))
     try:
-        admin.create_topics([NewTopic(topic, partitions)], request_timeout=_PATIENCE)[
-            topic
-        ].result()
+        admin.create_topics([topic], request_timeout=_PATIENCE)[name].result()
     except KafkaException as error:
         if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-            raise CommandError(
-                f"cannot create the topic {topic}: {explain(error, kafka)}"
-            ) from None
+            raise
     deadline = time.monotonic() + _PATIENCE
-    while not partition_count(kafka, topic):
+    while name not in admin.list_topics(timeout=_PATIENCE).topics:
         if time.monotonic() > deadline:
-            raise CommandError(f"Kafka does not list the topic {topic}; check this user's rights")
-        time.sleep(0.1)
+            words = "Kafka does not list it; check this user's rights"
+            raise KafkaException(KafkaError(KafkaError.UNKNOWN_TOPIC_OR_PART, words))
+        time.sleep(0.05)
+
+
+def ensure_topic(kafka: KafkaOptions, topic: str, partitions: int = BROKERS_CHOICE) -> bool:
+    """Creates the topic if it is missing, and says whether it did. Raises CommandError."""
+    if partition_count(kafka, topic):
+        return False
+    try:
+        create_topic(connect(AdminClient, kafka), topic, partitions)
+    except KafkaException as error:
+        raise CommandError(f"cannot create the topic {topic}: {explain(error, kafka)}") from None
     return True

@@ -23,6 +23,7 @@ class ServiceConfig:
     engine: EngineOptions = field(default_factory=EngineOptions)
     decoder: Decoder = field(default_factory=Decoder)
     http: tuple[str, int] = ("127.0.0.1", 9464)
+    allowed_hosts: tuple[str, ...] = ()
     linger: timedelta = timedelta(milliseconds=50)
     session_timeout: timedelta = timedelta(seconds=6)
     start: Start = "earliest"

@@ -34,13 +34,13 @@ class Service:
     def __init__(
         self, config: ServiceConfig, embedded: bool = False, on_commit: OnCommit = lambda *_: None
     ) -> None:
-        """Raises CommandError unless Kafka and Redis answer.
+        """Raises CommandError unless Kafka answers, or if Redis refuses this user.
 
         `embedded` is for librdkafka's built-in broker. `on_commit` is called on another thread.
         """
         reach(config.kafka)
         self._config = config
-        self._redis = connect_redis(config.redis_url)
+        self._redis = connect_redis(config.redis_url, must_answer=False)
         self._topics = (EmbeddedTopics if embedded else Topics)(config.kafka)
         self._election_kind = Unopposed if embedded else Election
         self._on_commit = on_commit
@@ -59,6 +59,7 @@ class Service:
         """Serves HTTP until the block ends, and yields the URL."""
         with serve(
             *self._config.http,
+            allowed_hosts=self._config.allowed_hosts,
             redis=self._redis,
             prefix=self._config.key_prefix,
             streams=lambda: list(self._workers or self._config.input_topics),

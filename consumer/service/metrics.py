@@ -9,8 +9,9 @@ import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from clustering.model.events import EventType
+from consumer.service.histograms import BulkHistogram
 
-Kind = TypeVar("Kind", Counter, Gauge, Histogram)
+Kind = TypeVar("Kind", Counter, Gauge, Histogram, BulkHistogram)
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _LATENCIES = (0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 3600)
@@ -45,7 +46,9 @@ class _Metric(Generic[Kind]):
 
 class StreamMetrics:
     record_latency_seconds = _Metric(
-        Histogram, "From a record's Kafka timestamp to the commit of its batch.", buckets=_LATENCIES
+        BulkHistogram,
+        "From a record's Kafka timestamp to the commit of its batch.",
+        buckets=_LATENCIES,
     )
     stage_seconds = _Metric(
         Histogram, "The time a batch spends in a stage.", buckets=_SECONDS, label=("stage", STAGES)
@@ -65,6 +68,7 @@ class StreamMetrics:
     standby = _Metric(Gauge, "1 on an instance that holds the state, ready to take over.")
     stopped = _Metric(Gauge, "1 while the stream waits for a person. The log says why.")
     lag_records = _Metric(Gauge, "Input offsets not yet taken into a batch.")
+    blocked_seconds = _Metric(Gauge, "How long an open transaction has held up an input partition.")
     changelog_lag_records = _Metric(Gauge, "Changelog offsets that a standby has yet to read.")
     redis_lag_batches = _Metric(Gauge, "Committed batches that Redis does not have yet.")
     redis_up = _Metric(Gauge, "1 on a leader whose latest call to Redis succeeded.")
@@ -101,10 +105,7 @@ class StreamMetrics:
         """In bulk, as `observe` for each record would cost a tenth of the whole service."""
         times = np.array(timestamps, np.int64)
         seconds = np.maximum(now - times[times >= 0], 0) / 1000
-        histogram = self.record_latency_seconds
-        histogram._sum.inc(float(seconds.sum()))
-        for bucket, count in enumerate(np.bincount(np.searchsorted(_LATENCIES, seconds))):
-            histogram._buckets[bucket].inc(int(count))
+        self.series["record_latency_seconds", None].observe(seconds)
 
     def clear_gauges(self) -> None:
         """For when the state is dropped: they would otherwise double the next leader's."""
@@ -131,6 +132,6 @@ def reference() -> str:
     lines = ["| Metric | Kind | Meaning |", "|---|---|---|"]
     for metric in _DECLARED:
         values = f" `{metric.label[0]}`: {', '.join(metric.label[1])}." if metric.label else ""
-        kind = metric.kind.__name__.lower()
+        kind = metric.kind.__name__.removeprefix("Bulk").lower()
         lines.append(f"| `{metric.name}` | {kind} | {metric.meaning}{values} |")
     return "\n".join(lines) + "\n"

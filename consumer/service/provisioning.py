@@ -1,8 +1,8 @@
 """Looks topics up, creates those that the service writes, and refuses any that would lose data."""
 
-import time
 from typing import Any, NamedTuple
 
+import structlog
 from confluent_kafka import (
     KafkaError,
     KafkaException,
@@ -10,10 +10,17 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    OffsetSpec,
+)
 
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.connections import connect, explain
+from consumer.kafka.topics import BROKERS_CHOICE, create_topic
 from consumer.service import stops
 from consumer.service.config import Start
 from consumer.service.stops import Setback, Stop
@@ -25,14 +32,18 @@ RECORD_BYTES = 1_000_000
 RECONNECTING = {"reconnect.backoff.ms": 10, "reconnect.backoff.max.ms": 1000}
 """For every client. librdkafka's 10 s between attempts would be added to each outage."""
 
+_COMPACTION_LAG = "max.compaction.lag.ms"
+_LONGEST_COMPACTION_LAG = 6 * 3_600_000
+"""For so long the changelog may keep an erased row. Each compaction rewrites the whole topic."""
+
 # Only closed segments are compacted, and tombstones wait for a reader that is under way.
 _CHANGELOG_CONFIG = {
     "cleanup.policy": "compact",
     "segment.bytes": str(128 << 20),
     "segment.ms": str(3_600_000),
     "delete.retention.ms": str(3_600_000),
+    _COMPACTION_LAG: str(_LONGEST_COMPACTION_LAG),
 }
-_BROKERS_CHOICE = -1
 _PATIENCE = 10
 
 
@@ -81,13 +92,44 @@ class Topics:
 
     def prepare(self, names: Names) -> None:
         """Raises Stop if a topic that the stream writes is wrong, or is missing and stays so."""
-        self._ensure(names.output, _BROKERS_CHOICE, {"cleanup.policy": "delete"})
+        self._ensure(names.output, BROKERS_CHOICE, {"cleanup.policy": "delete"})
         self._ensure(names.dead_letters, 1, {"cleanup.policy": "delete"})
         if (partitions := self._ensure(names.changelog, 1, _CHANGELOG_CONFIG).partitions) != 1:
             raise Stop(
                 f"the topic {names.changelog} has {partitions} partitions; delete it if it is "
                 "empty, and create it with 1"
             )
+
+    def hasten_compaction(self, changelog: str) -> None:
+        """Bounds the lag of a changelog that was made without a bound, or says that it cannot."""
+        if int(self._settings(changelog).get(_COMPACTION_LAG, 0)) <= _LONGEST_COMPACTION_LAG:
+            return
+        lag = _CHANGELOG_CONFIG[_COMPACTION_LAG]
+        entry = ConfigEntry(_COMPACTION_LAG, lag, incremental_operation=AlterConfigOpType.SET)
+        topic = ConfigResource(ConfigResource.Type.TOPIC, changelog, incremental_configs=[entry])
+        try:
+            self._admin.incremental_alter_configs([topic], request_timeout=_PATIENCE)[
+                topic
+            ].result()
+        except KafkaException as error:
+            structlog.get_logger().warning(
+                "the changelog may keep erased rows for ever",
+                cause=explain(error, self._kafka),
+                remedy=stops.alter_command(changelog, _COMPACTION_LAG, lag),
+            )
+
+    def segment_seconds(self, name: str) -> float:
+        """A record that comes this long after the last one closes the topic's open segment."""
+        settings = self._settings(name)
+        limits = (
+            settings.get(key, _CHANGELOG_CONFIG[key]) for key in ("segment.ms", _COMPACTION_LAG)
+        )
+        return min(map(int, limits)) / 1000
+
+    def _settings(self, name: str) -> dict[str, str]:
+        resource = ConfigResource(ConfigResource.Type.TOPIC, name)
+        found = self._admin.describe_configs([resource], request_timeout=_PATIENCE)[resource]
+        return {key: entry.value for key, entry in found.result().items()}
 
     def _list_offsets(self, name: str, partitions: int, spec: OffsetSpec) -> list[int]:
         asked = [TopicPartition(name, number) for number in range(partitions)]
@@ -96,9 +138,7 @@ class Topics:
 
     def _ensure(self, name: str, partitions: int, config: dict[str, str]) -> Topic:
         topic = self.find(name) or self._create(name, partitions, config)
-        resource = ConfigResource(ConfigResource.Type.TOPIC, name)
-        found = self._admin.describe_configs([resource], request_timeout=_PATIENCE)[resource]
-        settings = {key: entry.value for key, entry in found.result().items()}
+        settings = self._settings(name)
         policy = settings.get("cleanup.policy", config["cleanup.policy"])
         if policy != config["cleanup.policy"]:
             raise stops.misconfigured(name, "cleanup.policy", policy, config["cleanup.policy"])
@@ -107,9 +147,8 @@ class Topics:
         return topic
 
     def _create(self, name: str, partitions: int, config: dict[str, str]) -> Topic:
-        topic = NewTopic(name, partitions, _BROKERS_CHOICE, config=config)
         try:
-            self._admin.create_topics([topic], request_timeout=_PATIENCE)[name].result()
+            create_topic(self._admin, name, partitions, config)
         except KafkaException as error:
             if error.args[0].code() in _REFUSALS:
                 shape = "1 partition and " * (partitions == 1)
@@ -118,11 +157,7 @@ class Topics:
                     f"({explain(error, self._kafka)}); create it with {shape}"
                     f"cleanup.policy={config['cleanup.policy']}"
                 ) from None
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise
-        deadline = time.monotonic() + _PATIENCE
-        while not self.find(name) and time.monotonic() < deadline:
-            time.sleep(0.02)
+            raise
         return self.get(name)
 
 
@@ -147,3 +182,6 @@ class EmbeddedTopics(Topics):
     def prepare(self, names: Names) -> None:
         for name in (names.output, names.dead_letters, names.changelog):
             self.find(name)
+
+    def _settings(self, name: str) -> dict[str, str]:
+        return {}

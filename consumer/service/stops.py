@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from consumer.durations import spell
 from consumer.errors import CommandError
 from consumer.service.topic_names import Names
-from state.head import FORMAT
+from state.head import FORMAT, Head
 
 
 class Stop(CommandError):
@@ -66,8 +66,13 @@ def newer_format(names: Names, found: int) -> Stop:
     )
 
 
-def kafka_behind_redis(names: Names, in_kafka: int | None, in_redis: int) -> Stop:
-    has = "is empty" if in_kafka is None else f"ends at batch {in_kafka}"
+def kafka_behind_redis(names: Names, in_kafka: Head | None, in_redis: int) -> Stop:
+    if not in_kafka:
+        has = "is empty"
+    elif (since := in_kafka.unchecked_since) is None:
+        has = f"ends at batch {in_kafka.batch}"
+    else:
+        has = ("was empty" if since < 0 else f"ended at batch {since}") + " while Redis was away"
     return Stop(
         f"Kafka is behind Redis: the changelog {names.changelog} {has}, but Redis holds batch "
         f"{in_redis}; check --brokers, and if Kafka has lost data, run {names.command('rebuild')}"
@@ -84,8 +89,12 @@ def changelog_damaged(names: Names) -> Stop:
 def misconfigured(topic: str, setting: str, found: object, needed: str) -> Stop:
     return Stop(
         f"the topic {topic} has {setting}={found}; it needs {setting}={needed}: run "
-        f"`kafka-configs.sh --alter --topic {topic} --add-config {setting}={needed}`"
+        f"`{alter_command(topic, setting, needed)}`"
     )
+
+
+def alter_command(topic: str, setting: str, value: str) -> str:
+    return f"kafka-configs.sh --alter --topic {topic} --add-config {setting}={value}"
 
 
 def denied(names: Names, refusal: str) -> Stop:
@@ -93,4 +102,11 @@ def denied(names: Names, refusal: str) -> Stop:
         f"Kafka refused: {refusal}; grant Read on the topic {names.input}, and for names that "
         f"start with {names.output}: Read, Write and DescribeConfigs on topics, Read on groups and "
         "Write on transactional ids"
+    )
+
+
+def keeps_failing(names: Names, fault: Exception) -> Stop:
+    return Stop(
+        f"the stream {names.input} keeps failing with {type(fault).__name__}; nothing is lost; "
+        f"please report the traceback in the log, and to go on, run {names.command('rebuild')}"
     )

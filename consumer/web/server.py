@@ -5,12 +5,15 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from ipaddress import ip_address
 
 import uvicorn
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
 from redis import Redis, RedisCluster
+from starlette.types import ASGIApp
 
+from consumer.web.hosts import HostCheck
 from consumer.web.openapi import Schemas
 from consumer.web.pages import HEADERS, add_pages
 from consumer.web.probes import Check, Probe, probe_routes
@@ -34,6 +37,7 @@ def serve(
     health: Probe,
     readiness: Probe,
     registry: CollectorRegistry,
+    allowed_hosts: Sequence[str] = (),
 ) -> Iterator[str]:
     """Serves from a thread until the block ends, and yields the URL. Port 0 picks a free one.
 
@@ -46,7 +50,26 @@ def serve(
     add_pages(app)
     explain_errors(app)
     schemas.publish(app)
-    server = uvicorn.Server(
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server((host, port), family=family) as listener:
+        # Connections inherit it. Without it, a body waits 40 ms for its headers' acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        name = f"[{host}]" if family == socket.AF_INET6 else host
+        url = f"http://{name}:{listener.getsockname()[1]}"
+        is_loopback = ip_address(listener.getsockname()[0]).is_loopback
+        server = _server(HostCheck(app, is_loopback, [name, *allowed_hosts]))
+        thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            stopping.set()
+            server.should_exit = True
+            thread.join()
+
+
+def _server(app: ASGIApp) -> uvicorn.Server:
+    return uvicorn.Server(
         uvicorn.Config(
             app,
             log_config=None,
@@ -59,17 +82,3 @@ def serve(
             timeout_graceful_shutdown=2,
         )
     )
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with socket.create_server((host, port), family=family) as listener:
-        # Connections inherit it. Without it, a body waits 40 ms for its headers' acknowledgement.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        name = f"[{host}]" if family == socket.AF_INET6 else host
-        url = f"http://{name}:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
-        thread.start()
-        try:
-            yield url
-        finally:
-            stopping.set()
-            server.should_exit = True
-            thread.join()

@@ -9,6 +9,15 @@ groups:
           summary: No instance reports any stream.
           runbook: Read the last line that an instance logged, which names the cause and the remedy.
 
+      - alert: StarwireRestarting
+        expr: >-
+          changes(process_start_time_seconds[30m]) > 2
+          and on (job, instance) count_over_time(starwire_leader[30m])
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps stopping and starting again."
+          runbook: Read the last line that it logged before a restart, and see if it is killed for its memory.
+
       - alert: StarwireStopped
         expr: max by (stream) (starwire_stopped) == 1
         labels: {severity: critical}
@@ -28,10 +37,11 @@ groups:
         expr: >-
           max by (stream) (starwire_lag_records and starwire_leader == 1) > 0
           and sum by (stream) (increase(starwire_batches_total[3m])) == 0
+          or max by (stream) (starwire_blocked_seconds) > 180
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.stream }} has input waiting and commits nothing."
+          summary: "{{ $labels.stream }} has input waiting that it does not take."
           runbook: Look for a producer's open transaction on the input, and restart the leader if /healthz fails.
 
       - alert: StarwireSlow

@@ -68,11 +68,12 @@ def test_a_wrong_server(spawn, brokers, redis_url, name):
         deaf.bind(("127.0.0.1", 0))
         wrong = f"127.0.0.1:{deaf.getsockname()[1]}"
         run = ("run", "--http=127.0.0.1:0", "--log-level=error", f"--input-topic={name}")
+        inspect = ("stream", "inspect", "--brokers", brokers)
         attempts = [
             (spawn("produce", SAMPLE, "--brokers", wrong), f"cannot reach Kafka at {wrong}"),
             (spawn("watch", "--brokers", wrong), f"cannot reach Kafka at {wrong}"),
             (spawn(*run, "--brokers", wrong, "--redis", redis_url), f"Kafka at {wrong}"),
-            (spawn(*run, "--brokers", brokers, "--redis", f"redis://:hunter2@{wrong}"), "Redis"),
+            (spawn(*inspect, "--redis", f"redis://:hunter2@{wrong}"), "Redis"),
             (spawn(*run, "--brokers", brokers, "--redis", wrong), "redis://"),
         ]
         for process, cause in attempts:

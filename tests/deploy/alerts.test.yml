@@ -153,3 +153,36 @@ tests:
     promql_expr_test:
       - <<: *firing
         exp_samples: [{labels: '{alertname="StarwireWindowShortened"}', value: 1}]
+
+  - name: an open transaction holds one partition, while the others flow
+    interval: 1m
+    input_series:
+      - *leader
+      - *standby
+      - {series: 'starwire_lag_records{stream="news", instance="a"}', values: 20x40}
+      - {series: 'starwire_batches_total{stream="news", instance="a"}', values: 0+60x40}
+      - {series: 'starwire_blocked_seconds{stream="news", instance="a"}', values: 0x33 60+60x6}
+    promql_expr_test:
+      - <<: *firing
+        exp_samples: [{labels: '{alertname="StarwireStalled"}', value: 1}]
+
+  - name: an instance restarts in a loop, and is seen now and then
+    interval: 1m
+    input_series:
+      - *leader
+      - series: 'starwire_leader{stream="news", instance="b"}'
+        values: 0x30 stale _ 0 stale 0 stale _ 0 stale _
+      - series: 'process_start_time_seconds{instance="b"}'
+        values: 1x30 stale _ 2 stale 3 stale _ 4 stale _
+    promql_expr_test:
+      - <<: *firing
+        exp_samples: [{labels: '{alertname="StarwireRestarting"}', value: 1}]
+
+  - name: one restart, and another program's loop
+    interval: 1m
+    input_series:
+      - *leader
+      - *standby
+      - {series: 'process_start_time_seconds{instance="a"}', values: 1x30 2x9}
+      - {series: 'process_start_time_seconds{instance="other"}', values: 0+1x40}
+    promql_expr_test: [*firing]

@@ -91,6 +91,7 @@ def test_it_runs_on_topics_made_beforehand_and_logs_no_secret(secured, kafka):
         secured.redis_server.start()
         process.stop()
         assert "s3cret" not in process.output()
+        assert "--add-config max.compaction.lag.ms=" in process.output()
     assert ids(secured.check()) == named(range(20))
 
 
@@ -126,7 +127,19 @@ def test_it_runs_on_redis_cluster_as_a_user_limited_to_its_keys(brokers, admin, 
         Deployment(brokers, admin, redis, create_topic(name)) as deployment,
     ):
         url = redis.url.replace("//", "//news:pw@")
-        assert type(connect_redis(url)).__name__ == "RedisCluster"
+        assert type(connect_redis(url).connect()).__name__ == "RedisCluster"
         deployment.run_once(range(8), redis_url=url)
         deployment.run_once(range(8, 16), redis_url=url)
         assert ids(deployment.check()) == named(range(16))
+
+
+@pytest.mark.parametrize("is_cluster", [False, True])
+def test_a_user_who_may_not_ask_about_the_cluster(is_cluster):
+    user = ["--user", "news", "on", ">pw", "~starwire:*", "+@all", "-cluster"]
+    with Redis(cluster=is_cluster, arguments=user) as redis:
+        url = redis.url.replace("//", "//news:pw@")
+        if is_cluster:
+            with pytest.raises(CommandError, match="needs CLUSTER SLOTS"):
+                connect_redis(url)
+        else:
+            assert connect_redis(url).hset("starwire:key", "field", 1)

@@ -19,6 +19,7 @@ from consumer.cli.options import (
     rate_option,
     sources_argument,
 )
+from consumer.cli.service_options import allowed_host_option
 from consumer.cli.values import Address
 from consumer.engine_options import EngineOptions
 from consumer.errors import counted, say
@@ -39,6 +40,7 @@ _SAMPLE_RATE = 4
     default="127.0.0.1:0",
     help="Where to serve the story page. Port 0 picks a free one.",
 )
+@allowed_host_option
 @click.option(
     "--stay/--no-stay",
     default=lambda: sys.stdout.isatty(),
@@ -53,6 +55,7 @@ def demo(
     rate: float | None,
     poll: timedelta | None,
     http: tuple[str, int],
+    allowed_hosts: tuple[str, ...],
     stay: bool,
     readable: bool,
     engine: EngineOptions,
@@ -77,7 +80,7 @@ def demo(
     problems = Problems()
     with closing(Supply(sources, decoder, problems)) as supply:
         load_engine(engine.settings())
-        with start(engine, http, problems) as (session, url):
+        with start(engine, http, allowed_hosts, problems) as (session, url):
             say(f"Story page: {url}/")
             session.feed(paced(chain.from_iterable(run for run, _ in supply.rounds(poll)), rate))
             with event_view(readable, 0, f"Story page: {url}/   Ctrl-C stops.") as show:

@@ -22,6 +22,7 @@ from consumer.cli.service_options import (
     Pattern,
     StartPosition,
     TopicList,
+    allowed_host_option,
     redis_option,
     redis_prefix_option,
 )
@@ -62,6 +63,7 @@ from consumer.service.topic_names import Names
     default="{}:{}".format(*ServiceConfig.http),
     help="Where to serve the story page, queries, metrics and probes.",
 )
+@allowed_host_option
 @click.option(
     "--linger",
     type=Duration(),

@@ -1,19 +1,23 @@
 """Keeps Redis level with what Kafka has committed, on a thread of its own.
 
-Kafka is the commit point, so a Redis that is down, full or behind delays queries and nothing else.
+Kafka is the commit point, so a Redis that is down, frozen, full or behind delays only queries.
 """
 
 import threading
+import time
 from typing import Self
 
-from consumer.service.redis_client import explain_redis
+from consumer.service.redis_client import PROMPT_SECONDS, explain_redis
 from consumer.service.stops import Setback
 from consumer.service.stream import Stream
 from state.replica import RECENT_ROWS, Replica
 from state.store import REDIS_ERRORS
 
 _CHECK_SECONDS = 1.0
+_LONGEST_SILENCE = _CHECK_SECONDS + PROMPT_SECONDS
+_SWEEP_SECONDS = 10.0
 _LAST_WRITE_SECONDS = 10.0
+_AHEAD = "Redis holds a batch that this instance lacks"
 
 
 class _Abandoned(Exception):
@@ -23,11 +27,15 @@ class _Abandoned(Exception):
 class RedisWriter:
     def __init__(self, stream: Stream, replica: Replica, distrust: bool) -> None:
         """With `distrust`, Redis is rewritten whatever its head says."""
+        self.has_compared = False
+        """Redis has been seen to hold nothing that Kafka has lost. Until then it is left alone."""
         self._stream = stream
         self._replica = replica
         self._distrust = distrust
         self._batch_in_redis = 0
         self._answering = True
+        self._heard_at = time.monotonic()
+        self._swept_at = -_SWEEP_SECONDS
         self._failure: BaseException | None = None
         self._wanted = threading.Event()
         self._progressed = threading.Event()
@@ -43,13 +51,15 @@ class RedisWriter:
         """After a clean end, waits a while for the last batch to be written."""
         self._closing.set()
         self._wanted.set()
-        self._thread.join(0 if error else _LAST_WRITE_SECONDS)
+        deadline = time.monotonic() + (0 if error else _LAST_WRITE_SECONDS)
+        while self._thread.is_alive() and self._is_working() and time.monotonic() < deadline:
+            self._thread.join(0.05)
         self._abandoned = True
 
     def notify(self) -> None:
         """Call after each commit. Blocks while a Redis that is working falls too far behind."""
         self._wanted.set()
-        while self._answering and self._is_far_behind():
+        while self._is_working() and self._is_far_behind():
             self.check()
             self._progressed.wait(0.05)
             self._progressed.clear()
@@ -58,6 +68,9 @@ class RedisWriter:
         """Raises Setback if Redis is ahead: there is a later leader, or Kafka has lost data."""
         if self._failure:
             raise self._failure
+
+    def _is_working(self) -> bool:
+        return self._answering and time.monotonic() - self._heard_at < _LONGEST_SILENCE
 
     def _is_far_behind(self) -> bool:
         return self._replica.rows_after(self._stream.store.stamp) > RECENT_ROWS // 3
@@ -95,6 +108,11 @@ class RedisWriter:
 
     def _write(self) -> None:
         store, metrics = self._stream.store, self._stream.metrics
+        if not self.has_compared:
+            held, head = store.checkpoint(), self._replica.head
+            if held and head and head.lacks(held.head):
+                raise Setback(_AHEAD)
+            self.has_compared = True
         with metrics.timing("redis"):
             outcome = "gap" if self._distrust else store.catch_up(self._replica)
         if outcome == "gap":
@@ -104,7 +122,10 @@ class RedisWriter:
                 metrics.redis_rewrites.inc()
                 self._stream.log.warning("redis rewritten", rows=self._replica.tables.rows())
         if outcome == "ahead":
-            raise Setback("Redis holds a later batch than this instance")
+            raise Setback(_AHEAD)
+        if outcome == "level" and time.monotonic() - self._swept_at > _SWEEP_SECONDS:
+            store.discard_staging()  # Any instance's unfinished rewrite may hold erased rows.
+            self._swept_at = time.monotonic()
 
     def _committed_batch(self) -> int:
         return self._replica.head.batch if self._replica.head else 0
@@ -112,3 +133,4 @@ class RedisWriter:
     def _tick(self) -> None:
         if self._abandoned:
             raise _Abandoned
+        self._heard_at = time.monotonic()

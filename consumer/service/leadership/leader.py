@@ -53,6 +53,8 @@ class Leader:
         self._offsets = replica.head.input_offsets
         self._quiet_seconds = 0.0
         self._chores_at = -_CHORES_SECONDS
+        self._segment_seconds = stream.topics.segment_seconds(names.changelog)
+        self._batch_at = time.monotonic()
 
     def run(self, goes_on: Callable[[], bool]) -> None:
         """Returns, with every batch committed, once `goes_on` is false."""
@@ -74,14 +76,19 @@ class Leader:
         if intake.is_drained():
             self._quiet_seconds += time.monotonic() - started
         idle = self._idle_time() if chores_are_due and not entries else 0
-        if not (entries or idle or (chores_are_due and intake.offsets() != self._offsets)):
+        if not (entries or idle or (chores_are_due and self._wants_empty_batch())):
             return None
         metrics.spent("decode", intake.decoding_seconds)
-        self._offsets = intake.offsets()
+        self._offsets, self._batch_at = intake.offsets(), time.monotonic()
         batch = compute(self._engine, entries, self._offsets, idle, metrics)
         if idle or batch.counts.applied:  # Resends and dead letters are no news.
             self._quiet_seconds = 0.0
         return batch
+
+    def _wants_empty_batch(self) -> bool:
+        """Kafka compacts only closed segments, and it takes a later record to close one."""
+        is_overdue = time.monotonic() - self._batch_at > self._segment_seconds + _CHORES_SECONDS
+        return is_overdue or self._intake.offsets() != self._offsets
 
     def _idle_time(self) -> int:
         """The milliseconds that have passed without news, once they are worth a batch."""
@@ -97,6 +104,8 @@ class Leader:
         # Step 2: seal the head with the checksum of the rows.
         counts = before.counts + batch.counts
         head = replace(before, progress=batch.progress, input_offsets=batch.offsets, counts=counts)
+        if self._redis.has_compared:
+            head = replace(head, unchecked_since=None)
         head = replica.seal(batch.changes, head)
 
         with self._stream.metrics.timing("kafka"):
@@ -130,6 +139,7 @@ class Leader:
             self._intake.add_partitions([0] * added)
         self._show_progress()
         stream.metrics.lag_records.set(self._intake.lag())
+        stream.metrics.blocked_seconds.set(self._intake.blocked_seconds())
         report_sizes(self._engine, stream.metrics)
         self._chores_at = time.monotonic()
 

@@ -1,7 +1,6 @@
 """The one path by which an instance comes to lead: at a start, a takeover, and after any error."""
 
 import secrets
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -9,9 +8,10 @@ from clustering.model.rows import ProgressRow
 from clustering.model.settings import SHAPING, EngineSettings
 from consumer.service import stops
 from consumer.service.commit.transactions import Publisher
-from consumer.service.redis_client import explain_redis
-from consumer.service.stops import Setback, Stop
-from consumer.service.stream import Stream
+from consumer.service.redis_client import explain_redis, promptly
+from consumer.service.stops import Stop
+from consumer.service.stream import Stream, Tick
+from state.changelog import ChangelogReader
 from state.codec import Tables
 from state.head import Checkpoint, Head
 from state.migration import is_outdated, migrated
@@ -23,41 +23,51 @@ _HISTORY_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _HISTORY_LENGTH = 8
 
 
+def load(stream: Stream, changelog: ChangelogReader, tick: Tick) -> Follower:
+    """Begins with Redis's copy if Redis answers, and else with the changelog's start."""
+    follower = Follower(stream.store, changelog, tick)
+    try:
+        promptly(stream.store.checkpoint)
+    except REDIS_ERRORS as error:
+        cause = explain_redis(error, stream.config.redis_url)
+        stream.log.warning("restoring without redis", cause=cause)
+        changelog.seek(None)
+    else:
+        follower.load()
+    return follower
+
+
 def take_over(stream: Stream, follower: Follower, publisher: Publisher) -> Replica:
     """Returns exactly what has been committed, which from now on only `publisher` can change."""
     # Read before the fence: afterwards, a later leader could have put Redis ahead of the marker.
-    in_redis: Checkpoint | Exception | None
     try:
-        in_redis = stream.store.checkpoint()
-    except REDIS_ERRORS as error:
-        in_redis = error
+        in_redis, is_heard = promptly(stream.store.checkpoint), True
+    except REDIS_ERRORS:
+        in_redis, is_heard = None, False
 
     publisher.fence()
     is_sound = follower.finish(publisher.commit_marker())
 
-    head = follower.replica.head
+    replica = follower.replica
     try:
-        if not isinstance(in_redis, Exception):
-            check_not_behind(stream, head, in_redis)
+        check_not_behind(stream, replica.head, in_redis)
         if not is_sound:
             raise stops.changelog_damaged(stream.names)
     except Stop:
         publisher.commit_marker()  # It fails if what was read is only a later leader's doing.
         raise
-    if not head and isinstance(in_redis, Exception):
-        cause = explain_redis(in_redis, stream.config.redis_url)
-        raise Setback(f"the stream cannot be known to be new until Redis answers: {cause}")
-    with suppress(*REDIS_ERRORS):
-        if not isinstance(in_redis, Exception):
-            stream.store.discard_staging()
-    return follower.replica
+    if replica.checkpoint and not is_heard:
+        head, receipt = replica.checkpoint
+        if head.unchecked_since is None:
+            replica.checkpoint = Checkpoint(replace(head, unchecked_since=head.batch), receipt)
+    return replica
 
 
 def resume(stream: Stream, replica: Replica, publisher: Publisher) -> Head:
     """Checks that the stream can go on as configured, and begins or migrates it if need be."""
     if replica.checkpoint is None:
         first = first_head(stream, stream.config.engine.settings(), batch=0)
-        commit_head(stream, replica, publisher, first)
+        commit_head(stream, replica, publisher, replace(first, unchecked_since=-1))
     assert replica.checkpoint
     head, receipt = replica.checkpoint
     head = replace(head, settings=agreed_settings(stream, head))
@@ -109,9 +119,8 @@ def agreed_settings(stream: Stream, head: Head) -> EngineSettings:
 
 def check_not_behind(stream: Stream, committed: Head | None, in_redis: Checkpoint | None) -> None:
     """Raises Stop if Redis had a batch, before the changelog was read, that the changelog lacks."""
-    if in_redis and (not committed or committed.batch < in_redis.head.batch):
-        in_kafka = committed.batch if committed else None
-        raise stops.kafka_behind_redis(stream.names, in_kafka, in_redis.head.batch)
+    if in_redis and (not committed or committed.lacks(in_redis.head)):
+        raise stops.kafka_behind_redis(stream.names, committed, in_redis.head.batch)
 
 
 def check_topics(stream: Stream, head: Head) -> None:

@@ -9,6 +9,7 @@ from copy import deepcopy
 from typing import Literal
 
 from clustering.engine import Engine
+from consumer.service import stops
 from consumer.service.commit.poison import Poisoned
 from consumer.service.commit.redis_writer import RedisWriter
 from consumer.service.commit.transactions import Publisher
@@ -25,6 +26,7 @@ Role = Literal["restoring", "standby", "leading", "elsewhere", "waiting", "stopp
 _PAUSE_SECONDS = 0.5
 """After a setback. It lets a deposed leader hear the news before it would fence its successor."""
 _PARKED_SECONDS = 60.0
+_FORGIVEN_SECONDS = 600.0
 _TURN_SECONDS = 0.05
 
 
@@ -42,6 +44,7 @@ class Worker(threading.Thread):
         self.turned_at = time.monotonic()
         self.failure: BaseException | None = None
         """The Stop that it is parked on, or the fault that ended the thread."""
+        self._failed_at = -_FORGIVEN_SECONDS
         self._is_spare = is_spare
         self._on_commit = on_commit
         self._stopping = threading.Event()
@@ -74,25 +77,41 @@ class Worker(threading.Thread):
             if isinstance(setback, Poisoned):
                 stream.poisoned |= setback.culprits
                 stream.log.exception("the engine failed on a record; please report this")
-            self._become("restoring")
-            stream.metrics.recoveries.inc()
-            stream.log.warning("recovering", cause=str(setback))
-            return _PAUSE_SECONDS
+            return self._recover(str(setback))
         except Stop as stop:
-            self._become("stopped")
-            self.failure = stop
-            return _PARKED_SECONDS
+            return self._park(stop)
+        except Exception as fault:
+            stream.log.exception("the stream failed; please report this")
+            if self._fails_again():
+                return self._park(stops.keeps_failing(stream.names, fault))
+            return self._recover(type(fault).__name__)
         self._become("restoring" if self._is_wanted() else "elsewhere")
         return _TURN_SECONDS
+
+    def _recover(self, cause: str) -> float:
+        self._become("restoring")
+        self.stream.metrics.recoveries.inc()
+        self.stream.log.warning("recovering", cause=cause)
+        return _PAUSE_SECONDS
+
+    def _park(self, stop: Stop) -> float:
+        self._become("stopped")
+        self.failure = Stop(str(stop))  # Its traceback would keep the stream's state in memory.
+        return _PARKED_SECONDS
+
+    def _fails_again(self) -> bool:
+        """Restoring from the rows clears a fault that was only in memory, so one is forgiven."""
+        before, self._failed_at = self._failed_at, time.monotonic()
+        return self._failed_at - before < _FORGIVEN_SECONDS
 
     def _serve(self) -> None:
         stream = self.stream
         self._wait_for_input()
         stream.topics.prepare(stream.names)
+        stream.topics.hasten_compaction(stream.names.changelog)
         with ExitStack() as leading:
             with stream.changelog() as changelog:
-                follower = Follower(stream.store, changelog, self._tick)
-                follower.load()
+                follower = recovery.load(stream, changelog, self._tick)
                 self._stand_by(follower)
                 started = time.monotonic()
                 publisher = leading.enter_context(Publisher(stream))

@@ -41,9 +41,12 @@ class _Partition(Lane[Entry]):
         """The offset after the last record that went into a batch."""
         self.fetched = offset
         self.at_end = False
+        """All has been fetched that comes before the first open transaction."""
         self.paused = False
         self.bytes = 0
         self.is_silent = False
+        self.blocked: tuple[int, float] | None = None
+        """The offset at which an open transaction holds it, and since when."""
 
 
 class Intake:
@@ -108,7 +111,18 @@ class Intake:
         )
 
     def is_drained(self) -> bool:
-        return all(partition.at_end and not partition.items for partition in self._partitions)
+        """Not while a producer's open transaction holds records back, though none can be read."""
+        return all(partition.at_end for partition in self._partitions) and not self.lag()
+
+    def blocked_seconds(self) -> float:
+        """The longest that a partition has stood at an open transaction. Call it regularly."""
+        now = time.monotonic()
+        for number, partition in enumerate(self._partitions):
+            if not (partition.at_end and self._unfetched(number)):
+                partition.blocked = None
+            elif not partition.blocked or partition.blocked[0] != partition.fetched:
+                partition.blocked = partition.fetched, now
+        return max((now - one.blocked[1] for one in self._partitions if one.blocked), default=0)
 
     def _fetch(self, timeout: float) -> None:
         if (first := self._consumer.poll(timeout)) is None:
@@ -185,11 +199,10 @@ class Intake:
         return end < 0 or end > partition.fetched + 1  # One offset may be a transaction's marker.
 
     def _unfetched(self, number: int) -> int:
-        partition = self._partitions[number]
-        return 0 if partition.at_end else max(0, self._end(number) - partition.fetched)
+        return max(0, self._end(number) - self._partitions[number].fetched)
 
     def _end(self, number: int) -> int:
-        """As of the latest fetch; negative before the first."""
+        """Past open transactions too, as of the latest fetch; negative before the first."""
         partition = TopicPartition(self._topic, number)
         return self._consumer.get_watermark_offsets(partition, cached=True)[1]
 

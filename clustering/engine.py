@@ -5,9 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from clustering.furniture.proofreader import Proofreader
 from clustering.intake import timeline
 from clustering.intake.admission import admit
 from clustering.intake.clock import Clock
+from clustering.intake.mending import second_readings
 from clustering.intake.semantics import Semantics, embedder
 from clustering.intake.timeline import Arrival
 from clustering.ledger.ledger import Ledger
@@ -22,7 +24,7 @@ from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
 from clustering.native.kernel import Ints
 from clustering.stories.pairing import cover_and_grouping
-from clustering.text.analyser import Analyser
+from clustering.text.analyser import Bags
 
 __all__ = ["Engine", "Sizes", "Update", "warm_up"]
 
@@ -51,7 +53,7 @@ class Engine:
         self._window = milliseconds(settings.window) if settings.window else None
         self._progress = rows.progress
         self._clock = Clock(rows.progress, self._window)
-        self._analyser = Analyser(settings.language, self._recipe.weighting, rows.progress)
+        self._reader = Proofreader(settings, self._recipe, rows)
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows, self._recipe.describing)
         self._time = 0  # The event time that the batch has reached.
@@ -80,16 +82,20 @@ class Engine:
         if previous is None and ordered:
             self._time = min(final, ordered[0].article.time or final)
 
+        withdrawn = [record.id for record in records if isinstance(record, Retraction)]
+        self._reader.dossiers.withdraw([*withdrawn, *admission.arrivals])
         self._withdraw(ledger.retract(list(admission.retractions)), update)
         for step in timeline.steps(self._without_corrections(ordered), self._window):
             self._expire(step[0].article.time, update)
             self._add(step, update)
+        self._mend(update)
         self._time = final
         self._expire(progress.watermark, update)
 
         with update.timing("events"):
             update.events = ledger.publish(self._occasion(final), self.settings.min_size)
-            ledger.forget(final - milliseconds(self.settings.retention))
+            ledger.forget(horizon := final - milliseconds(self.settings.retention))
+            self._reader.dossiers.forget(horizon - (self._window or 0))
             ledger.store_marks(self._corpus.graph)
         update.unchanged, update.unmatched = admission.unchanged, admission.unmatched
         update.rejected = admission.rejected
@@ -141,6 +147,7 @@ class Engine:
             self._adopt(self._corpus.renumbered(self._dimensions))
         self._progress.batch += 1
         self._ledger.start_batch()
+        self._reader.dossiers.start_batch()
         self._corpus.start_batch()
         return Update(self._progress.batch, partial(self._rows, changed=True))
 
@@ -167,10 +174,25 @@ class Engine:
         return rest
 
     def _add(self, step: list[Arrival], update: Update) -> None:
-        dates, documents, articles = zip(*step, strict=True)
+        _, documents, articles = zip(*step, strict=True)
+        with update.timing("analyse"):
+            bags, cleaned = self._reader.read(documents, articles, self._time)
+        self._join(step, bags, cleaned, update)
+
+    def _mend(self, update: Update) -> None:
+        """Part the articles that were joined by what has since proved to be furniture."""
+        with update.timing("analyse"):
+            step = second_readings(self._reader, self._ledger, self._corpus, self._progress)
+        if documents := [arrival.document for arrival in step]:
+            self._join(step, self._reader.read_again(documents), documents, update)
+
+    def _join(
+        self, step: list[Arrival], bags: Bags, documents: Sequence[Document], update: Update
+    ) -> None:
+        dates, _, articles = zip(*step, strict=True)
         corpus = self._corpus
         with update.timing("analyse"):
-            bags, embeddings = self._analyser.analyse(documents), self._semantics.embed(documents)
+            embeddings = self._semantics.embed(documents)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
             vertices, added, changed = corpus.add(arrivals, bags, np.array(dates), embeddings)
@@ -224,7 +246,9 @@ class Engine:
 
     def _rows(self, *, changed: bool) -> Rows:
         articles, clusters = self._ledger.rows(changed=changed)
-        return Rows(self._progress, articles, self._corpus.rows(changed=changed), clusters)
+        vertices = self._corpus.rows(changed=changed)
+        learned = self._reader.dossiers.rows(changed=changed)
+        return Rows(self._progress, articles, vertices, clusters, learned)
 
 
 def warm_up(settings: EngineSettings) -> None:

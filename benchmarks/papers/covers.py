@@ -15,7 +15,7 @@ NOTHING = np.zeros(0, np.int32)
 
 
 def paper_edges(documents, beta):
-    vectors = Vectorizer(EngineSettings.for_profile("paper")).transform(documents)
+    vectors = Vectorizer(EngineSettings.for_profile("paper")).transform(documents, [])
     return similarity_edges(vectors, beta)
 
 

@@ -59,7 +59,7 @@ def cluster_documents(
         return Outcome([], admission.rejected)
     documents, articles = zip(*admission.arrivals.values(), strict=True)
     vectorizer = Vectorizer(settings)
-    vectors = vectorizer.transform(documents)
+    vectors = vectorizer.transform(documents, articles)
     clusters, primary = _clusters(vectors, settings, k)
     clusters.sort(key=lambda cluster: (-len(cluster[1]), cluster[1][0]))
     collection = _Collection(articles, vectors, vectorizer.words)
@@ -140,7 +140,7 @@ def _story(
         cluster_id=name,
         status="open",
         size=len(members),
-        headline=lead.title,
+        headline=lead.headline or lead.title,
         keywords=list(islice((word for word in words if not word[0].isdigit()), KEYWORDS)),
         lead=lead.id,
         sources=count_outlets(member.source for member in members),

@@ -6,13 +6,14 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
+from clustering.furniture.proofreader import Proofreader
 from clustering.model.documents import Document
 from clustering.model.recipe import Recipe
-from clustering.model.rows import ProgressRow
+from clustering.model.rows import ArticleRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.native.lists import KEY, VALUE
 from clustering.native.numbering import Numbering
-from clustering.text.analyser import HASH, SPELLING, Analyser
+from clustering.text.analyser import HASH, SPELLING
 from clustering.text.weights import Scales, weigh
 
 
@@ -20,17 +21,16 @@ class Vectorizer:
     """Weighs terms as the engine does, but by their frequency in the whole collection."""
 
     def __init__(self, settings: EngineSettings) -> None:
-        rules = Recipe.of(settings).weighting
-        self._analyser, self._scales = (
-            Analyser(settings.language, rules, ProgressRow()),
-            Scales.of(rules),
-        )
+        self._settings, self._recipe = settings, Recipe.of(settings)
+        self._scales = Scales.of(self._recipe.weighting)
         self.words: list[str] = []
         """A spelling for each column of the latest matrix."""
 
-    def transform(self, documents: Sequence[Document]) -> csr_array:
+    def transform(self, documents: Sequence[Document], articles: Sequence[ArticleRow]) -> csr_array:
         """A unit row for each document, or an empty one. Columns differ from call to call."""
-        bounds, bags, spellings = self._analyser.analyse(documents)
+        whole = self._recipe.suspecting._replace(articles=len(documents))
+        reader = Proofreader(self._settings, self._recipe._replace(suspecting=whole), Rows())
+        bounds, bags, spellings = reader.read(documents, articles, 0)[0]
         terms, firsts = Numbering().number(bags[:, HASH].astype(np.int64))
         self.words = spellings[bags[firsts, SPELLING]].tolist()
         frequency = np.bincount(terms).astype(np.int32)

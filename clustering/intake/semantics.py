@@ -54,9 +54,10 @@ class Semantics:
         return {place: fault for place, fault in faults.items() if fault}
 
     def embed(self, documents: Sequence[Document]) -> NDArray[np.int8]:
-        vectors = np.empty((len(documents), self._progress.dimensions or 0))
-        if self._in_use:
-            for row, document in zip(vectors, documents, strict=True):
+        """One whose vector was dropped with its furniture has zeros, if no model can stand in."""
+        vectors = np.zeros((len(documents), self._progress.dimensions or 0))
+        for row, document in zip(vectors, documents, strict=True) if self._in_use else ():
+            if document.vector or not self._fault(document):
                 row[:] = document.vector or self._embedder().embed([document])[0]
         return quantised(vectors)
 

@@ -13,6 +13,7 @@ from clustering.model.times import UNDATED, believable
 
 _STEPS_PER_WINDOW = 8
 _CHARACTERS_PER_STEP = 20_000_000
+ARTICLES_PER_STEP = 10_000
 
 
 class Arrival(NamedTuple):
@@ -72,6 +73,7 @@ def steps(arrivals: list[Arrival], window: int | None) -> Iterator[list[Arrival]
     start = 0
     while start < len(arrivals):
         end = bisect_right(lengths, lengths[start] + _CHARACTERS_PER_STEP)
+        end = min(end, start + ARTICLES_PER_STEP)
         if window is not None:
             end = bisect_right(times, times[start] + window // _STEPS_PER_WINDOW, start, end)
         yield arrivals[start:end]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clustering.model.events import CloseReason
 from clustering.model.times import UNDATED
@@ -26,7 +27,7 @@ _ARTICLE = record(
     outlet=(np.int32, 0),  # A hash of the source, or 0.
     centre=(np.bool_, False),
 )
-_ARTICLE_OBJECTS = ("title", "url", "source", "reprint_of")
+_ARTICLE_OBJECTS = ("title", "headline", "url", "source", "reprint_of")
 _CLUSTER = record(
     first_published_at=(np.int64, UNDATED),
     last_published_at=(np.int64, UNDATED),
@@ -146,6 +147,11 @@ class Books:
         self.articles.start_batch()
         self.clusters.start_batch()
         self.retracted, self.redescribed, self.ended = set(), set(), {}
+
+    def headlines(self, articles: Ints) -> NDArray[np.object_]:
+        """Their titles, without the names of outlets."""
+        cut = self.articles["headline"][articles]
+        return np.where(cut.astype(np.bool_), cut, self.articles["title"][articles])
 
     def members_of(self, cluster: int) -> Ints:
         """Its live and remembered articles, in order of arrival."""

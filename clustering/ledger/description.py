@@ -25,7 +25,7 @@ def describe(
     is_live = books.seating.tallies["live"][slots] > 0
     if not is_live.all():
         _describe_ended(books, slots[~is_live], leads[~is_live])
-    is_retitled = articles["title"][leads] != clusters["headline"][slots]
+    is_retitled = books.headlines(leads) != clusters["headline"][slots]
     due = is_live & (is_retitled | _are_outdated(books.seating, slots, leads, rules))
     if not due.any():
         return
@@ -57,7 +57,7 @@ def _describe_ended(books: Books, slots: Ints, leads: Ints) -> None:
 
 def _adopt(books: Books, slots: Ints, leads: Ints, keywords: list[str]) -> None:
     articles, clusters = books.articles, books.clusters
-    ids, headlines = articles["id"][leads], articles["title"][leads]
+    ids, headlines = articles["id"][leads], books.headlines(leads)
     ids[leads == ABSENT], headlines[leads == ABSENT] = None, ""
     words = np.array(keywords, object)
     differs = (ids != clusters["lead"][slots]) | (headlines != clusters["headline"][slots])

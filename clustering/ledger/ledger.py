@@ -27,7 +27,7 @@ from clustering.native.register import ABSENT, Register
 from clustering.native.roster import enrol_all
 from clustering.stories.contract import Memberships, Moves
 
-_AMENDED = ("published_at", "time", "title", "url", "source", "digest")
+_AMENDED = ("published_at", "time", "title", "headline", "url", "source", "digest")
 _NOTHING: Ints = np.zeros(0, np.int32)
 
 

@@ -130,6 +130,9 @@ class Corpus:
         written = self._export(vertices[is_alive]).rows() if is_alive.any() else []
         return dict.fromkeys(gone.tolist()) | {row.serial: row for row in written}
 
+    def row(self, serial: int) -> VertexRow:
+        return self._export(np.searchsorted(self.serials, [serial]).astype(np.int32)).rows()[0]
+
     def _alive(self) -> Ints:
         return np.flatnonzero(self.graph.alive).astype(np.int32)
 

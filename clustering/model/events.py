@@ -34,7 +34,7 @@ class Event(Struct, gc=False, omit_defaults=True):
     batch: Annotated[int, Meta(description="The batch that made the change.")]
     time: Annotated[datetime, Meta(description="The stream's event time after the batch.")]
     size: Annotated[int, Meta(description="The number of members once this event is folded.")]
-    headline: Annotated[str, Meta(description="The lead article's title.")]
+    headline: Annotated[str, Meta(description="The lead's title, less its outlet's name.")]
     keywords: Annotated[list[str], Meta(description="The most telling words, best first.")]
     lead: Annotated[str | None, Meta(description="The id of the most representative member.")]
     sources: Annotated[int, Meta(description="The number of distinct publishers.")]

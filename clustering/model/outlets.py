@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-_ADDRESS = re.compile(r"(?:https?://)?((?:[\w-]+\.)+)([a-z]{2,6})(?:[/:?].*)?")
+_ADDRESS = re.compile(r"(?:https?://)?((?:[\w-]+\.)+)([a-z]{2,8})(?:[/:?].*)?")
 _EDITION = re.compile(r"www\d?|amp|mobile|edition|[a-z]{1,2}")
+_PUNCTUATION = re.compile(r"[\W_]+")
 _REGISTRIES = {"ac", "co", "com", "gov", "ne", "net", "or", "org"}
 """The labels under which countries hand out names, as in bbc.co.uk."""
 
@@ -22,7 +23,7 @@ def outlet(source: str | None) -> str:
         while len(labels) > 1 and _EDITION.fullmatch(labels[0]):
             del labels[0]
         name = "".join(labels)
-    return "".join(c for c in name if unicodedata.category(c)[0] in "LMN") or name
+    return _PUNCTUATION.sub("", name) or name
 
 
 def count_outlets(sources: Iterable[str | None]) -> int:

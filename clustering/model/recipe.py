@@ -18,6 +18,25 @@ FOREVER = 1 << 62
 _TERMS = 32
 
 
+class Suspecting(NamedTuple):
+    """How furniture is learned."""
+
+    articles: int = 50_000
+    """It is sought among so many of the latest articles."""
+    proof: int = 6
+    """The suspicion that makes furniture. One unrelated article of an outlet raises as much."""
+    doubt: int = 3
+    """It falls by this where the rest of an article bears the suspect out."""
+    strangeness: float = 0.125
+    """Two articles are unrelated if one has at most this share of the other's gist."""
+    least_rest: int = 3
+    """An article with fewer terms of its own proves nothing."""
+    recent: int = DAY
+    """What other outlets repeat within this time may well be news."""
+    taint: float = 0.1
+    """An earlier article is read again if furniture made this share of its vector."""
+
+
 class Weighting(NamedTuple):
     """How a document's words become a vector."""
 
@@ -142,6 +161,7 @@ class Recipe(NamedTuple):
     matching: Matching
     bonding: Bonding
     describing: Describing
+    suspecting: Suspecting = Suspecting()
 
     @staticmethod
     def of(settings: EngineSettings) -> "Recipe":

@@ -29,6 +29,8 @@ class ArticleRow(Struct, array_like=True, gc=False):
     expired_at: int | None = None
     centre: bool = False
     """The vertex's mark, kept with the article that stands for the vertex."""
+    headline: str | None = None
+    """Its title without the outlet's name, if that is in it."""
 
 
 class VertexRow(Struct, array_like=True, gc=False):

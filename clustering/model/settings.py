@@ -57,5 +57,5 @@ class EngineSettings:
 _PROFILE_DEFAULTS: dict[Profile, dict[str, Any]] = {
     "news": {},
     "semantic": {"beta": 0.24, "model": "Xenova/all-MiniLM-L6-v2"},
-    "paper": {"beta": 0.3, "window": None, "max_documents": None},
+    "paper": {"beta": 0.3, "language": "en", "window": None, "max_documents": None},
 }

@@ -15,9 +15,9 @@ from clustering.native.kernel import Ints, Longs, grown, inline, lean
 from clustering.text import lexicon
 from clustering.text.detection import detected
 from clustering.text.languages import language_code
-from clustering.text.lexicon import END, FURNITURE, IGNORED, STEM, Lexicon
+from clustering.text.lexicon import IGNORED, STEM, Lexicon
 from clustering.text.markup import plain_text
-from clustering.text.scanner import scan
+from clustering.text.scanner import Scan, scan
 
 HASH, COUNT, CENTIBELS, SPELLING, IN_TITLE = range(5)
 
@@ -41,13 +41,25 @@ class Bags(NamedTuple):
     """The spellings, by number."""
 
 
+class Reading(NamedTuple):
+    """Documents as words. Each has two fields: its text, and then its title."""
+
+    scan: Scan
+    words: Ints
+    """The number of each scanned word's spelling."""
+    meanings: Ints
+    """By spelling, as in `Lexicon`."""
+    titles: list[str]
+    languages: list[str]
+
+
 class Analyser:
     def __init__(self, language: str, rules: Weighting, progress: ProgressRow) -> None:
         self._language, self._rules, self._progress = language, rules, progress
         self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
         self._counts = np.zeros(0, np.int32)
 
-    def analyse(self, documents: Sequence[Document]) -> Bags:
+    def read(self, documents: Sequence[Document]) -> Reading:
         if len(self._lexicon.spellings) > _MAX_SPELLINGS:
             self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
         texts = [plain_text(document.text) for document in documents]
@@ -59,7 +71,7 @@ class Analyser:
         seed_of = {tag: xxh32_intdigest(code.encode()) for tag, code in codes.items()}
         seeds = np.repeat(np.array([seed_of[tag] for tag in tags], np.int64), 2)
         fields = [field.encode() for both in zip(texts, titles, strict=True) for field in both]
-        text, spans, keys, word_bounds = scan(fields, seeds)
+        text, spans, keys, word_bounds, _ = scanned = scan(fields, seeds)
 
         known = self._lexicon
         words, firsts = known.spellings.number(keys)
@@ -71,8 +83,15 @@ class Analyser:
                     spellings = [text[start:end] for start, end in zip(starts, ends, strict=True)]
                     known.learn(words[new], spellings, code)
             self._counts = grown(self._counts, len(known.stems))
+        return Reading(scanned, words, known.meanings, titles, [codes[tag] for tag in tags])
+
+    def count(self, reading: Reading) -> Bags:
+        """Takes the latest reading, and overwrites its words."""
+        known, words, word_bounds = self._lexicon, reading.words, reading.scan.bounds
         bags = Bags(
-            np.zeros(len(documents) + 1, np.int64), np.empty((len(words), 5), np.int32), known.words
+            np.zeros(len(reading.titles) + 1, np.int64),
+            np.empty((len(words), 5), np.int32),
+            known.words,
         )
         _count(
             words, word_bounds, known.meanings, self._counts, self._rules, bags.bounds, bags.terms
@@ -90,7 +109,7 @@ def _count(
     bounds: Longs,
     terms: Ints,
 ) -> None:
-    """Count each text and title together. For news, furniture does not count.
+    """Count each text and title together.
 
     Fills `bounds` and `terms`, and overwrites `words`. `counts` is scratch, by stem.
     """
@@ -99,7 +118,7 @@ def _count(
         firsts, distinct = words[start:end], 0
         for field, is_title in ((words[start:title], False), (words[title:end], True)):
             weight = rules.title_count if is_title else 1
-            for word in field[: _keep_terms(field, meanings, rules.for_news and not is_title)]:
+            for word in field[: _keep_terms(field, meanings)]:
                 stem = np.uint32(meanings[np.uint32(word), STEM])
                 firsts[np.uint64(distinct)] = word
                 distinct += counts[stem] == 0
@@ -114,19 +133,10 @@ def _count(
 
 
 @inline
-def _keep_terms(words: Ints, meanings: Ints, drop_furniture: bool) -> int:
-    """Move the words that are terms to the front, and return how many they are.
-
-    Furniture is a sentence that reads like a credit, a notice or a paywall. One telling word, worth
-    three points, condemns only the shortest, since news too speaks of subscribers and copyright.
-    """
-    kept = sentence = points = 0
+def _keep_terms(words: Ints, meanings: Ints) -> int:
+    """Move the words that are terms to the front, and return how many they are."""
+    kept = 0
     for word in words:
         words[np.uint64(kept)] = word
         kept += meanings[np.uint32(word), STEM] != IGNORED
-        points += meanings[np.uint32(word), FURNITURE]
-        if word == END:
-            if drop_furniture and points >= 3 and 2 * points > kept - sentence + 2 * (points == 3):
-                kept = sentence
-            sentence, points = kept, 0
     return kept

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from clustering.model.settings import DETECTED
-from clustering.text.languages import language_code
+from clustering.text.languages import language, language_code
 
 _GLANCE, _SAMPLE = 48, 400
 """So many characters confirm the stream's usual language, and so many decide for another."""
@@ -33,7 +33,7 @@ def detected(
 def _languages(texts: Sequence[str], counts: dict[str, int]) -> list[str]:
     """A few words can look like any language, so each guess is weighed by the stream's habits."""
     usual = _commonest(counts)
-    guesses = [_guess(text, usual) for text in texts]
+    guesses = [_guess(text, usual, counts) for text in texts]
     for guess in guesses:
         for code, chance in guess.items():
             if chance >= _SURE:
@@ -60,9 +60,19 @@ def _commonest(counts: dict[str, int]) -> str:
     return max(sorted(counts), key=counts.__getitem__, default=_FALLBACK)
 
 
-def _guess(text: str, usual: str) -> dict[str, float]:
+def _guess(text: str, usual: str, counts: dict[str, int]) -> dict[str, float]:
+    """Names and codes in plain letters show no new language: that takes one of its stop words."""
     glance = _chances(text[:_GLANCE], 1)
-    return glance if glance.get(usual, 0) >= _SURE else _chances(text[:_SAMPLE], 5)
+    if glance.get(usual, 0) >= _SURE:
+        return glance
+    words = text.lower().split()
+    return {
+        code: chance
+        for code, chance in _chances(text[:_SAMPLE], 5).items()
+        if code in counts
+        or not text.isascii()
+        or (chance >= _SURE and not language(code).stop_words.isdisjoint(words))
+    }
 
 
 def _chances(text: str, languages: int) -> dict[str, float]:

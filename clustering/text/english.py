@@ -21,22 +21,3 @@ STOP_WORDS = frozenset(
 )
 
 AGENCIES = frozenset(["afp", "ap", "dpa", "getty", "reuter", "reuters", "upi", "xinhua"])
-
-_SURE = """
-    adblock adblocker advertisement advertisements browser browsing cookie cookies copyright
-    copyrighted editing inbox javascript login newsletter newsletters paywall personalise
-    personalised personalize personalized redistributed republished reserved rewritten subscribe
-    subscribed subscriber subscribers subscribing subscription subscriptions unsubscribe
-"""
-_LIKELY = """
-    accept access account ad ads advertising agree already analyse analytics analyze anytime app
-    article articles associated broadcast cancel click clicking consent content continue continuing
-    contributed device digital disable download email enable exclusive experience facebook features
-    follow free improve instagram journalism log manage material partners password permission please
-    policy preferences premium press privacy published read reader readers reading register report
-    reporting reproduced rights settings share sign site stories support terms thank
-    traffic trial twitter unlimited unlock website writing
-    we our us you your
-"""
-FURNITURE = dict.fromkeys(_LIKELY.split(), 1) | dict.fromkeys(_SURE.split(), 3)
-"""How strongly a word suggests a credit, a cookie notice or a paywall."""

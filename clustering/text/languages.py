@@ -20,7 +20,6 @@ _ALIASES = {"no": "nb", "nn": "nb", "sr": "sh", "hr": "sh", "bs": "sh", "tl": "f
 class Language(NamedTuple):
     stem: Callable[[list[str]], list[str]]
     stop_words: Set[str]
-    furniture: Mapping[str, int]
     centibels: Mapping[str, int]
     """For each common word, -100 log10 of its share of running text."""
 
@@ -43,8 +42,8 @@ def language(code: str) -> Language:
     """An unknown language has no stemmer and no stop words, and all its words count as rare."""
     centibels = _word_frequencies(_ALIASES.get(code, code))
     if code == "en":
-        return Language(_stemmer(code), english.STOP_WORDS, english.FURNITURE, centibels)
-    return Language(_stemmer(code), set(islice(centibels, _STOP_WORD_COUNT)), {}, centibels)
+        return Language(_stemmer(code), english.STOP_WORDS, centibels)
+    return Language(_stemmer(code), set(islice(centibels, _STOP_WORD_COUNT)), centibels)
 
 
 def _stemmer(code: str) -> Callable[[list[str]], list[str]]:

@@ -14,11 +14,11 @@ from clustering.text.english import AGENCIES
 from clustering.text.languages import language
 from clustering.text.scanner import JOINERS, QUOTES, SENTENCE_END
 
-STEM, HASH, CENTIBELS, FURNITURE = range(4)
+STEM, HASH, CENTIBELS, HAS_DIGIT = range(4)
 IGNORED = -1
 """The stem of a word that is no term."""
-END = 0
-"""The number of the mark between sentences."""
+END, BLANK = 0, 1
+"""The numbers of the mark between sentences, and of what takes the place of a dropped word."""
 
 _RAREST = 650
 _LONGEST = 40
@@ -26,6 +26,8 @@ _LONGEST = 40
 _LONGEST_SPELLING = 9 * _LONGEST
 """Bytes. Normalising joins up to three characters of three bytes into one."""
 _INNER_MARKS = re.compile(f"[{JOINERS}{QUOTES}]")
+_DIGIT = re.compile(r"\d")
+_STAND_IN, _STAND_IN_CENTIBELS = re.compile("0\u01c2([0-9a-f]{8})"), 450
 _TOO_LONG = b"x" * (_LONGEST + 1)
 
 
@@ -33,12 +35,12 @@ class Lexicon:
     """Numbers spellings. It is a cache: nothing that outlives a batch depends on its numbers."""
 
     def __init__(self, *, keep_numbers: bool) -> None:
-        self.meanings = np.array([[IGNORED, 0, 0, 0]], np.int32)
-        """For each spelling: its STEM's number and HASH, its CENTIBELS and its FURNITURE points."""
-        self.words = np.array([""], object)
+        self.meanings = np.array([[IGNORED, 0, 0, 0]] * 2, np.int32)
+        """For each spelling: its STEM's number and HASH, its CENTIBELS, and HAS_DIGIT."""
+        self.words = np.array(["", ""], object)
         self.stems = Numbering()
         self.spellings = Numbering()
-        self.spellings.number(np.array([SENTENCE_END], np.int64))
+        self.spellings.number(np.array([SENTENCE_END, SENTENCE_END + 1], np.int64))
         self._keep_numbers = keep_numbers
 
     def learn(self, numbers: Ints, spellings: Sequence[bytes], code: str) -> None:
@@ -48,6 +50,10 @@ class Lexicon:
         written, words = lines.split("\n"), _INNER_MARKS.sub("", lines).split("\n")
         stems = map(str.encode, known.stem(words))
         hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
+        centibels = list(map(known.centibels.get, written, repeat(_RAREST)))
+        for place, word in enumerate(words if "\u01c2" in lines else []):
+            if term := _STAND_IN.fullmatch(word):
+                hashes[place], centibels[place] = int(term[1], 16), _STAND_IN_CENTIBELS
         ignored = np.array(
             [
                 not word
@@ -63,12 +69,17 @@ class Lexicon:
         meanings = np.empty((len(words), 4), np.int32)
         meanings[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes)[0])
         meanings[:, HASH] = hashes.astype(np.int32)
-        meanings[:, CENTIBELS] = list(map(known.centibels.get, written, repeat(_RAREST)))
-        meanings[:, FURNITURE] = list(map(known.furniture.get, words, repeat(0)))
+        meanings[:, CENTIBELS] = centibels
+        meanings[:, HAS_DIGIT] = [not w.isalpha() and bool(_DIGIT.search(w)) for w in words]
         self.meanings = grown(self.meanings, len(self.spellings))
         self.words = grown(self.words, len(self.spellings))
         self.meanings[numbers] = meanings
         self.words[numbers] = written
+
+
+def stand_in(term: int) -> str:
+    """A word for a term of which only the hash is known. Like a number, it is never a keyword."""
+    return f"0\u01c2{term & 0xFFFFFFFF:08x}"
 
 
 def _normalised(spellings: Sequence[bytes]) -> str:

@@ -51,6 +51,8 @@ class Scan(NamedTuple):
     """Each word's key, which depends on its field's seed but not on ASCII case."""
     bounds: Longs
     """The field `i` has the words from `bounds[i]` up to `bounds[i + 1]`."""
+    offsets: Longs
+    """The same for its bytes, with the line break that ends it."""
 
 
 def scan(fields: Sequence[bytes], seeds: Longs) -> Scan:
@@ -61,9 +63,9 @@ def scan(fields: Sequence[bytes], seeds: Longs) -> Scan:
     spans = cuts[: _cut(np.frombuffer(text, np.uint8), kinds, cuts)].reshape(-1, 2)
     eights: Longs = np.ndarray(len(text) - 7, "<i8", text, strides=(1,))
     ends = np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)) + 1)
-    words = Scan(text, spans, np.empty(len(spans), np.int64), np.zeros(len(ends) + 1, np.int64))
-    _hash(eights, ends, seeds, *words[1:])
-    return words
+    keys, bounds = np.empty(len(spans), np.int64), np.zeros(len(ends) + 1, np.int64)
+    _hash(eights, ends, seeds, spans, keys, bounds)
+    return Scan(text, spans, keys, bounds, np.concatenate(([0], ends)))
 
 
 @cache

@@ -25,13 +25,13 @@ HEAD = b"""{"format": 1, "history": "k3f9", "settings": {"profile": "news", "alg
 
 ROWS = Rows(
     ProgressRow(1, 2, [3], ["d"], 4, 5, 6, {"en": 7}),
-    {"é": ArticleRow("é", ("c", "d"), 1, "t", "u", "s", "r", 2, 3, 4, 5, 6, True)},
+    {"é": ArticleRow("é", ("c", "d"), 1, "t", "u", "s", "r", 2, 3, 4, 5, 6, True, "h")},
     {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False)},
     {"c": ClusterRow("c", "merged", 1, 2, 3, 4, 5, "h", ["k"], "l", "i", "f", 6, 7, 8)},
     {"k": b""},
 )
 STORED = {
-    "a:é": b"\x9d\xa2\xc3\xa9\x92\xa1c\xa1d\x01\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3",
+    "a:é": b"\x9e\xa2\xc3\xa9\x92\xa1c\xa1d\x01\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3\xa1h",
     "v:70": b"\x98F\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2",
     "c:c": b"\x9f\xa1c\xa6merged\x01\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08",
     "l:k": b"\xc4\x00",

@@ -1,0 +1,1 @@
+"""Learns from the stream what text belongs to a publisher and not to the article."""

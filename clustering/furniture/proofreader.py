@@ -1,0 +1,93 @@
+"""Reads a stream's articles without their furniture, and again once more of it is known."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from clustering.furniture import titles
+from clustering.furniture.dossiers import Dossiers
+from clustering.furniture.sieve import WHOLE_TITLE, Recall, sift
+from clustering.furniture.stretches import DOCUMENT, START, STOP
+from clustering.model.documents import Document
+from clustering.model.recipe import Recipe
+from clustering.model.rows import ArticleRow, Rows, VertexRow
+from clustering.model.settings import EngineSettings
+from clustering.native.kernel import Longs
+from clustering.text.analyser import HASH, Analyser, Bags
+from clustering.text.lexicon import stand_in
+from clustering.text.scanner import Scan
+
+_SPOILT = 0.5
+"""A vector that a document brings is dropped if furniture was this share of its words."""
+
+
+class Proofreader:
+    """The `paper` profile knows no furniture."""
+
+    def __init__(self, settings: EngineSettings, recipe: Recipe, rows: Rows) -> None:
+        self._analyser = Analyser(settings.language, recipe.weighting, rows.progress)
+        self._rules, self._is_learning = recipe.suspecting, recipe.weighting.for_news
+        self._is_embedding = settings.profile == "semantic"
+        self.dossiers = Dossiers(self._rules.articles, rows.learned)
+        self.recalls: dict[str, Recall] = {}
+        """By id, earlier articles that held what has since proved to be furniture."""
+
+    def read(
+        self, documents: Sequence[Document], articles: Sequence[ArticleRow], time: int
+    ) -> tuple[Bags, Sequence[Document]]:
+        """Their terms, and the documents as an embedder should see them. Sets their headlines."""
+        reading = self._analyser.read(documents)
+        if self._is_learning:
+            findings = sift(self.dossiers, reading, articles, time, self._rules)
+            for place, trim in findings.trims.items():
+                articles[place].headline = trim.of(articles[place])
+            for name, recall in findings.recalls:
+                self.recalls.setdefault(name, recall).include(recall)
+            if self._is_embedding:
+                documents = _without(findings.furniture, documents, reading.scan)
+        return self._analyser.count(reading), documents
+
+    def read_again(self, documents: Sequence[Document]) -> Bags:
+        """The terms of what `retold` gave."""
+        return self._analyser.count(self._analyser.read(documents))
+
+    def retold(self, article: ArticleRow, vertex: VertexRow, recall: Recall) -> Document | None:
+        """What is left of an article without the furniture, or None if that weighed little.
+
+        Texts are not kept, so it is made of the headline and the vertex's terms.
+        """
+        terms = np.frombuffer(vertex.terms, "<i4").reshape(-1, 2)
+        hashes, weights = terms[terms[:, 1] >= 0].T
+        is_furniture = np.isin(hashes, list(recall.hashes))
+        taint = np.sum(weights[is_furniture] ** 2.0) / max(np.sum(weights**2.0), 1)
+        if taint < self._rules.taint:
+            return None
+        title = titles.headline(article.headline or article.title, recall.parts, recall.parts)
+        title = "" if WHOLE_TITLE in recall.parts else title
+        document = Document(article.id, title, lang=recall.language)
+        titled = self.read_again([document]).terms[:, HASH]
+        if article.reprint_of and 2 * np.isin(titled, hashes).sum() < len(titled):
+            return document  # Only the furniture made it a reprint, so the terms are another's.
+        is_kept = ~is_furniture & ~np.isin(hashes, titled)
+        words = vertex.words.split()
+        spellings = words + list(map(stand_in, hashes[len(words) :].tolist()))
+        document.text = " ".join(spellings[place] for place in np.flatnonzero(is_kept))
+        if vertex.embedding and taint < _SPOILT:
+            document.vector = np.frombuffer(vertex.embedding, np.int8).tolist()
+        return document
+
+
+def _without(furniture: Longs, documents: Sequence[Document], scan: Scan) -> list[Document]:
+    text, cleaned = bytearray(scan.text), list(documents)
+    dropped = np.zeros(len(scan.spans), np.bool_)
+    for first, stop in furniture[:, [START, STOP]].tolist():
+        start, end = scan.spans[first, 0], scan.spans[stop - 1, 1]
+        text[start:end], dropped[first:stop] = b" " * (end - start), True
+    for place in np.unique(furniture[:, DOCUMENT]).tolist():
+        start, middle, end = scan.offsets[2 * place : 2 * place + 3]
+        body, title = (" ".join(f.decode().split()) for f in (text[start:middle], text[middle:end]))
+        is_spoilt = dropped[scan.bounds[2 * place] : scan.bounds[2 * place + 2]].mean() >= _SPOILT
+        vector = None if is_spoilt else documents[place].vector
+        cleaned[place] = replace(documents[place], title=title, text=body, vector=vector)
+    return cleaned

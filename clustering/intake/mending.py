@@ -1,0 +1,30 @@
+"""Finds the live articles that must be read again, now that more furniture is known."""
+
+from clustering.furniture.proofreader import Proofreader
+from clustering.intake.timeline import Arrival
+from clustering.ledger.ledger import Ledger
+from clustering.matching.corpus import Corpus
+from clustering.model.rows import ProgressRow
+from clustering.model.times import UNDATED
+
+
+def second_readings(
+    reader: Proofreader, ledger: Ledger, corpus: Corpus, progress: ProgressRow
+) -> list[Arrival]:
+    """They arrive anew, as revisions. One that furniture barely touched only gets its headline."""
+    recalls, reader.recalls = reader.recalls, {}
+    arrivals, retitled = [], []
+    for article in ledger.articles(recalls) if recalls else []:
+        if article.vertex is None:
+            continue
+        recall, headline = recalls[article.id], article.headline
+        article.headline = recall.trim.of(article)
+        if document := reader.retold(article, corpus.row(article.vertex), recall):
+            progress.arrivals += 1
+            article.arrival, article.reprint_of, article.centre = progress.arrivals, None, False
+            date = UNDATED if article.time is None else article.time
+            arrivals.append(Arrival(date, document, article))
+        elif article.headline != headline:
+            retitled.append(article)
+    ledger.amend(retitled)
+    return arrivals

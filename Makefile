@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: help demo test lint servers faults benchmarks tools dashboard
+.PHONY: help demo test lowest lint servers faults benchmarks tools dashboard
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -17,6 +17,14 @@ demo: $(VENV)/installed $(VENV)/kernels ## Watch stories form; ARGS=FILE for you
 test: $(VENV)/installed-dev ## Lint, check types and run every test; ARGS go to pytest
 	@$(MAKE) --no-print-directory --jobs 2 $(VENV)/kernels tools lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+lowest: $(VENV)/installed-dev tools ## Run the tests on the lowest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear $(VENV)/lowest
+	$(BIN)/uv pip compile pyproject.toml --extra semantic --resolution lowest-direct --quiet \
+		--python $(VENV)/lowest/bin/python --output-file $(VENV)/lowest/versions.txt
+	$(BIN)/uv pip install --editable '.[dev]' --quiet \
+		--python $(VENV)/lowest/bin/python --constraint $(VENV)/lowest/versions.txt
+	NUMBA_CACHE_DIR=$(CURDIR)/$(VENV)/lowest/kernels $(VENV)/lowest/bin/pytest $(ARGS)
 
 lint: $(VENV)/installed-dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check

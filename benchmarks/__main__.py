@@ -9,6 +9,7 @@ ALL = (
     "engine_scale",
     "commands",
     "costly",
+    "reading",
     "service_rate",
     "service_latency",
     "service_flat",

@@ -8,18 +8,27 @@ import json
 import multiprocessing
 import resource
 import sys
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from benchmarks.rig import table, timed
+from clustering.decoding.bad_records import BadRecord
 from clustering.engine import Engine, warm_up
 from clustering.model.settings import EngineSettings
-from consumer.errors import BadRecord, CommandError
+from consumer.errors import CommandError
 from consumer.input.records import MAX_RECORD_BYTES, Decoder
 from consumer.input.sources import read_sources
 
 MOST_SECONDS, MOST_MEGABYTES = 2, 200
+_CUT_OFF = 10
 _MARKS = "\u0301\u0316"
+_PROSE = " ".join(str(number**3 % 997) for number in range(1500)).encode()
+_ENTITIES = (
+    f'<!DOCTYPE rss [\n<!ENTITY a "{"x" * 100_000}">\n]>\n<rss><channel><item><title>'
+    f"{'&a;' * 100_000}</title></item></channel></rss>"
+)
 
 
 def filled(pattern, start=""):
@@ -45,6 +54,45 @@ def gzipped(start, piece, gigabytes=2):
     return lambda path: path.write_bytes(gzip.compress(start) + member * 100 * gigabytes)
 
 
+def plain(text):
+    return lambda path: path.write_text(text)
+
+
+def feed(pattern, start="", size=MAX_RECORD_BYTES):
+    item = "<rss><channel><item><title>Costly</title><description>{}</description></item>"
+    return lambda path: path.write_text(
+        item.format(filled(pattern, start)[:size]) + "</channel></rss>"
+    )
+
+
+def zipped(path):
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive, archive.open("news.csv", "w") as member:
+        member.writelines([b"title\n", *[b"x\n" * 10**6] * 100])
+
+
+def workbook(cells):
+    def write(path):
+        import xlsxwriter
+
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            for place, text in {(0, 0): "title", **cells}.items():
+                sheet.write_string(*place, text)
+
+    return write
+
+
+def parquet(length, rows):
+    def write(path):
+        import numpy as np
+        import pyarrow.parquet
+
+        titles = pyarrow.DictionaryArray.from_arrays(np.zeros(rows, np.int8), ["x" * length])
+        pyarrow.parquet.write_table(pyarrow.table({"title": titles}), path, store_schema=False)
+
+    return write
+
+
 CASES = {
     "Combining marks on one letter": record("text", _MARKS, "a"),
     "Combining marks in a title": record("title", _MARKS, "a"),
@@ -58,7 +106,29 @@ CASES = {
     "Nested `<nav>`": record("text", "<nav>", "<p>"),
     "Attributes of one tag": record("text", " a{}=1", "<p"),
     "Character references": record("text", "&#{};"),
+    "A language's name": record("lang", "x{} "),
+    "An address of parameters": record("url", "&utm_a{}=1", "https://wire.example/?"),
     "One huge gzipped line": gzipped(b'{"title": "', b"x"),
+    "One huge gzipped line of prose": gzipped(b'{"title": "', _PROSE),
+    "One huge gzipped cell": gzipped(b'title\n"', _PROSE),
+    "Gzipped empty lines": gzipped(b"", b"\n"),
+    "Gzipped empty objects": gzipped(b"[", b"{},"),
+    "A zip file that expands": zipped,
+    "A workbook of one shared string": workbook(
+        {(row, 0): "x" * 30_000 for row in range(1, 20_000)}
+    ),
+    "A workbook with one far cell": workbook({(1, 0): "Costly", (1_048_575, 16_383): "x"}),
+    "Parquet of one long string": parquet(4_000_000, 5000),
+    "Parquet of 20 million rows": parquet(1, 20_000_000),
+    "JSON of small objects": plain(
+        filled('"k{}": {"a{}": 1}, ', '{"title": "Costly", ') + '"z": 1}'
+    ),
+    "A feed of unclosed tags": feed("<b a{}='1'>"),
+    "A feed of unclosed tags, within the limit": feed("<b a{}='1'>", size=320_000),
+    "A feed of unclosed comments": feed("<!-- {}"),
+    "A feed of attributes": feed(" a{}='1'", "<p"),
+    "A feed of bare ampersands": feed("&a"),
+    "A feed whose entities expand": plain(_ENTITIES),
 }
 
 
@@ -72,6 +142,8 @@ def _cluster(path, engine):
 
 
 def _measure(path):
+    resource.setrlimit(resource.RLIMIT_CPU, (_CUT_OFF, _CUT_OFF))
+    resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
     engine = Engine(EngineSettings())
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     outcome, seconds = timed(_cluster, path, engine)
@@ -83,8 +155,11 @@ def _write(name, path):
 
 
 def _forked(function, *arguments):
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        return pool.apply(function, arguments)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        try:
+            return pool.submit(function, *arguments).result()
+        except (BrokenExecutor, MemoryError):
+            return "cut off", _CUT_OFF, 0
 
 
 def _rows(names, path):

@@ -1,19 +1,24 @@
 """The engine for notebooks and scripts: documents go in, and stories come out."""
 
 import time
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import datetime
 from typing import Any
 
 import msgspec
-import numpy as np
 
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.dates import AmbiguousDate, DateOrder, parse_time
+from clustering.decoding.decoder import FieldDecoder
+from clustering.decoding.field_values import plain
 from clustering.engine import Engine, Update
-from clustering.model.documents import Document, Record, Retraction, derive_id
+from clustering.frames import Listing, frame_rows
+from clustering.model.documents import Document, Record, Retraction
 from clustering.model.events import Event
+from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings, Profile
-from clustering.model.table import Story, Table
+from clustering.model.table import Membership, Story, Table
 from clustering.model.times import to_time
 
 Given = Document | Mapping[str, Any]
@@ -44,16 +49,20 @@ class Clusterer:
         self._engine = Engine(EngineSettings.for_profile(profile, **settings))
         self._table = Table()
 
-    def add(self, documents: Given | Iterable[Given]) -> list[Event]:
-        """Add or revise documents, as one batch. Raises BadDocumentsError once the rest are in."""
-        given = [documents] if isinstance(documents, Document | Mapping) else list(documents)
-        read: dict[int, Document] = {}
-        reasons: dict[int, str] = {}
-        for place, document in enumerate(given):
-            try:
-                read[place] = _document(document)
-            except (ValueError, OverflowError) as error:
-                reasons[place] = str(error)
+    def add(
+        self,
+        documents: Given | Iterable[Given] | Any,
+        *,
+        fields: Mapping[str, str] | None = None,
+        date_order: DateOrder | None = None,
+    ) -> list[Event]:
+        """Add or revise documents, or the rows of a data frame, as one batch.
+
+        `fields` and `date_order` are as the commands' options. Raises BadDocumentsError once the
+        good documents are in.
+        """
+        given = _listed(documents)
+        read, reasons = _decoded(given, FieldDecoder(fields, date_order, collection=True))
         places = _in_time_order(read)
         update = self._apply([read[place] for place in places])
         reasons |= {places[index]: reason for index, reason in update.rejected}
@@ -64,11 +73,27 @@ class Clusterer:
     def retract(self, ids: str | int | Iterable[str | int]) -> list[Event]:
         """Withdraw documents. An unknown id changes nothing."""
         given = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
-        return self._apply([Retraction(_id(_plain(id_))) for id_ in given]).events
+        string = FieldDecoder().string
+        return self._apply([Retraction(string("id", plain(id_))) for id_ in given]).events
 
-    def stories(self) -> list[Story]:
+    def stories(self) -> Listing[Story]:
         """Every story, open or closed, largest first."""
-        return self._table.stories()
+        return Listing(Story, self._table.stories())
+
+    def memberships(self) -> Listing[Membership]:
+        """Each article once for each story that holds it."""
+        stories = self._table.stories()
+        return Listing(Membership, (row for story in stories for row in story.memberships()))
+
+    def _repr_html_(self) -> str:
+        return self.stories()._repr_html_()
+
+    def __getstate__(self) -> tuple[EngineSettings, Rows, Table]:
+        return self._engine.settings, self._engine.rows(), self._table
+
+    def __setstate__(self, state: tuple[EngineSettings, Rows, Table]) -> None:
+        settings, rows, self._table = state
+        self._engine = Engine(settings, rows=rows)
 
     def _apply(self, records: Sequence[Record]) -> Update:
         update = self._engine.apply(records, now=time.time_ns() // 1_000_000)
@@ -77,60 +102,59 @@ class Clusterer:
         return update
 
 
-def _in_time_order(documents: Mapping[int, Document]) -> list[int]:
-    """Their places, oldest first and undated last. An id's versions keep the order given."""
-    times = {
-        document.id: to_time(document.published_at or document.received_at or datetime.max)
-        for document in documents.values()
-    }
-    return sorted(documents, key=lambda place: times[documents[place].id])
+def _listed(documents: Any) -> list[Given]:
+    if isinstance(documents, Document | Mapping):
+        return [documents]
+    rows = frame_rows(documents)
+    return list(documents if rows is None else rows)
 
 
-def _document(given: object) -> Document:
+def _decoded(
+    given: Sequence[Given], decoder: FieldDecoder
+) -> tuple[dict[int, Record], dict[int, str]]:
+    """By place, the records and the reasons for none."""
+    if given and isinstance(given[0], Mapping):
+        for hint in decoder.hints(given[0]):
+            warnings.warn(hint, stacklevel=3)
+    outcomes = [_record(document, decoder) for document in given]
+    read: dict[int, Record] = {}
+    reasons: dict[int, str] = {}
+    for place, outcome in enumerate(outcomes):
+        if isinstance(outcome, AmbiguousDate):  # A later date may have shown the order.
+            outcome = _record(given[place], decoder)
+        if isinstance(outcome, BadRecord):
+            reasons[place] = str(outcome)
+        else:
+            read[place] = outcome
+    return read, reasons
+
+
+def _record(given: object, decoder: FieldDecoder) -> Record | BadRecord:
     # A Struct's constructor checks no types, so a Document is read like any dict.
-    given = msgspec.structs.asdict(given) if isinstance(given, Document) else given
-    if not isinstance(given, Mapping):
-        raise ValueError(f"expected a dict or a Document, not {type(given).__name__}")
-    values = {name: _plain(given.get(name)) for name in Document.__struct_fields__}
-    fields = {name: value for name, value in values.items() if value is not None}
-    for name in fields.keys() & {"published_at", "received_at"}:
-        fields[name] = _moment(name, fields[name])
-    document = msgspec.convert(fields | {"id": _id(fields.get("id", ""))}, Document)
-    document.id = document.id or derive_id(
-        document.url or "",
-        document.title,
-        document.text,
-        document.source or "",
-        document.published_at,
-    )
-    return document
+    fields = msgspec.structs.asdict(given) if isinstance(given, Document) else given
+    if not isinstance(fields, Mapping):
+        return BadRecord(f"expected a dict or a Document, not {type(given).__name__}")
+    try:
+        record = decoder.from_object(fields)
+        if isinstance(record, Document) and (received := plain(fields.get("received_at"))):
+            record.received_at = parse_time(received)
+    except BadRecord as error:
+        return error.with_traceback(None)
+    return record
 
 
-def _plain(value: object) -> object:
-    """A value without NumPy's types, or None for a blank or a data frame's NaN or NaT."""
-    value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-    is_gap = isinstance(value, float | datetime) and value != value
-    return None if is_gap or (isinstance(value, str) and not value.strip()) else value
+def _in_time_order(records: Mapping[int, Record]) -> list[int]:
+    """Their places, oldest first and undated last. An id's versions keep the order given."""
+    times = {record.id: to_time(_date(record) or datetime.max) for record in records.values()}
+    return sorted(records, key=lambda place: times[records[place].id])
 
 
-def _id(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
-        return str(int(value))
-    raise ValueError(f"id must be a string or an integer, not {value!r:.80}")
-
-
-def _moment(field: str, value: object) -> datetime:
-    if isinstance(value, str | date):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(str(value).strip())
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    raise ValueError(f"{field} must be a datetime or an ISO 8601 date, not {value!r:.80}")
+def _date(record: Record) -> datetime | None:
+    return record.published_at or record.received_at if isinstance(record, Document) else None
 
 
 def _name(given: Given) -> object:
     if isinstance(given, Mapping):
-        names = (_plain(given.get(field)) for field in ("id", "url", "title"))
+        names = (plain(given.get(field)) for field in ("id", "url", "title"))
         return next((name for name in names if name is not None), given)
     return given.id if isinstance(given, Document) else given

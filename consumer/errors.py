@@ -16,19 +16,9 @@ class CommandError(Exception):
     """Ends the command. The message names the cause and, where there is one, the remedy."""
 
 
-class BadRecord(ValueError):
-    """One input record cannot be used. The message is short and says why."""
-
-
 def printable(text: str) -> str:
     """Spells out whatever a terminal would obey instead of showing, line breaks included."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def excerpt(value: object, limit: int = 60) -> str:
-    """The start of an untrusted value, quoted for a message."""
-    text = str(value)
-    return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
 def say(message: str) -> None:

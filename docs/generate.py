@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 import msgspec
 
+from clustering.decoding.decoder import FIELDS
 from clustering.model.events import Event, Member
 from consumer.cli.entry import starwire
-from consumer.input.records import FIELDS
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.metrics import reference
 from docs.schemas import schema_files

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from clustering.decoding.decoder import FIELDS
 from clustering.model import documents
 from clustering.model.events import SCHEMA_VERSION, Event
-from consumer.input.records import FIELDS
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.config import ServiceConfig
 from consumer.service.topic_names import Names

@@ -1,9 +1,8 @@
 """What goes into the engine."""
 
 from datetime import datetime
-from hashlib import blake2b
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 # These bound every event and stored row. The engine refuses a longer id, URL or text, and shortens
 # the title and source that it publishes.
@@ -37,9 +36,3 @@ class Retraction(Struct, gc=False):
 
 
 Record = Document | Retraction
-
-
-def derive_id(url: str, title: str, text: str, source: str, time: datetime | None) -> str:
-    """The source and time count as content: one wire story in two papers is two documents."""
-    identity = url.strip() or (title, text, source, time)
-    return blake2b(json.encode(identity), digest_size=12).hexdigest()

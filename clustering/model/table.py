@@ -22,6 +22,22 @@ class Story(Struct, gc=False):
     last_published_at: datetime | None
     members: list[Member]
 
+    def memberships(self) -> list["Membership"]:
+        return [Membership(self.cluster_id, *structs.astuple(member)) for member in self.members]
+
+
+class Membership(Struct, gc=False):
+    """A story's id, and then the fields of one of its members."""
+
+    cluster_id: str
+    id: str
+    primary: bool
+    title: str
+    url: str | None
+    source: str | None
+    published_at: datetime | None
+    reprint_of: str | None
+
 
 class Table:
     """It needs each cluster's events in order, but no order between clusters."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_args
 import click
 from click.core import ParameterSource
 
+from clustering.decoding.decoder import FIELDS
 from clustering.model.names import NEEDS_K, STREAMING, WHOLE_FILE, check
 from clustering.model.settings import EngineSettings, Profile
 from consumer.cli.values import (
@@ -24,7 +25,7 @@ from consumer.cli.values import (
 )
 from consumer.durations import spell
 from consumer.engine_options import EngineOptions
-from consumer.input.records import FIELDS, Decoder
+from consumer.input.records import Decoder
 from consumer.kafka.access import KafkaOptions
 
 Callback = Callable[..., Any]
@@ -192,8 +193,8 @@ input_options = _group(
         ),
         _option(
             ["--date-order"],
-            type=click.Choice(["dmy", "mdy"], case_sensitive=False),
-            help="How to read a date such as 01/02/2027: day first or month first.",
+            type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+            help="How to read a date such as 01/02/27: day, month or year first.",
         ),
     ],
 )

@@ -6,9 +6,9 @@ from itertools import chain
 
 import click
 
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.dates import parse_time
 from consumer.cli.values import Parsed, Topic
-from consumer.errors import BadRecord
-from consumer.input.dates import parse_time
 from consumer.service.config import ServiceConfig, Start
 
 

@@ -11,7 +11,7 @@ import click
 
 from clustering.model.names import WHOLE_FILE
 from consumer.durations import SECONDS, spell
-from consumer.input.sources import is_feed
+from consumer.input.feed_lists import is_feed
 
 _SPAN = re.compile(r"(\d+(?:\.\d+)?) ?(ms|[wdhms])")
 _LONGEST = timedelta(days=36_500)

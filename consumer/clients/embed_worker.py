@@ -20,10 +20,11 @@ import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from numpy.typing import NDArray
 
+from clustering.decoding.bad_records import BadRecord
 from clustering.model.documents import Document
 from consumer.clients.bookmarks import REBALANCING, Bookmarks, Note
 from consumer.clients.sending import LARGE_RECORDS
-from consumer.errors import BadRecord, CommandError
+from consumer.errors import CommandError
 from consumer.input.records import Decoder, parse_json
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.connections import connect, explain

@@ -7,14 +7,18 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from consumer.clients.sending import encoded
 from consumer.input.archive import Archive
-from consumer.input.problems import Problems
+from consumer.input.feed_lists import is_feed
+from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
-from consumer.input.sources import is_feed, read_sources
-from consumer.input.text import STANDARD_INPUT
+from consumer.input.sources import STANDARD_INPUT, read_files
 from consumer.progress import track
+
+if TYPE_CHECKING:
+    from consumer.input.feeds import Feeds
 
 Outgoing = tuple[str, str, bytes | None]
 """A record's place, key and value."""
@@ -27,21 +31,20 @@ class Supply:
         self._decoder = decoder
         self._problems = problems
         self._piped = STANDARD_INPUT in sources and _is_pipe()
-        self._feeds = None
-        if addresses := list(filter(is_feed, sources)):
-            from consumer.input.feeds import Feeds
-
-            self._feeds = Feeds(addresses)
+        self._addresses = list(filter(is_feed, sources))
         files = [s for s in sources if not is_feed(s) and not (self._piped and s == STANDARD_INPUT)]
-        self._archive = Archive(track(read_sources(files, decoder), "Reading"), problems)
+        entries = read_files(files, decoder, self._addresses)
+        self._archive = Archive(track(entries, "Reading"), problems)
+        self._feeds = _feeds(self._addresses)
 
     def rounds(self, poll: timedelta | None) -> Iterator[tuple[Iterable[Outgoing], int | None]]:
         """Runs of records, each with its length if known. With feeds and `poll` it never ends."""
         if self._archive:
             yield encoded(self._archive, self._archive.first_date), len(self._archive)
         if self._piped:
-            entries = read_sources([STANDARD_INPUT], self._decoder)
+            entries = read_files([STANDARD_INPUT], self._decoder, self._addresses)
             yield encoded(self._problems.sift(entries)), None
+            self._feeds = _feeds(self._addresses)
         while self._feeds:
             # Over days of polling feeds come and go, so their faults are told but not counted.
             problems = Problems() if poll else self._problems
@@ -64,6 +67,14 @@ def paced(records: Iterable[Outgoing], rate: float | None) -> Iterator[Outgoing]
             time.sleep(max(0, due - now))
             due = max(due, now - 0.1) + 1 / rate
         yield record
+
+
+def _feeds(addresses: Sequence[str]) -> "Feeds | None":
+    if not addresses:
+        return None
+    from consumer.input.feeds import Feeds
+
+    return Feeds(addresses)
 
 
 def _is_pipe() -> bool:

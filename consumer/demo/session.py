@@ -12,7 +12,7 @@ from consumer.clients.sending import Sender
 from consumer.demo.backlog import LARGEST_RECORD, Backlog
 from consumer.demo.embedded import embedded_broker, embedded_redis
 from consumer.engine_options import EngineOptions
-from consumer.input.problems import Problems
+from consumer.input.left_out import Problems
 from consumer.kafka.access import KafkaOptions
 from consumer.service.commit.batches import Batch
 from consumer.service.config import ServiceConfig

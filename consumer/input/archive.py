@@ -8,11 +8,12 @@ from tempfile import SpooledTemporaryFile
 
 import msgspec
 
+from clustering.decoding.bad_records import excerpt
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.times import believable
-from consumer.errors import counted, excerpt, say
-from consumer.input.files import Entry
-from consumer.input.problems import Problems
+from consumer.errors import counted, say
+from consumer.input.entries import Entry
+from consumer.input.left_out import Problems
 
 _IN_MEMORY = 200_000_000
 """Characters of text. Later documents wait on disk."""

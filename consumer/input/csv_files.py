@@ -1,113 +1,129 @@
 """CSV as spreadsheets save it: any usual separator, and perhaps a title above the header."""
 
 import csv
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from itertools import accumulate, chain
 
-from consumer.errors import BadRecord, counted, excerpt
-from consumer.input.names import fold
-from consumer.input.records import check_size
-from consumer.input.text import LONGEST_LINE, Item, Line, Unreadable, as_text
+from clustering.decoding.bad_records import BadRecord
+from consumer.errors import counted
+from consumer.input.cells import Header, as_header, as_rows
+from consumer.input.entries import Item
+from consumer.input.records import Decoder
+from consumer.input.unpacking import BLOCK, LONGEST_LINE, Line, Lines, as_text
 
 # The tab comes first so that a file of one column is not split at its commas.
 _SEPARATORS = "\t,;|"
 _LONGEST_HEADER = 100_000
-MISSING = frozenset(("null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n"))
-_WHOLE_NUMBER = re.compile(r"\d+\.0")
-_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
-_SPREADSHEET_DAY = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_ROWS_AT_ONCE = 500
 
 
-class Header(NamedTuple):
-    """The greater of two is the likelier to be the real one."""
-
-    known: int
-    """How many of the columns are fields of a document."""
-    width: int
-    separator: str
-    columns: list[str]
-
-
-def as_header(line: str, names: Mapping[str, str]) -> Header | None:
-    """The line as a header, if it names a column for the title or the text."""
-    spelling = {fold(name): name for name in names.values()}
-    candidates = []
+def csv_header(line: Line, decoder: Decoder) -> Header:
+    """The line as a header, under the separator that suits it best."""
+    text = line[1][:_LONGEST_HEADER].decode(errors="replace")
+    candidates = [as_header([], line[0], decoder)]
     for separator in _SEPARATORS:
         with suppress(csv.Error):
-            row = csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
-            columns = [spelling.get(fold(cell), cell.strip()) for cell in next(row, [])]
-            while columns and not columns[-1]:
-                columns.pop()
-            if names["title"] in columns or names["text"] in columns:
-                known = len(set(columns) & set(names.values()))
-                candidates.append(Header(known, len(columns), separator, columns))
-    return max(candidates, key=lambda header: header[:2], default=None)
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+            candidates.append(as_header(cells, line[0], decoder, separator))
+    return max(candidates, key=lambda header: (header.rank, len(header.columns)))
 
 
-def read_csv(
-    header: Header, header_line: int, lines: Iterator[Line], names: Mapping[str, str]
-) -> Iterator[Item]:
-    for name in names.values():
-        if header.columns.count(name) > 1:
-            raise Unreadable(header_line, f"two columns are called {name!r}")
-    csv.field_size_limit(LONGEST_LINE)
-    rows = csv.reader(
-        map(as_text, lines), delimiter=header.separator, skipinitialspace=True, strict=True
-    )
-    while True:
-        first = header_line + rows.line_num + 1
-        try:
-            cells = next(rows, None)
-            if cells is None:
-                return
-            if fields := _fields([cell.strip() for cell in cells], header, names):
-                yield first, fields
-        except csv.Error:
-            last = header_line + rows.line_num
-            span = f", which spoils the lines up to {last}" * (last > first)
-            yield first, BadRecord(f'a quote is out of place{span}; inside a cell, write " as ""')
-        except BadRecord as error:
-            yield first, error
+def read_csv(header: Header, blocks: Iterator[bytes], is_live: bool) -> Iterator[Item]:
+    """Arrow reads a large file for as long as it is regular, and the standard library the rest.
+
+    Arrow is several times quicker, but it takes a stray quote silently and counts no lines.
+    """
+    number, held = header.number + 1, b""
+    for block in blocks:
+        held += block
+        if len(block) < BLOCK // 4 or not (rows := _regular_rows(held, header.separator)):
+            break
+        size, heights = rows
+        columns = _arrow_columns(header, memoryview(held)[:size])
+        if not columns or len(columns[0]) != len(heights):
+            break
+        *numbers, number = accumulate(heights, initial=number)
+        yield as_rows(header, numbers, columns)
+        held = held[size:]
+    lines = Lines(chain([held], blocks), number)
+    yield from _read_any(header, number, lines, 1 if is_live else _ROWS_AT_ONCE)
 
 
-def _fields(cells: list[str], header: Header, names: Mapping[str, str]) -> dict[str, Any] | None:
-    """None for an empty row, and for the header again, as in files that were joined."""
-    if not any(cells):
+def _regular_rows(text: bytes, separator: str) -> tuple[int, list[int]] | None:
+    """The bytes that the whole rows take, and the lines of each. None if a quote is stray."""
+    import numpy as np
+
+    data = np.frombuffer(text, np.uint8)
+    quotes, breaks = np.flatnonzero(data == ord('"')), np.flatnonzero(data == ord("\n"))
+    last_lines = np.flatnonzero(quotes.searchsorted(breaks) % 2 == 0)
+    if not len(last_lines):
         return None
-    check_size(len("".join(cells).encode()))
-    if len(cells) < header.width or any(cells[header.width :]):
-        raise BadRecord(
-            f"the row has {counted(len(cells), 'cell')} and the header {header.width}; "
-            f"a cell that holds {header.separator!r} or a line break needs quotes"
+    data = data[: breaks[last_lines[-1]] + 1]
+    quotes = quotes[quotes < len(data)]
+    outside = data[quotes[::2] - 1].tobytes() + data[quotes[1::2] + 1].tobytes()
+    if outside.translate(None, b'"\r\n' + separator.encode()):
+        return None
+    return len(data), np.diff(last_lines, prepend=-1).tolist()
+
+
+def _arrow_columns(header: Header, rows: memoryview) -> list[list[str]] | None:
+    import pyarrow
+    import pyarrow.csv
+
+    names = list(map(str, range(len(header.columns))))
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.py_buffer(rows),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(rows), column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pyarrow.string())
+            ),
         )
-    fields: dict[str, Any] = dict(zip(header.columns, cells, strict=False))
-    if all(fold(cell[:100]) == fold(column) for column, cell in fields.items() if column):
+        return [column.to_pylist() for column in table.columns]
+    except ValueError:
         return None
-    for field, name in names.items():
-        if field not in ("title", "text") and name in fields:
-            fields[name] = _typed(field, fields[name])
-    if fields.get("retracted", "").casefold() == "true":
-        fields["retracted"] = True
-    return fields
 
 
-def _typed(field: str, cell: str) -> object:
-    if not cell or cell.casefold() in MISSING:
-        return None
-    if field == "id" and _ROUNDED_NUMBER.fullmatch(cell):
-        # Such ids collide, and each article would replace the last as its revision.
-        raise BadRecord(f"a spreadsheet rounded the id to {excerpt(cell)}; save the column as text")
-    if field == "id" and _WHOLE_NUMBER.fullmatch(cell):
-        return cell.removesuffix(".0")
-    if field == "published_at" and _SPREADSHEET_DAY.fullmatch(cell):
-        seconds = round(float(cell.replace(",", ".")) * 86_400)
-        return (_SPREADSHEET_EPOCH + timedelta(seconds=seconds)).isoformat()
-    if field == "vector":
-        with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-    return cell
+def _read_any(header: Header, start: int, lines: Lines, at_once: int) -> Iterator[Item]:
+    csv.field_size_limit(LONGEST_LINE)
+    texts = (as_text(*line) for line in lines)
+    reader = csv.reader(texts, delimiter=header.separator, skipinitialspace=True, strict=True)
+    width = len(header.columns)
+    needed = max(n for n, name in enumerate(header.columns, 1) if name)
+    rows: dict[int, list[str]] = {}
+
+    def gathered() -> Iterator[Item]:
+        if rows:
+            yield as_rows(header, list(rows), list(zip(*rows.values(), strict=True)))
+            rows.clear()
+
+    while True:
+        first, fault = start + reader.line_num, None
+        try:
+            cells = next(reader)
+        except StopIteration:
+            break
+        except csv.Error:
+            last = start + reader.line_num - 1
+            span = f", which spoils the lines up to {last}" * (last > first)
+            fault = f'a quote is out of place{span}; inside a cell, write " as ""'
+        except Exception:
+            yield from gathered()
+            raise
+        else:
+            if len(cells) >= needed and not "".join(cells[needed:]).strip():
+                rows[first] = cells if len(cells) == width else (cells + [""] * width)[:width]
+            elif "".join(cells).strip():
+                fault = (
+                    f"the row has {counted(len(cells), 'cell')} and the header {needed}; "
+                    f"a cell that holds {header.separator!r} or a line break needs quotes"
+                )
+        if fault or len(rows) >= at_once:
+            yield from gathered()
+        if fault:
+            yield first, BadRecord(fault)
+    yield from gathered()

@@ -1,72 +1,140 @@
-"""RSS and Atom, as the fields of documents."""
+"""RSS, Atom and JSON Feed, as the fields of documents."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
-from urllib.parse import urljoin
+from xml.sax import SAXException
 
 import feedparser
 
-from consumer.errors import BadRecord
-from consumer.input.dates import parse_time
-from consumer.input.text import Item, Unreadable
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.dates import parse_time
+from consumer.input.entries import Item
+from consumer.input.feed_ids import FeedIds, Identity, absolute
+from consumer.input.records import JSON_ERRORS, LENIENT_JSON, Decoder
+from consumer.input.unpacking import Unreadable
+from consumer.input.wrappers import articles_in
+
+Fields = dict[str, Any]
+
+_ROOT = re.compile(rb"(?s).{0,4000}?<(?:\w+:)?(?:rss|feed|RDF)\b[^>]{0,4000}>")
+_ITEM = re.compile(rb"(?=<(?:\w{1,20}:)?(?:item|entry)[\s>])")
+_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+_PICTURES = re.compile(rb"""xmlns:(\w{1,20})=["'][^"']{0,50}/mrss""")
+_REFERENCE = re.compile(rb"&#([xX][\da-fA-F]+|\d+);")
+_MOST_MARKS = 50_000
+"""Of tags, attributes and references in one item. feedparser takes a step in Python for each."""
+_UNREADABLE = f"the item is malformed, or has over {_MOST_MARKS:,} tags and references"
 
 
-def read_feed(content: bytes, address: str = "", content_type: str = "") -> Iterator[Item]:
-    """Items are numbered from 1. `address` resolves relative links."""
-    headers = {"content-type": content_type or "application/xml"}
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # As a stream, since feedparser takes bytes for a file name. The engine strips HTML.
-            feed = feedparser.parse(
-                io.BytesIO(content),
-                response_headers=headers,
-                sanitize_html=False,
-                resolve_relative_uris=False,
-            )
-    except (ValueError, OverflowError, RecursionError, AssertionError):
-        raise Unreadable(1, "the feed is malformed") from None
-    if not feed.get("version") and not feed.entries:
+class FeedReader:
+    """Reads one feed, once or poll after poll. Items are numbered from 1."""
+
+    def __init__(self, address: str = "") -> None:
+        self._ids = FeedIds(address)
+
+    def read(self, content: bytes, content_type: str = "", base: str = "") -> Iterator[Item]:
+        """`base` resolves relative links. Raises Unreadable if this is no feed."""
+        is_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+        home, items = _json_items(content) if is_json else _xml_items(content, content_type)
+        good = [item for item in items if isinstance(item, dict)]
+        identities = [
+            Identity(*(str(i[f] or "") for f in ("id", "url", "title", "text"))) for i in good
+        ]
+        for item, identity, id_ in zip(
+            good, identities, self._ids.of(identities, home), strict=True
+        ):
+            item["id"] = id_ if identity.guid or identity.link else None
+            item["url"] = absolute(identity.link, base)
+        return enumerate(items, 1)
+
+
+def _json_items(content: bytes) -> tuple[str, list[Fields | BadRecord]]:
+    decoder = Decoder(collection=True)
+    with suppress(*JSON_ERRORS):
+        found = articles_in(LENIENT_JSON.decode(content.decode("utf-8-sig")), decoder)
+        if found is not None:
+            return "", [decoder.pick(item) for item in found if isinstance(item, dict)]
+    raise Unreadable(1, "this is JSON, but not a feed")
+
+
+def _xml_items(content: bytes, content_type: str) -> tuple[str, list[Fields | BadRecord]]:
+    content = _harmless(content)
+    head, *pieces = _ITEM.split(content)
+    feed = None if any(map(_is_tangled, (head, *pieces))) else _parsed(content, content_type)
+    if feed and not isinstance(feed.get("bozo_exception"), SAXException):
+        entries, channel = feed.entries, feed.feed
+    else:
+        # A fault in one item can take in all that follow, so each is read alone.
+        root = found[0] if (found := _ROOT.match(head)) else b"<rss>"
+        feed = _parsed(root if _is_tangled(head) else head, content_type)
+        parts = (None if _is_tangled(p) else _parsed(root + p, content_type) for p in pieces)
+        entries = [part.entries[0] if part and part.entries else None for part in parts]
+        channel = feed.feed if feed else {}
+    if not entries and not (feed and feed.get("version")):
         raise Unreadable(1, "this is not an RSS or Atom feed")
-    for number, entry in enumerate(feed.entries, 1):
-        yield number, _fields(entry, feed.feed, address)
-    # feedparser forgives most faults, but a feed that stops short has lost items.
-    if "no element found" in str(feed.get("bozo_exception", "")):
-        yield len(feed.entries) + 1, BadRecord("the feed is cut short")
+    items = [_fields(e, channel) if e else BadRecord(_UNREADABLE) for e in entries]
+    if b"\0" not in content[:4] and not _END.search(content) and (not feed or feed.bozo):
+        items.append(BadRecord("the feed is cut short"))
+    return channel.get("link") or channel.get("title", ""), items
 
 
-def _fields(entry: Any, channel: Any, address: str) -> dict[str, Any]:
-    id_ = entry.get("id")
-    if id_ and ":" not in id_:
-        # A bare number is unique only within its own feed.
-        id_ = f"{address or channel.get('link') or channel.get('title', '')}#{id_}"
-    texts = [
-        entry.get("summary", ""),
-        *(part.get("value", "") for part in entry.get("content", [])),
-    ]
+def _is_tangled(piece: bytes) -> bool:
+    return sum(map(piece.count, b"<&=")) > _MOST_MARKS
+
+
+def _harmless(content: bytes) -> bytes:
+    """Disarms what feedparser takes for the text, as a picture's caption, or stumbles over."""
+    prefixes = {b"media", b"gml", b"georss", *_PICTURES.findall(content)[:10]}
+    content = re.sub(rb"(</?(?:%s):)" % b"|".join(prefixes), rb"\1unread-", content)
+    return _REFERENCE.sub(lambda found: found[0] if _is_character(found[1]) else b" ", content)
+
+
+def _is_character(digits: bytes) -> bool:
+    code = int(digits[1:], 16) if digits[0] in b"xX" else int(digits[:20])
+    is_printed = 0x20 <= code < 0xD800 or 0xE000 <= code < 0xFFFE or 0x10000 <= code < 0x110000
+    return is_printed or code in (9, 10, 13)
+
+
+def _parsed(content: bytes, content_type: str) -> Any:
+    headers = {"content-type": content_type or "application/xml"}
+    # feedparser can raise nearly anything on what it does not expect.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        # As a stream, since feedparser takes bytes for a file name. The engine strips HTML.
+        return feedparser.parse(
+            io.BytesIO(content),
+            response_headers=headers,
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+    return None
+
+
+def _fields(entry: Any, channel: Any) -> Fields:
+    parts = [*entry.get("content", []), entry.get("summary_detail"), entry.get("title_detail")]
+    parts = [part for part in parts if isinstance(part, dict)]
+    texts = [entry.get("summary", ""), *(p.get("value", "") for p in entry.get("content", []))]
+    languages = [entry.get("language"), *(part.get("language") for part in parts)]
+    link, shared = entry.get("link", ""), channel.get("language")
+    source = entry.get("source")
     return {
-        "id": id_,
+        "id": entry.get("id"),
         "title": entry.get("title"),
         "text": max(texts, key=len),
         "published_at": _time(entry),
-        "url": _link(entry, address),
-        "source": entry.get("source", {}).get("title") or channel.get("title"),
-        "lang": channel.get("language"),
+        # feedparser takes an id for the link if there is no other, even one that is no address.
+        "url": None if link == entry.get("id") and not _is_address(link) else link,
+        "source": (isinstance(source, dict) and source.get("title")) or channel.get("title"),
+        "lang": next((lang for lang in languages if lang and lang != shared), shared),
     }
 
 
-def _link(entry: Any, address: str) -> str | None:
-    """feedparser takes an id for the link if there is no other, even one that is no address."""
-    link: str = entry.get("link", "")
-    if not link or (link == entry.get("id") and "/" not in link):
-        return None
-    try:
-        return urljoin(address, link)
-    except ValueError:
-        return None
+def _is_address(link: str) -> bool:
+    return link.startswith("/") or "://" in link
 
 
 def _time(entry: Any) -> str | None:
@@ -75,6 +143,6 @@ def _time(entry: Any) -> str | None:
         if name in entry:
             with suppress(BadRecord):
                 return parse_time(entry[name]).isoformat()
-            with suppress(TypeError, ValueError):
+            with suppress(TypeError, ValueError, KeyError):
                 return datetime(*entry[f"{name}_parsed"][:6]).isoformat()
     return None

@@ -1,18 +1,21 @@
-"""Polls RSS and Atom feeds, and passes on what is new or changed."""
+"""Polls feeds, and passes on what is new or changed."""
 
 import time
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from importlib.metadata import version
 
 import httpx
 
-from consumer.errors import BadRecord, CommandError
-from consumer.input.feed_files import read_feed
-from consumer.input.files import Entry, decode_items
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.dates import parse_time
+from consumer.errors import CommandError
+from consumer.input.entries import Entries, Entry
+from consumer.input.feed_files import FeedReader
 from consumer.input.records import Decoder
-from consumer.input.text import Unreadable
+from consumer.input.unpacking import Unreadable
 
 MAX_FEED_BYTES = 20 << 20
 TIMEOUT = 10.0
@@ -20,10 +23,16 @@ TIMEOUT = 10.0
 
 _REMEMBERED_ITEMS = 10_000
 _AT_ONCE = 32
+_MOST_POLLS_SKIPPED = 31
+_LONGEST_WAIT = 86_400.0
 
 
 class FeedDown(Exception):
-    """One feed gave nothing this time."""
+    """One feed gave nothing this time. `wait` is the seconds for which it asked to be left."""
+
+    def __init__(self, reason: str, wait: float | None = None) -> None:
+        super().__init__(reason if wait is None else f"{reason}; it asks to wait {wait:.0f} s")
+        self.wait = wait
 
 
 class Feed:
@@ -38,6 +47,21 @@ class Feed:
         """The address without its password or query, which may hold a key."""
         self._validators: dict[str, bytes] = {}
         self._seen: OrderedDict[int, None] = OrderedDict()
+        self._reader = FeedReader(str(self._url))
+        self._failures = self._polls_to_skip = 0
+        self._not_before = 0.0
+
+    def takes_turn(self, now: float) -> bool:
+        """Whether to ask it in this poll. Each failure in a row doubles the gap."""
+        self._polls_to_skip -= 1
+        return self._polls_to_skip < 0 and now >= self._not_before
+
+    def record(self, fault: FeedDown | None, now: float) -> None:
+        self._failures = self._failures + 1 if fault else 0
+        if fault and fault.wait is not None:
+            self._not_before = now + fault.wait
+        elif fault:
+            self._polls_to_skip = min(2 ** (self._failures - 1) - 1, _MOST_POLLS_SKIPPED)
 
     def poll(self, client: httpx.Client, timeout: float) -> list[Entry]:
         """The items that differ from the last time. Raises FeedDown."""
@@ -46,8 +70,8 @@ class Feed:
             if response.status_code == httpx.codes.NOT_MODIFIED:
                 return []
             base = str(response.url.copy_with(userinfo=b"", query=None))
-            items = read_feed(content, base, response.headers.get("content-type", ""))
-            entries = list(decode_items(items, f"{self.name}: item ", Decoder()))
+            items = self._reader.read(content, response.headers.get("content-type", ""), base)
+            entries = list(Entries(f"{self.name}: item ", Decoder()).of(items))
         except httpx.TimeoutException:
             raise FeedDown(f"no full answer in {timeout:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, Unreadable) as error:
@@ -63,7 +87,8 @@ class Feed:
         content = bytearray()
         with client.stream("GET", self._url, headers=headers, timeout=timeout) as response:
             if response.is_error:
-                raise FeedDown(f"HTTP {response.status_code} {response.reason_phrase}")
+                reason = f"HTTP {response.status_code} {response.reason_phrase}"
+                raise FeedDown(reason, _retry_after(response))
             for chunk in response.iter_bytes():
                 content += chunk
                 if len(content) > MAX_FEED_BYTES:
@@ -75,7 +100,7 @@ class Feed:
     def _changed(self, entries: list[Entry]) -> list[Entry]:
         changed = []
         for entry in entries:
-            digest = hash(repr(entry.fields))
+            digest = hash(repr(entry.fields or entry.record))
             if digest not in self._seen:
                 changed.append(entry)
             self._seen[digest] = None
@@ -85,30 +110,46 @@ class Feed:
         return changed
 
 
+def _retry_after(response: httpx.Response) -> float | None:
+    """Seconds or a date. A date is compared with the server's own clock."""
+    value = response.headers.get("retry-after", "").strip()
+    try:
+        if value.isdecimal():
+            return min(float(value), _LONGEST_WAIT)
+        sent = response.headers.get("date") or datetime.now(UTC)
+        return min(max((parse_time(value) - parse_time(sent)).total_seconds(), 0), _LONGEST_WAIT)
+    except BadRecord:
+        return None
+
+
 class Feeds:
     def __init__(self, addresses: Sequence[str], timeout: float = TIMEOUT) -> None:
-        self._feeds = [Feed(address) for address in addresses]
+        self._feeds = [Feed(address) for address in dict.fromkeys(addresses)]
         self._timeout = timeout
         self._any_answered = False
 
-    def poll(self) -> list[Entry]:
-        """Asks all the feeds at once. One that fails gives an entry that says why.
+    def poll(self, clock: Callable[[], float] = time.monotonic) -> list[Entry]:
+        """Asks at once all the feeds that are due. One that fails gives an entry that says why.
 
         Raises CommandError while none has ever answered, as the addresses must then be wrong.
         """
+        due = [feed for feed in self._feeds if feed.takes_turn(clock())]
         agent = {"User-Agent": f"starwire/{version('starwire')}"}
         with (
             httpx.Client(headers=agent, follow_redirects=True) as client,
             ThreadPoolExecutor(_AT_ONCE) as pool,
         ):
-            answers = [pool.submit(feed.poll, client, self._timeout) for feed in self._feeds]
+            answers = [pool.submit(feed.poll, client, self._timeout) for feed in due]
         entries: list[Entry] = []
-        for feed, answer in zip(self._feeds, answers, strict=True):
+        for feed, answer in zip(due, answers, strict=True):
             try:
                 entries += answer.result()
+                feed.record(None, clock())
                 self._any_answered = True
-            except FeedDown as error:
-                entries.append(Entry(feed.name, BadRecord(error)))
+            except FeedDown as fault:
+                entries.append(Entry(feed.name, BadRecord(fault)))
+                feed.record(fault, clock())
+                self._any_answered |= fault.wait is not None
         if not self._any_answered:
             causes = "; ".join(f"{entry.place}: {entry.record}" for entry in entries)
             raise CommandError(f"cannot read {causes}")

@@ -1,49 +1,40 @@
-"""JSON lines, a JSON array, an API's answer that wraps one, or objects spread over lines."""
+"""JSON lines, or JSON values that are spread over lines or fill the file."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
-from consumer.errors import BadRecord
-from consumer.input.names import respell
+from clustering.decoding.bad_records import BadRecord
+from consumer.input.entries import Item
 from consumer.input.records import (
     JSON_ERRORS,
     LENIENT_JSON,
-    as_object,
-    check_size,
+    MAX_RECORD_BYTES,
+    Decoder,
     json_problem,
-    look_up,
+    too_large,
 )
-from consumer.input.text import Item, Line, Unreadable, as_text
+from consumer.input.unpacking import Line, Lines, Unreadable, as_text
+from consumer.input.wrappers import articles_in
 
 _MOST_BROKEN = 100
 """Python scans the text from its start to describe each syntax error."""
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 
-def read_json(first: Line, rest: Iterator[Line], names: Mapping[str, str]) -> Iterator[Item]:
+def read_json(first: Line, lines: Lines, decoder: Decoder) -> Iterator[Item]:
     """`first` opens with a bracket. Only JSON lines are read as they arrive."""
-    number, opening = first[0], first[1].strip()
     head = [first]
-    try:
-        value = LENIENT_JSON.decode(opening.decode())
-    except JSON_ERRORS:
-        value = None
-    if not _is_article(value, names):
-        # Either one value that fills the file, or JSON lines that begin with a bad one.
-        for line in rest:
-            head.append(line)
-            if line[1].strip():
-                break
-        following = head[-1][1] if len(head) > 1 else b""
-        spread = opening in (b"{", b"[") or (value is None and following[:1].isspace())
-        spread = spread or (value is None and opening.startswith(b"[{"))
-        if spread or (value is not None and not following.strip()):
-            yield from _values("".join(map(as_text, chain(head, rest))), number, names)
-            return
-    yield from read_json_lines(chain(head, rest))
+    is_spread = len(first[1]) > MAX_RECORD_BYTES
+    if not is_spread and not _is_json(opening := first[1].strip()):
+        # Either the start of a longer value, or JSON lines that begin with a bad one.
+        head += islice((line for line in lines if line[1].strip()), 1)
+        is_spread = opening.endswith((b"{", b"[")) or opening.startswith(b"[{")
+        is_spread = is_spread or (len(head) > 1 and head[1][1][:1] in b' \t"')
+    if is_spread:
+        return _values(as_text(first[0], b"".join(lines.rest(head))), first[0], decoder)
+    return read_json_lines(chain(head, lines))
 
 
 def read_json_lines(lines: Iterable[Line]) -> Iterator[Item]:
@@ -52,7 +43,15 @@ def read_json_lines(lines: Iterable[Line]) -> Iterator[Item]:
             yield number, record
 
 
-def _values(text: str, number: int, names: Mapping[str, str]) -> Iterator[Item]:
+def _is_json(line: bytes) -> bool:
+    try:
+        LENIENT_JSON.decode(line.decode(errors="replace"))
+    except JSON_ERRORS:
+        return False
+    return True
+
+
+def _values(text: str, number: int, decoder: Decoder) -> Iterator[Item]:
     """Takes the values one at a time, so that each has a line and a bad one spoils no other."""
     position = counted = broken = 0
     in_array = False
@@ -73,12 +72,10 @@ def _values(text: str, number: int, names: Mapping[str, str]) -> Iterator[Item]:
                 raise Unreadable(number, json_problem(error)) from None
             yield number, BadRecord(json_problem(error))
             continue
-        wrapped = None if in_array else _wrapped_articles(value, names)
-        if wrapped is None:
-            yield number, _checked(value, text[start:position])
-        else:
-            for article in wrapped:
-                yield number, _checked(article, json.dumps(article, ensure_ascii=False))
+        articles = articles_in([value], decoder) or ()
+        # No character takes more than four bytes.
+        is_large = 4 * (position - start) > MAX_RECORD_BYTES
+        yield from ((number, _checked(article) if is_large else article) for article in articles)
     if in_array:
         raise Unreadable(number, "the array is never closed: the file is cut short")
 
@@ -95,28 +92,9 @@ def _next_object(text: str, start: int) -> int:
     return found.end() if found else len(text)
 
 
-def _checked(value: object, source: str) -> dict[str, Any] | BadRecord:
+def _checked(article: object) -> object:
     try:
-        check_size(len(source.encode(errors="replace")))
-        return as_object(value)
-    except BadRecord as error:
-        return error
-
-
-def _is_article(value: object, names: Mapping[str, str]) -> bool:
-    if not isinstance(value, dict):
-        return False
-    fields = respell(value, frozenset(names.values()))
-    return any(look_up(fields, names[field]) for field in ("title", "text"))
-
-
-def _wrapped_articles(value: object, names: Mapping[str, str]) -> list[object] | None:
-    """The articles of an answer such as {"status": "ok", "articles": [...]}."""
-    if not isinstance(value, dict) or _is_article(value, names):
-        return None
-    arrays = [
-        inner
-        for inner in value.values()
-        if isinstance(inner, list) and any(_is_article(item, names) for item in inner)
-    ]
-    return arrays[0] if len(arrays) == 1 else None
+        size = len(json.dumps(article, ensure_ascii=False).encode(errors="replace"))
+    except RecursionError as error:
+        return BadRecord(json_problem(error))
+    return too_large(size) if size > MAX_RECORD_BYTES else article

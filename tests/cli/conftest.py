@@ -133,8 +133,11 @@ class _FeedHandler(BaseHTTPRequestHandler):
         body = site.pages.get(path)
         tag = f'"{hash(body)}"'
         status = 404 if body is None else 304 if self.headers["If-None-Match"] == tag else 200
+        status, headers = site.answers.get(path, (status, {}))
         site.statuses.append(status)
-        self.send_response(status)
+        self.send_response_only(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.send_header("ETag", tag)
         self.end_headers()
         if status == 200:
@@ -149,6 +152,8 @@ class FeedSite(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _FeedHandler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages, self.statuses, self.closing = {}, [], threading.Event()
+        self.answers = {}
+        """For a path, the status and the headers to give whatever is asked."""
 
     def publish(self, articles, path="/rss"):
         names = {"guid": "url", "title": "title", "description": "text", "pubDate": "published_at"}

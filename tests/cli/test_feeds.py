@@ -58,3 +58,99 @@ def test_a_feed_clusters_from_its_address_or_from_a_file(starwire, site, sample,
     (tmp_path / "saved.xml").write_text(site.pages["/rss"])
     assert starwire("cluster", tmp_path / "saved.xml").out == live.out
     assert {id_ for line in live.lines for id_ in line["members"]} == {a["url"] for a in sample}
+
+
+def rss(*items):
+    return f'<rss version="2.0"><channel><title>Post</title>{"".join(items)}</channel></rss>'
+
+
+def item(title, guid="7", link=""):
+    guid = f'<guid isPermaLink="false">{guid}</guid>'
+    return f"<item><title>{title}</title>{guid}<link>{link}</link></item>"
+
+
+def ids(polled):
+    return [entry.record.id for entry in polled.poll()]
+
+
+def test_feeds_that_differ_in_their_query_share_no_id_and_show_no_key(site):
+    site.pages["/rss"] = rss(item("Owl seen"))
+    queries = ("id=1&api_key=hush", "id=2&api_key=hush", "id=1&api_key=renewed", "hush")
+    first, second, renewed, bare = ids(Feeds([f"{site.url}/rss?{query}" for query in queries]))
+    assert first == renewed
+    assert len({first, second, bare}) == 3
+    assert "hush" not in first + bare
+
+
+def test_a_redirect_changes_no_id(site):
+    site.pages["/old"] = site.pages["/new/rss"] = rss(item("Owl"), item("Hawk", "", "hawk"))
+    before = ids(Feeds([f"{site.url}/old"]))
+    site.answers["/old"] = 301, {"Location": "/new/rss"}
+    owl, hawk = Feeds([f"{site.url}/old"]).poll()
+    assert [owl.record.id, hawk.record.id] == before
+    assert hawk.record.url == f"{site.url}/new/hawk"
+
+
+def test_items_that_come_to_share_a_guid_keep_their_ids(site):
+    owl, hawk = (item(bird, "none", f"https://post.example/{bird}") for bird in ("owl", "hawk"))
+    polled = Feeds([f"{site.url}/rss"])
+    site.pages["/rss"] = rss(owl)
+    (first,) = ids(polled)
+    site.pages["/rss"] = rss(hawk, owl)
+    (second,) = ids(polled)
+    site.pages["/rss"] = rss(hawk.replace(">hawk<", ">Revised<"))
+    assert ids(polled) == [second] != [first]
+
+
+def test_a_json_feed_is_polled(site):
+    site.pages["/json"] = """{"version": "https://jsonfeed.org/version/1.1", "title": "Post",
+        "items": [{"id": "7", "content_text": "Owl seen", "date_published": "2026-11-09"}]}"""
+    (entry,) = Feeds([f"{site.url}/json"]).poll()
+    day = datetime(2026, 11, 9, tzinfo=UTC)
+    assert entry.record == Document(f"{site.url}/json#7", "", "Owl seen", day, source="Post")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Retry-After": "600"},
+        {"Retry-After": "Mon, 09 Nov 2026 06:10:00 GMT", "Date": "Mon, 09 Nov 2026 06:00:00 GMT"},
+    ],
+)
+def test_a_feed_is_left_for_as_long_as_it_asks(site, sample, headers):
+    polled = Feeds([site.publish(sample[:1])])
+    site.answers["/rss"] = 429, headers
+    (fault,) = polled.poll(lambda: 0)
+    assert "asks to wait 600 s" in str(fault.record)
+    site.answers.clear()
+    assert polled.poll(lambda: 599) == []
+    assert len(polled.poll(lambda: 600)) == 1
+    assert site.statuses == [429, 200]
+
+
+def test_a_failing_feed_is_asked_ever_less_often_until_it_answers(site, sample):
+    polled = Feeds([site.publish(sample[:1])])
+    polled.poll()
+    site.answers["/rss"] = 500, {}
+    assert [number for number in range(16) if polled.poll()] == [0, 1, 3, 7, 15]
+    site.answers.clear()
+    for _ in range(18):
+        polled.poll()
+    assert site.statuses[6:] == [304] * 3
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "# Mine\n{0}\n\n{1}\n{0}\n",
+        '<?xml version="1.0"?>\n<opml><body><outline text="Home & away"><outline xmlUrl="{0}"/>'
+        '</outline><outline xmlUrl="{1}?a=1&b=2"/></body></opml>',
+    ],
+    ids=["lines", "opml"],
+)
+def test_a_list_of_feeds(starwire, site, sample, tmp_path, listing):
+    addresses = site.publish(sample[:3], "/a"), site.publish(sample[3:5], "/b")
+    (tmp_path / "feeds").write_text(listing.format(*addresses))
+    listed = starwire("cluster", tmp_path / "feeds")
+    assert (listed.status, listed.out) == (0, starwire("cluster", *addresses).out)
+    assert site.statuses == [200] * 4

@@ -67,10 +67,10 @@ def test_a_missing_id_is_the_one_that_the_service_derives(fields):
     ("bad", "message"),
     [
         ({"id": "b"}, r"\('b'\): .*neither a title nor a text"),
-        ({"id": "b", "title": 7}, r"\('b'\): .*str.*title"),
+        ({"id": "b", "title": 7}, r"\('b'\): title must be a string"),
         ({"id": "b", "title": COMET, "published_at": "soon"}, r"\('b'\): .*ISO 8601"),
         ({"id": 1.5, "title": COMET}, r"\(1.5\): id must be"),
-        (Document("b", text=["comet"]), r"\('b'\): .*str.*text"),
+        (Document("b", text=["comet"]), r"\('b'\): text must be a string"),
         ("comet", r"\('comet'\): expected a dict"),
     ],
 )

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from consumer.errors import BadRecord
-from consumer.input.dates import AmbiguousDate, parse_time
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.dates import AmbiguousDate, parse_time
 
 MORNING = datetime(2026, 12, 28, 9, 30, tzinfo=UTC)
 
@@ -21,6 +21,10 @@ MORNING = datetime(2026, 12, 28, 9, 30, tzinfo=UTC)
         "2026/12/28 09:30",
         "20261228T093000Z",
         "20261228093000",
+        "202612280930",
+        202612280930,
+        202612280930.0,
+        "20261228093000000",
         "Mon, 28 Dec 2026 09:30:00 GMT",
         "Mon, 28 Dec 2026 10:30:00 +0100",
         "Mon, 28 Dec 2026 09:30:00 -0000",
@@ -47,7 +51,7 @@ def test_spellings_of_one_moment(spelling):
 @pytest.mark.parametrize(
     "value",
     [
-        *("yesterday", "2026", "March 2026", "March 5", "09:30", "2026-02-30", "Friday"),
+        *("yesterday", "2026", "261228", "March 2026", "March 5", "09:30", "2026-02-30", "Friday"),
         *("Mon, 31 Feb 2026 09:30:00 GMT", "9" * 500, "0001-01-01T00:00:00+10:00"),
         *(True, [2026], 1e300, float("nan")),
     ],
@@ -58,15 +62,33 @@ def test_what_is_not_a_whole_date_is_refused(value):
 
 
 def test_the_order_of_day_and_month_is_never_guessed():
-    with pytest.raises(AmbiguousDate, match="--date-order"):
+    with pytest.raises(AmbiguousDate, match="the day or the month first"):
         parse_time("01/02/2026")
-    assert parse_time("01/02/2026", "dmy").month == 2
-    assert parse_time("01/02/2026", "mdy").month == 1
-    assert parse_time("2026/01/02", "dmy").month == 1
+    assert parse_time("01/02/2026", frozenset(["dmy"])).month == 2
+    assert parse_time("01/02/2026", frozenset(["mdy"])).month == 1
+    assert parse_time("2026/01/02", frozenset(["dmy"])).month == 1
     with pytest.raises(BadRecord, match="not in the order"):
-        parse_time("02/13/2026", "dmy")
+        parse_time("02/13/2026", frozenset(["dmy"]))
 
 
 def test_a_zone_with_several_meanings_is_refused():
     with pytest.raises(BadRecord, match="unclear zone 'IST'"):
         parse_time("28 Dec 2026 15:00 IST")
+
+
+@pytest.mark.parametrize(
+    ("text", "utc"),
+    [
+        ("July 4, 2026 6:10 PM ET", "2026-07-04T22:10"),
+        ("Jan. 4, 2026, 6:10 p.m. ET", "2026-01-04T23:10"),
+        ("2026-07-04 06:10 CT", "2026-07-04T11:10"),
+        ("4 Jan 2026 06:10 (MT)", "2026-01-04T13:10"),
+        ("7/14/2026 6:10 AM PT", "2026-07-14T13:10"),
+        ("4 Jan 2026 06:10 +0530 (IST)", "2026-01-04T00:40"),
+        ("7/14/2026 12:10 AM", "2026-07-14T00:10"),
+        ("7/14/2026 12:10 PM", "2026-07-14T12:10"),
+        ("87-10-19", "1987-10-19T00:00"),
+    ],
+)
+def test_zones_and_clocks(text, utc):
+    assert parse_time(text) == datetime.fromisoformat(utc + "Z")

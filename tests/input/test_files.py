@@ -1,13 +1,15 @@
 import gzip
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clustering.decoding.bad_records import BadRecord
 from clustering.model.documents import Document, Retraction
-from consumer.errors import BadRecord, CommandError
+from consumer.errors import CommandError
 from consumer.input.records import Decoder
 from consumer.input.sources import read_sources
 
@@ -58,22 +60,10 @@ SAVED = {
     "data-frame.csv": "," + CSV.replace("\n1,", "\n0,1.0,").replace("\n2,", "\n1,2.0,"),
     "day-first.csv": dated("01/02/2026", "13/02/2026"),
     "month-first.csv": dated("2/1/26", "2/13/26"),
+    "year-first.csv": dated("26-02-01", "2026-02-13").replace("26-02-01", "2026.02.01"),
+    "digits.csv": dated("202602010000", "2026021300"),
     "day-numbers.csv": dated("46054", "46066"),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        entries = read_sources([str(path)], Decoder(**options))
-        return [
-            f"{place.rpartition(':')[2]}: {record}" if isinstance(record, BadRecord) else record
-            for place, record, _ in entries
-        ]
-
-    return read
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -111,12 +101,10 @@ def test_a_bad_line_is_named_and_spoils_no_other(read, name, content, problem):
     ("content", "options", "message"),
     [
         (dated("01/02/2026", "03/02/2026"), {}, r":2: .* --date-order dmy"),
-        ("headline,body\nA,B\n", {}, "--field text=NAME"),
-        (CSV.encode("utf-16"), {}, ":1: this is not UTF-8 text"),
-        (CSV.encode("cp1252"), {}, ":2: this is not UTF-8 text"),
+        ("headline,body\nA,B\n", {}, "--field title=headline.*--field text=body"),
         (CSV, {"fields": {"url": "link"}}, "has no field 'link'"),
     ],
-    ids=["dates", "columns", "utf-16", "cp1252", "field"],
+    ids=["dates", "columns", "field"],
 )
 def test_a_file_that_cannot_be_read_for_certain_stops_the_command(read, content, options, message):
     with pytest.raises(CommandError, match=message):
@@ -132,7 +120,7 @@ def test_an_array_full_of_faults_is_given_up(read):
 def test_a_cut_gzip_file_says_how_far_it_was_read(read):
     *records, problem = read("cut.gz", gzip.compress(LINES.encode() * 5000)[:-100])
     assert len(records) > 5000
-    assert problem.startswith(f"{len(records) + 1}: the gzip data is cut short")
+    assert problem.startswith(f"{len(records) + 1}: the compressed data is cut short")
 
 
 def test_a_likely_field_that_is_not_read_earns_a_note(read, capsys):
@@ -140,6 +128,37 @@ def test_a_likely_field_that_is_not_read_earns_a_note(read, capsys):
     notes = capsys.readouterr().err
     assert "--field text=Body" in notes
     assert "--field published_at=date" in notes
+
+
+@pytest.mark.parametrize(
+    ("record", "hints"),
+    [
+        ({"title": "A", "wann": "9 Nov 2026"}, ["published_at=wann"]),
+        ({"title": "A", "crawl_date": 1, "pubDate": 2}, ["published_at=pubDate"]),
+        ({"title": "A", "meta": {"created": 1}}, ["published_at=meta.created"]),
+        ({"title": "A", "inhalt": "Ein Satz " * 9, "ressort": "Land"}, ["text=inhalt"]),
+        ({"title": "A", "desk": "Home", "views": 1794204600, "labels": ["a"]}, []),
+    ],
+)
+def test_a_likely_field_is_known_by_its_name_or_its_value(read, capsys, record, hints):
+    read("news.jsonl", json.dumps(record))
+    assert re.findall(r"--field (\S+)", capsys.readouterr().err) == hints
+
+
+def test_later_records_may_spell_their_fields_otherwise(read):
+    assert read("a.jsonl", f"{ONE}\n{TWO.replace('published_at', 'publishedAt')}") == EXPECTED
+
+
+@pytest.mark.parametrize("separator", "-/.")
+def test_a_year_of_two_digits_needs_an_order(read, separator):
+    content = dated("26-02-01".replace("-", separator), "26-02-13".replace("-", separator))
+    with pytest.raises(CommandError, match=r"ambiguous.* --date-order ymd"):
+        read("a.csv", content)
+    assert read("a.csv", content, date_order="ymd") == EXPECTED
+
+
+def test_dates_that_each_fit_two_orders_may_leave_one(read):
+    assert read("a.csv", dated("01/02/2026", "13/02/26")) == EXPECTED
 
 
 def test_a_file_can_retract(read):

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.decoder import FIELDS
 from clustering.model.documents import Document, Retraction
-from consumer.errors import BadRecord
-from consumer.input.records import FIELDS, MAX_RECORD_BYTES, Decoder, parse_json
+from consumer.input.records import MAX_RECORD_BYTES, Decoder, parse_json
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 CLEAN = b'{"id": "17", "title": "Bridge shut"}'
@@ -52,7 +53,7 @@ def test_ordinary_records(value):
         (b'{"title": "x", "n": ' + b"[" * 100_000, "nested too deeply"),
         (b'{"title": "x", "id": ' + b"9" * 5000 + b"}", "too many digits"),
         (b'{"id": "1", "title": "' + b"x" * MAX_RECORD_BYTES + b'"}', "too large"),
-        ({"id": "1", "title": " ", "text": ""}, "no 'title' and no 'text'"),
+        ({"id": "1", "title": " ", "text": ""}, "neither a title nor a text"),
         ({"id": "1", "body": "x"}, "if one of 'body' holds it"),
         ({"id": True, "title": "x"}, "id must be a string"),
         ({"title": ["x"]}, "title must be a string, not an array"),

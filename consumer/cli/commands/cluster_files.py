@@ -16,7 +16,7 @@ from clustering.model.names import STREAMING
 from consumer.cli.options import file_engine_options, format_option, input_options, sources_argument
 from consumer.engine_options import EngineOptions
 from consumer.input.archive import Archive
-from consumer.input.problems import Problems
+from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
 from consumer.input.sources import read_sources
 from consumer.progress import track

@@ -23,7 +23,7 @@ from consumer.cli.service_options import allowed_host_option
 from consumer.cli.values import Address
 from consumer.engine_options import EngineOptions
 from consumer.errors import counted, say
-from consumer.input.problems import Problems
+from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
 
 SAMPLE = Path(__file__).parents[2] / "demo" / "sample.jsonl"

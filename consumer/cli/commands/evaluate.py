@@ -13,7 +13,7 @@ from consumer.cli.values import Betas
 from consumer.engine_options import EngineOptions
 from consumer.errors import EXIT_FAILED, CommandError
 from consumer.input.archive import Archive
-from consumer.input.problems import Problems
+from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
 from consumer.input.sources import read_sources
 from consumer.offline.labels import Labels

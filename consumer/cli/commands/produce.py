@@ -17,7 +17,7 @@ from consumer.cli.options import (
     sources_argument,
 )
 from consumer.errors import counted, say
-from consumer.input.problems import Problems
+from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
 from consumer.kafka.access import KafkaOptions
 from consumer.progress import track

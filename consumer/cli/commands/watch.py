@@ -12,7 +12,7 @@ from clustering.model.events import Event
 from consumer.cli.display.views import event_view
 from consumer.cli.options import format_option, kafka_options, output_topic_option
 from consumer.cli.values import Duration, OrNone
-from consumer.input.problems import Problems
+from consumer.input.left_out import Problems
 from consumer.kafka.access import KafkaOptions
 
 if TYPE_CHECKING:

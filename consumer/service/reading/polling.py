@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from msgspec import Struct
 
+from clustering.decoding.bad_records import BadRecord
 from clustering.model.documents import Document, Record
-from consumer.errors import BadRecord
 from consumer.service.reading.interleaving import Lane, take
 from consumer.service.stream import Stream
 

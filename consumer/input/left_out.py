@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import click
 
+from clustering.decoding.bad_records import BadRecord
 from clustering.model.documents import Record
-from consumer.errors import EXIT_BAD_RECORDS, EXIT_FAILED, BadRecord, counted, say
-from consumer.input.files import Entry
+from consumer.errors import EXIT_BAD_RECORDS, EXIT_FAILED, counted, say
+from consumer.input.entries import Entry
 
 _SCREENFUL = 20
 
@@ -27,11 +28,11 @@ class Problems:
 
     def sift(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Record]]:
         """The good entries' places and records. The others are reported."""
-        for place, record, _ in entries:
-            if isinstance(record, BadRecord):
-                self.report(place, record)
+        for entry in entries:
+            if isinstance(entry.record, BadRecord):
+                self.report(entry.place, entry.record)
             else:
-                yield place, record
+                yield entry.place, entry.record
 
     def finish(self, used: int) -> None:
         """Ends the command if anything was left out. `used` counts the records that were not."""

@@ -1,0 +1,1 @@
+"""Turns the fields that users have into documents, for the commands and for `Clusterer`."""

@@ -1,0 +1,211 @@
+"""One record's fields, whatever held them, as a document or a retraction."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from clustering.decoding.bad_records import BadRecord, excerpt
+from clustering.decoding.dates import (
+    ANY_ORDER,
+    AmbiguousDate,
+    DateOrder,
+    orders_fitting,
+    parse_time,
+)
+from clustering.decoding.field_names import Layout, find_layout, likely_names, look_up
+from clustering.decoding.field_values import (
+    MISSING,
+    as_object,
+    as_vector,
+    language_tag,
+    plain,
+    type_name,
+    valid_unicode,
+)
+from clustering.decoding.identity import derive_id
+from clustering.model.documents import Document, Record, Retraction
+
+FIELDS = {
+    "id": "Names it for revisions and retractions. If missing, derived from `url` or the content.",
+    "title": "The headline, as text or HTML.",
+    "text": "The body or a summary, as text or HTML.",
+    "published_at": "ISO 8601, RFC 2822 or an epoch time. If missing, the record's timestamp.",
+    "url": "Where to read it.",
+    "source": "The publisher: its name, or an object with a `name`.",
+    "lang": "A tag or a name: `en`, `pt-BR`, `German`. If missing, `--language`, or else detected.",
+    "vector": "Its own embedding, for the `semantic` profile.",
+}
+
+_STRINGS = ("id", "title", "text", "url", "source", "lang")
+_CHARACTERS_LEFT = re.compile(r"\[\+?\d+ chars\]$")
+
+
+class FieldDecoder:
+    """Whatever the input, its methods return a record or raise BadRecord.
+
+    `fields` gives other names for FIELDS. In a name, dots lead into objects and arrays. For a
+    `collection`, which is a file or a frame, it also finds fields under other spellings and in
+    known exports, and learns the order of the dates from those that leave no doubt.
+    """
+
+    FIELD_OPTION = "fields={{{!r}: {!r}}}"
+    ORDER_OPTION = "date_order={!r}"
+
+    def __init__(
+        self,
+        fields: Mapping[str, str] | None = None,
+        date_order: DateOrder | None = None,
+        collection: bool = False,
+    ) -> None:
+        self.fields = dict(fields or {})
+        self.date_order = date_order
+        self.orders = frozenset([date_order]) if date_order else ANY_ORDER
+        """The orders that a date such as 01/02/27 may still have."""
+        if not self.orders <= ANY_ORDER:
+            raise ValueError(f"the date order is one of {', '.join(sorted(ANY_ORDER))}")
+        for field, name in self.fields.items():
+            option = self.FIELD_OPTION.format(field, name)
+            if field not in FIELDS:
+                raise ValueError(f"{option} takes one of {', '.join(FIELDS)}, not {field!r}")
+            if not name:
+                raise ValueError(f"{option} needs the name that your records use")
+        self.names = {field: self.fields.get(field, field) for field in (*FIELDS, "retracted")}
+        self._asked = tuple(self.names.items())
+        self._fixed = None if collection else Layout({f: (n,) for f, n in self._asked})
+
+    def layout(self, keys: Sequence[str] | Mapping[str, Any]) -> Layout:
+        return self._fixed or find_layout(tuple(keys), self._asked)
+
+    def hints(self, example: Mapping[str, Any]) -> Iterator[str]:
+        """Remarks on fields that seem to be there under a name that is not read."""
+        for field, name in likely_names(example, self.layout(example)):
+            if field not in self.fields:
+                option = self.FIELD_OPTION.format(field, name[:100])
+                yield f"{excerpt(name)} is not read; to use it, pass {option}"
+
+    def pick(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """The value of each field under its standard name, or None."""
+        layout = self.layout(fields)
+        found = dict.fromkeys(layout.names)
+        for field, names in layout.names.items():
+            for name in names:
+                if (value := plain(look_up(fields, name))) is not None:
+                    found[field] = value
+                    break
+        if layout.is_news_api:
+            parts = [look_up(fields, name) for name in layout.names["text"]]
+            texts = dict.fromkeys(part for part in parts if isinstance(part, str))
+            found["text"] = _CHARACTERS_LEFT.sub("", "\n".join(texts)).strip()
+        return found
+
+    def from_object(self, value: object) -> Record:
+        fields = as_object(value)
+        found = self.pick(fields)
+        if isinstance(found["source"], Mapping) and "name" in found["source"]:
+            found["source"] = plain(found["source"]["name"])  # as news APIs give it
+        id_, title, text, url, source, lang = [self.string(f, found[f]) for f in _STRINGS]
+        if not title and not text:
+            if id_ and found["retracted"] is True:
+                return Retraction(id_)
+            raise BadRecord(self._no_text(fields))
+        if title == source == "[Removed]":
+            raise BadRecord("the article was removed from NewsAPI")
+        time, vector = found["published_at"], found["vector"]
+        return self._document(id_, title, text, url, source, lang, time, vector)
+
+    def from_columns(self, columns: Mapping[str, list[Any]]) -> list[Document] | None:
+        """The short cut for a table's rows, or None if any of them needs `from_object`."""
+        layout = self.layout(columns)
+        gaps = [None] * len(next(iter(columns.values())))
+        found = {field: columns.get((*names, "")[0], gaps) for field, names in layout.names.items()}
+        if layout.is_news_api or any(
+            len(names) > 1 or not columns.keys() >= {*names} for names in layout.names.values()
+        ):
+            return None
+        try:
+            strings = [self._strings(field, found[field]) for field in _STRINGS]
+            if not all(strings[1]) and not all(map(any, zip(*strings[1:3], strict=True))):
+                return None
+            return list(map(self._document, *strings, found["published_at"], found["vector"]))
+        except BadRecord:
+            return None
+
+    def string(self, field: str, value: object) -> str:
+        """A value that `plain` gave, as the text of this field."""
+        if isinstance(value, str):
+            return value if value.isascii() else valid_unicode(field, value)
+        if value is None:
+            return ""
+        if isinstance(value, BadRecord):
+            raise value
+        # A data frame writes whole numbers as 17.0 once their column has a gap.
+        whole = type(value) is float and value.is_integer() and abs(value) < 2**53
+        if field == "id" and (whole or type(value) in (int, UUID)):
+            return str(value).removesuffix(".0")
+        part = f"; name a part of it, as in {self.FIELD_OPTION.format(field, f'{field}.NAME')}"
+        raise BadRecord(
+            f"{field} must be a string{' or an integer' * (field == 'id')}, "
+            f"not {type_name(value)}{part * isinstance(value, dict)}"
+        )
+
+    def _strings(self, field: str, column: list[Any]) -> list[str]:
+        return [
+            value or ""
+            if value is None or (type(value) is str and not value.isspace())
+            else self.string(field, plain(value))
+            for value in column
+        ]
+
+    def _document(
+        self,
+        id_: str,
+        title: str,
+        text: str,
+        url: str,
+        source: str,
+        lang: str,
+        time: object,
+        vector: object,
+    ) -> Document:
+        published_at = None if time is None else self._time(time)
+        return Document(
+            id_ or derive_id(url, title, text, source, published_at),
+            title,
+            text,
+            published_at,
+            url or None,
+            source or None,
+            language_tag(lang[:100]) if lang else None,
+            None if vector is None else as_vector(vector),
+        )
+
+    def _time(self, value: object) -> datetime | None:
+        if isinstance(value, str):
+            if value[4:8:3] == "--":
+                try:
+                    time = datetime.fromisoformat(value)
+                    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+                except (ValueError, OverflowError):
+                    pass
+            if len(value) < 10 and value.strip().lower() in MISSING:
+                return None
+            if not self._fixed and len(self.orders) > 1:
+                self.orders = orders_fitting(value, self.orders)
+        try:
+            return None if plain(value) is None else parse_time(value, self.orders)
+        except AmbiguousDate as error:
+            options = " or ".join(map(self.ORDER_OPTION.format, error.orders))
+            raise AmbiguousDate(f"{error}; say which with {options}", error.orders) from None
+
+    def _no_text(self, fields: Mapping[str, Any]) -> str:
+        reason = "the document has neither a title nor a text"
+        names = self.layout(fields).names
+        read = {name for found in names.values() for name in found}
+        others = [name for name in fields if name not in read]
+        if not others or any(name in fields for name in names["title"] + names["text"]):
+            return reason
+        listed = ", ".join(excerpt(name, 30) for name in others[:8])
+        option = self.FIELD_OPTION.format("text", "NAME")
+        return f"{reason}; if one of {listed} holds it, pass {option}"

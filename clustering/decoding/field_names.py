@@ -1,0 +1,132 @@
+"""Where a file or a frame keeps each field: under another spelling, or as some tool exports it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.dates import AmbiguousDate, parse_time
+
+# Each export is known by names that only it uses; `a+b` needs both. A name such as `date` is read
+# only there, since elsewhere it may be the day of the crawl. All names here are folded.
+_NEWS_API = "urltoimage publishedat+source+description+content"
+_EXPORTS = {
+    # GDELT: the DOC API as JSON and as CSV, and the Article List
+    "seendate": {"published_at": "seendate", "source": "domain"},
+    "mobileurl+date": {"published_at": "date"},
+    "outletname+domain": {"published_at": "date", "text": "desc", "source": "outletname domain"},
+    # news-please
+    "datepublish maintext": {
+        "published_at": "datepublish",
+        "text": "maintext description",
+        "source": "sourcedomain",
+    },
+    # newspaper and Media Cloud
+    "publishdate": {
+        "id": "storiesid",
+        "published_at": "publishdate",
+        "text": "metadescription summary",
+        "source": "medianame metasitename sourceurl",
+        "lang": "metalang",
+    },
+    # JSON Feed
+    "datepublished datemodified contenttext contenthtml": {
+        "published_at": "datepublished datemodified",
+        "text": "contenttext contenthtml summary",
+        "url": "externalurl",
+    },
+    _NEWS_API: {"text": "description content"},
+    "language": {"lang": "language"},
+    "source.name sourcename": {"source": "source.name sourcename"},
+}
+_MARKS = [(set(mark.split("+")), marks) for marks in _EXPORTS for mark in marks.split()]
+
+_LIKELY = {
+    "title": re.compile("headline|heading|title$"),
+    "text": re.compile("body|^content$|^article$|text$|description|summary|abstract|snippet"),
+    "published_at": re.compile("published$|pub.*(date|time|at|on)|date$|^date|^time|^created"),
+}
+_SPACES_IN_PROSE = 8
+_SEPARATORS = re.compile(r"[\s_\ufeff-]+")
+
+
+class Layout(NamedTuple):
+    names: dict[str, tuple[str, ...]]
+    """For each field, the names that may hold it. The first that is not blank does."""
+    is_news_api: bool = False
+    """Its text is in two parts, each cut short."""
+    is_plain: bool = False
+    """Every field is under its own name, or missing."""
+
+
+@lru_cache(maxsize=1024)
+def fold(name: object) -> str:
+    """`Published At`, `publishedAt` and `published_at` are one name."""
+    return _SEPARATORS.sub("", str(name)[:200]).casefold()
+
+
+@lru_cache(maxsize=64)
+def find_layout(keys: tuple[str, ...], asked: tuple[tuple[str, str], ...]) -> Layout:
+    """`asked` pairs each field with its name, which the user chose unless it is the field's own."""
+    present = {fold(key): key for key in keys}
+    exports = dict.fromkeys(export for mark, export in _MARKS if mark <= present.keys())
+    names = {}
+    for field, name in asked:
+        own = name if name in keys else present.get(fold(name), name if "." in name else None)
+        others = (o for e in exports if name == field for o in _EXPORTS[e].get(field, "").split())
+        names[field] = tuple(filter(None, (own, *map(present.get, others))))
+    texts = set(map(fold, names.get("text", ())))
+    is_news_api = _NEWS_API in exports and texts <= {"description", "content"}
+    return Layout(names, is_news_api, all(found in ((), (f,)) for f, found in names.items()))
+
+
+def look_up(fields: Mapping[str, Any], name: str) -> Any:
+    """The value under a name such as `content.parts.0`, or None."""
+    if name in fields or "." not in name:
+        return fields.get(name)
+    value: Any = fields
+    for step in name.split("."):
+        if isinstance(value, Mapping):
+            value = value.get(step)
+        elif isinstance(value, list) and step.isdecimal() and len(step) < 9:
+            value = value[int(step)] if int(step) < len(value) else None
+        else:
+            return None
+    return value
+
+
+def spelled(fields: Mapping[str, Any], name: str) -> str:
+    """`name` as these fields spell it."""
+    return (*find_layout(tuple(fields), (("", name),)).names[""], name)[0]
+
+
+def likely_names(example: Mapping[str, Any], layout: Layout) -> Iterator[tuple[str, str]]:
+    """Each of the main fields that `example` lacks, with an unread name that seems to hold it."""
+    read = {name for names in layout.names.values() for name in names}
+    unread: dict[str, Any] = {}
+    for name, value in example.items():
+        inner = value.items() if isinstance(value, dict) else ()
+        unread |= {f"{name}.{key}": part for key, part in inner} or {str(name): value}
+    unread = {name: value for name, value in unread.items() if name not in read}
+    for field, likely in _LIKELY.items():
+        if not layout.names[field]:
+            by_name = [name for name in unread if likely.search(fold(name.rpartition(".")[2]))]
+            by_name.sort(key=lambda name: "pub" not in fold(name))
+            by_value = (name for name in unread if _seems(field, unread[name]))
+            if name := next(iter(by_name), "") or next(by_value, ""):
+                del unread[name]
+                yield field, name
+
+
+def _seems(field: str, value: object) -> bool:
+    if field == "text":
+        return isinstance(value, str) and value.count(" ") >= _SPACES_IN_PROSE
+    if field == "published_at" and not isinstance(value, int | float):
+        with suppress(BadRecord):
+            try:
+                return parse_time(value).year > 1990
+            except AmbiguousDate:
+                return True
+    return False

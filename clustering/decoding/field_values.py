@@ -1,0 +1,75 @@
+"""A field's value, from JSON, a table or a data frame, in the type that a document needs."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from clustering.decoding.bad_records import BadRecord
+
+MISSING = frozenset(("", "null", "none", "nan", "nat", "na", "<na>", "n/a", "#n/a", "\\n"))
+"""How databases, data frames and spreadsheets write a gap, in lower case."""
+
+_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "true or false"}
+_TYPES |= {int: "a number", float: "a number", type(None): "null"}
+_TAG = re.compile(r" *[A-Za-z]{2,3}(?:[_-][\w.-]+)? *")
+
+
+def as_object(value: object) -> Mapping[str, Any]:
+    if not isinstance(value, dict | Mapping):
+        raise BadRecord(f"the record is {type_name(value)}, not a JSON object")
+    return value
+
+
+def plain(value: Any) -> Any:
+    """A value without NumPy's types, or None for a blank or a data frame's NaN, NaT or NA."""
+    if isinstance(value, str):
+        return str.__str__(value) if value and not value.isspace() else None
+    if hasattr(value, "tolist") and not str(getattr(value, "dtype", "")).startswith("datetime"):
+        value = value.tolist()
+    elif type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[us]").item()
+    is_gap = isinstance(value, float | datetime) and value != value
+    return None if is_gap or type(value).__name__ == "NAType" else value
+
+
+@lru_cache(maxsize=1024)
+def language_tag(lang: str) -> str | None:
+    """A tag as it stands, the tag of a name such as `German` or `Deutsch`, or else None."""
+    if _TAG.fullmatch(lang):
+        return lang
+    import langcodes
+
+    with suppress(LookupError, ValueError):
+        tag = langcodes.find(lang).language
+        return None if tag == "und" else tag
+    return None
+
+
+def valid_unicode(field: str, text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        if field == "id":
+            raise BadRecord("id holds a lone surrogate, which is not valid Unicode") from None
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
+
+
+def as_vector(value: object) -> list[float] | None:
+    try:
+        vector = msgspec.convert(value, list[float])
+        if all(map(math.isfinite, vector)):
+            return vector or None
+    except (ValueError, OverflowError):
+        pass
+    raise BadRecord("vector must be an array of finite numbers")
+
+
+def type_name(value: object) -> str:
+    return _TYPES.get(type(value), f"of type {type(value).__name__}")

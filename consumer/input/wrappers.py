@@ -1,0 +1,115 @@
+"""The articles inside a JSON value: an API's answer, a JSON Feed, or a data frame."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from clustering.decoding.field_names import fold
+from consumer.input.records import Decoder
+
+_DEEPEST = 5
+_SAMPLED = 100
+# Under these names articles are listed, whatever their wrapper says of itself...
+_LISTINGS = {"items", "articles", "entries", "results", "stories", "posts", "docs", "documents"}
+# ...and under these are things that merely have a title or a text.
+_ASIDES = re.compile(
+    "related|similar|image|photo|video|media|attachment|link|author|tag|categor|facet|comment"
+    "|paragraph|schema"
+)
+# Search engines and GraphQL put each article in an envelope.
+_ENVELOPES = ("_source", "node", "data")
+
+
+def articles_in(value: object, decoder: Decoder, depth: int = 0) -> list[Any] | None:
+    """None if the value wraps none: it is an article itself, or nothing that is known."""
+    if depth > _DEEPEST or not isinstance(value, dict | list):
+        return None
+    if isinstance(value, list):
+        return _listed(value, decoder, depth) if value or not depth else None
+    nested = {key: inner for key, inner in value.items() if isinstance(inner, dict | list)}
+    if not nested:
+        return None
+    if rows := _frame(value, decoder, depth, len(nested) == len(value)):
+        return rows
+    own = decoder.pick(value)
+    if own["id"] and own["text"]:
+        return None
+    if "jsonfeed.org" in str(value.get("version")) and isinstance(value.get("items"), list):
+        shared = {"source": value.get("title"), "language": value.get("language")}
+        return [shared | item if isinstance(item, dict) else item for item in value["items"]]
+    found = []
+    for key, inner in nested.items():
+        if not _ASIDES.match(fold(key)):
+            articles = articles_in(inner, decoder, depth + 1)
+            if articles and _outweigh(articles, own, fold(key) in _LISTINGS, decoder):
+                found += articles
+    is_empty = any(inner == [] and fold(key) in _LISTINGS for key, inner in nested.items())
+    return found or ([] if is_empty and not (own["id"] or own["text"] or own["url"]) else None)
+
+
+def _listed(items: list[Any], decoder: Decoder, depth: int) -> list[Any] | None:
+    def opened(item: Any) -> list[Any]:
+        if isinstance(item, dict) and not _is_article(item, decoder):
+            inner = next((item[key] for key in _ENVELOPES if key in item), None)
+            if _is_article(inner, decoder):
+                return [inner]
+        wrapped = articles_in(item, decoder, depth + 1)
+        return [item] if wrapped is None else wrapped
+
+    objects = (item for item in islice(items, _SAMPLED) if isinstance(item, dict | list))
+    if depth and not any(_is_article(a, decoder) for item in objects for a in opened(item)):
+        return None
+    return [article for item in items for article in opened(item)]
+
+
+def _frame(value: dict[str, Any], decoder: Decoder, depth: int, is_nested: bool) -> list[Any]:
+    """The rows of what pandas calls the orients `split`, `index` and `columns`, or of lists."""
+    names, data = value.get("columns"), value.get("data")
+    if isinstance(names, list) and isinstance(data, list) and all(type(r) is list for r in data):
+        return [dict(zip(map(str, names), row, strict=False)) for row in data]
+    kinds = set(map(type, value.values()))
+    if not is_nested or len(kinds) > 1:
+        return []
+    if kinds == {dict} and len(value) > (depth > 0):
+        sample = list(islice(value.values(), _SAMPLED))
+        are_alike = len(set(map(tuple, sample))) == 1
+        articles = [decoder.pick(row) for row in sample if _is_article(row, decoder)]
+        if articles and (are_alike or sum(bool(a["title"]) for a in articles) == len(sample)):
+            return _with_ids(value, decoder)
+    found = decoder.layout(value).names
+    cells = [value[name] for name in found["title"] + found["text"] if name in value]
+    if not cells or len(set(map(len, value.values()))) > 1:
+        return []
+    rows: dict[Any, dict[str, Any]] = {}
+    for name, column in value.items():
+        for index, cell in column.items() if isinstance(column, dict) else enumerate(column):
+            rows.setdefault(index, {})[name] = cell
+    return _with_ids(rows, decoder)
+
+
+def _with_ids(rows: dict[Any, Any], decoder: Decoder) -> list[Any]:
+    """An index that is more than a count of the rows holds their ids."""
+    if all(str(index).isdecimal() for index in rows):
+        return list(rows.values())
+    return [row if decoder.layout(row).names["id"] else row | {"id": i} for i, row in rows.items()]
+
+
+def _is_article(value: object, decoder: Decoder) -> bool:
+    found = decoder.pick(value) if isinstance(value, dict) else {}
+    return any(isinstance(found.get(field), str) for field in ("title", "text"))
+
+
+def _outweigh(articles: list[Any], own: dict[str, Any], is_listing: bool, decoder: Decoder) -> bool:
+    """Whether these are the articles, and not parts of the one whose fields are `own`."""
+
+    def weight(found: dict[str, Any]) -> tuple[bool, int]:
+        return bool(found["text"]), sum(bool(found[field]) for field in ("published_at", "url"))
+
+    if not own["title"] and not own["text"]:
+        return True
+    listed = [decoder.pick(a) for a in articles[:_SAMPLED] if isinstance(a, dict)]
+    titled = [weight(found) for found in listed if found["title"]]
+    if is_listing:
+        return bool(titled) or not own["text"]
+    is_bare = not (own["id"] or own["url"] or own["text"])
+    return bool(titled) and (is_bare or max(titled) > weight(own))

@@ -54,8 +54,8 @@ def cluster(
 ) -> None:
     """Cluster files, with no servers.
 
-    A SOURCE is JSON lines, a JSON array, CSV, RSS or Atom, gzipped or not; a feed's address; or
-    `-` for standard input. A terminal gets the top stories, and a pipe one JSON line per cluster.
+    A SOURCE is a file of JSON, CSV, xlsx or Parquet; a feed, its address or a list of them; or `-`
+    for standard input. A terminal gets the top stories, and a pipe one JSON line per cluster.
     """
     # Nearly all that is made here lives to the end, so a search for garbage is mostly time lost.
     gc.set_threshold(500_000)

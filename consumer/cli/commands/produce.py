@@ -40,7 +40,7 @@ def produce(
 ) -> None:
     """Send files, standard input or feeds to the input topic.
 
-    Files go in time order, and a pipe as it arrives. RSS and Atom feeds are polled until Ctrl-C.
+    Files go in time order, and a pipe as it arrives. Feeds are polled until Ctrl-C.
     Sending a record twice changes nothing.
     """
     from consumer.clients.feeding import Supply, paced

@@ -27,7 +27,7 @@ _MARKS = "\u0301\u0316"
 _PROSE = " ".join(str(number**3 % 997) for number in range(1500)).encode()
 _ENTITIES = (
     f'<!DOCTYPE rss [\n<!ENTITY a "{"x" * 100_000}">\n]>\n<rss><channel><item><title>'
-    f"{'&a;' * 100_000}</title></item></channel></rss>"
+    f"{'&a;' * 10_000}</title></item></channel></rss>"
 )
 
 
@@ -113,6 +113,8 @@ CASES = {
     "One huge gzipped cell": gzipped(b'title\n"', _PROSE),
     "Gzipped empty lines": gzipped(b"", b"\n"),
     "Gzipped empty objects": gzipped(b"[", b"{},"),
+    "A gzipped cell that is never closed": gzipped(b'title\n"', _PROSE + b"\n"),
+    "A header of many empty columns": plain("title" + "," * 90_000 + "\nCostly" * 1000),
     "A zip file that expands": zipped,
     "A workbook of one shared string": workbook(
         {(row, 0): "x" * 30_000 for row in range(1, 20_000)}

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from clustering.decoding.bad_records import BadRecord
@@ -46,9 +46,10 @@ _MARKS = [(set(mark.split("+")), marks) for marks in _EXPORTS for mark in marks.
 _LIKELY = {
     "title": re.compile("headline|heading|title$"),
     "text": re.compile("body|^content$|^article$|text$|description|summary|abstract|snippet"),
-    "published_at": re.compile("published$|pub.*(date|time|at|on)|date$|^date|^time|^created"),
+    "published_at": re.compile("published|pub.*(date|time)|^date|(?<!up)date$|^time|^created"),
 }
 _SPACES_IN_PROSE = 8
+_MOST_NAMES = 200
 _SEPARATORS = re.compile(r"[\s_\ufeff-]+")
 
 
@@ -111,22 +112,29 @@ def likely_names(example: Mapping[str, Any], layout: Layout) -> Iterator[tuple[s
         unread |= {f"{name}.{key}": part for key, part in inner} or {str(name): value}
     unread = {name: value for name, value in unread.items() if name not in read}
     for field, likely in _LIKELY.items():
-        if not layout.names[field]:
-            by_name = [name for name in unread if likely.search(fold(name.rpartition(".")[2]))]
-            by_name.sort(key=lambda name: "pub" not in fold(name))
-            by_value = (name for name in unread if _seems(field, unread[name]))
-            if name := next(iter(by_name), "") or next(by_value, ""):
-                del unread[name]
-                yield field, name
+        ranks = {
+            name: _rank(field, bool(likely.search(fold(name.rpartition(".")[2]))), name, value)
+            for name, value in islice(unread.items(), 0 if layout.names[field] else _MOST_NAMES)
+        }
+        if any(ranks.values()):
+            del unread[name := max(ranks, key=ranks.__getitem__)]
+            yield field, name
 
 
-def _seems(field: str, value: object) -> bool:
-    if field == "text":
-        return isinstance(value, str) and value.count(" ") >= _SPACES_IN_PROSE
-    if field == "published_at" and not isinstance(value, int | float):
-        with suppress(BadRecord):
-            try:
-                return parse_time(value).year > 1990
-            except AmbiguousDate:
-                return True
-    return False
+def _rank(field: str, has_likely_name: bool, name: str, value: object) -> int:
+    """How much a name and its value look like the field's, or 0 if they do not."""
+    if field != "published_at":
+        spaces = value.count(" ") if isinstance(value, str) else 0
+        is_prose = field == "text" and spaces >= _SPACES_IN_PROSE
+        return (has_likely_name or is_prose) * (1 + 1000 * has_likely_name + min(spaces, 999))
+    has_time = not isinstance(value, int | float) and _is_time(value)
+    if not has_time and not has_likely_name:
+        return 0
+    return 4 * has_time + 2 * has_likely_name + ("pub" in fold(name))
+
+
+def _is_time(value: object) -> bool:
+    try:
+        return parse_time(value).year > 1990
+    except BadRecord as error:
+        return isinstance(error, AmbiguousDate)

@@ -10,7 +10,7 @@ from consumer.errors import counted
 from consumer.input.cells import Header, as_header, as_rows
 from consumer.input.entries import Item
 from consumer.input.records import Decoder
-from consumer.input.unpacking import BLOCK, LONGEST_LINE, Line, Lines, as_text
+from consumer.input.unpacking import BLOCK, LONGEST_VALUE, Line, Lines, Unreadable, as_text
 
 # The tab comes first so that a file of one column is not split at its commas.
 _SEPARATORS = "\t,;|"
@@ -89,11 +89,11 @@ def _arrow_columns(header: Header, rows: memoryview) -> list[list[str]] | None:
 
 
 def _read_any(header: Header, start: int, lines: Lines, at_once: int) -> Iterator[Item]:
-    csv.field_size_limit(LONGEST_LINE)
+    csv.field_size_limit(LONGEST_VALUE)
     texts = (as_text(*line) for line in lines)
     reader = csv.reader(texts, delimiter=header.separator, skipinitialspace=True, strict=True)
-    width = len(header.columns)
     needed = max(n for n, name in enumerate(header.columns, 1) if name)
+    header = header._replace(columns=header.columns[:needed])
     rows: dict[int, list[str]] = {}
 
     def gathered() -> Iterator[Item]:
@@ -107,7 +107,10 @@ def _read_any(header: Header, start: int, lines: Lines, at_once: int) -> Iterato
             cells = next(reader)
         except StopIteration:
             break
-        except csv.Error:
+        except csv.Error as error:
+            if "field limit" in str(error):
+                yield from gathered()
+                raise Unreadable(first, "a cell is too long, or its quote is not closed") from None
             last = start + reader.line_num - 1
             span = f", which spoils the lines up to {last}" * (last > first)
             fault = f'a quote is out of place{span}; inside a cell, write " as ""'
@@ -116,8 +119,8 @@ def _read_any(header: Header, start: int, lines: Lines, at_once: int) -> Iterato
             raise
         else:
             if len(cells) >= needed and not "".join(cells[needed:]).strip():
-                rows[first] = cells if len(cells) == width else (cells + [""] * width)[:width]
-            elif "".join(cells).strip():
+                rows[first] = cells[:needed]
+            elif "".join(cells).strip() not in ("", "```"):
                 fault = (
                     f"the row has {counted(len(cells), 'cell')} and the header {needed}; "
                     f"a cell that holds {header.separator!r} or a line break needs quotes"

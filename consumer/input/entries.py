@@ -11,7 +11,13 @@ from clustering.decoding.field_names import look_up, spelled
 from clustering.decoding.field_values import as_object
 from clustering.model.documents import Record
 from consumer.errors import CommandError, say
-from consumer.input.records import MAX_RECORD_BYTES, Decoder, parse_json, too_large
+from consumer.input.records import (
+    MAX_RECORD_BYTES,
+    Decoder,
+    parse_json,
+    too_large,
+    without_trailing_commas,
+)
 from consumer.input.wrappers import articles_in
 
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -84,11 +90,13 @@ class Entries:
         self._notice(f"{self._prefix}{numbers[0]}", next(values))
         return map(Entry, [f"{self._prefix}{number}" for number in numbers], documents)
 
-    def _parsed(self, line: bytes) -> list[object]:
+    def _parsed(self, line: bytes, may_mend: bool = True) -> list[object]:
         try:
             value = parse_json(line)
         except BadRecord as error:
-            return [error]
+            text = line.decode("latin-1")
+            mended = without_trailing_commas(text) if may_mend else text
+            return [error] if mended == text else self._parsed(mended.encode("latin-1"), False)
         wrapped = articles_in(value, self._decoder)
         return [value] if wrapped is None else wrapped
 

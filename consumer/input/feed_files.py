@@ -13,6 +13,7 @@ import feedparser
 
 from clustering.decoding.bad_records import BadRecord
 from clustering.decoding.dates import parse_time
+from clustering.decoding.field_values import valid_unicode
 from consumer.input.entries import Item
 from consumer.input.feed_ids import FeedIds, Identity, absolute
 from consumer.input.records import JSON_ERRORS, LENIENT_JSON, Decoder
@@ -25,6 +26,7 @@ _ROOT = re.compile(rb"(?s).{0,4000}?<(?:\w+:)?(?:rss|feed|RDF)\b[^>]{0,4000}>")
 _ITEM = re.compile(rb"(?=<(?:\w{1,20}:)?(?:item|entry)[\s>])")
 _END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 _PICTURES = re.compile(rb"""xmlns:(\w{1,20})=["'][^"']{0,50}/mrss""")
+_LONG_ENTITY = re.compile(rb"<!ENTITY(?![^>]{0,100}>)")
 _REFERENCE = re.compile(rb"&#([xX][\da-fA-F]+|\d+);")
 _MOST_MARKS = 50_000
 """Of tags, attributes and references in one item. feedparser takes a step in Python for each."""
@@ -43,7 +45,8 @@ class FeedReader:
         home, items = _json_items(content) if is_json else _xml_items(content, content_type)
         good = [item for item in items if isinstance(item, dict)]
         identities = [
-            Identity(*(str(i[f] or "") for f in ("id", "url", "title", "text"))) for i in good
+            Identity(*(valid_unicode("", str(i[f] or "")) for f in ("id", "url", "title", "text")))
+            for i in good
         ]
         for item, identity, id_ in zip(
             good, identities, self._ids.of(identities, home), strict=True
@@ -91,6 +94,7 @@ def _harmless(content: bytes) -> bytes:
     """Disarms what feedparser takes for the text, as a picture's caption, or stumbles over."""
     prefixes = {b"media", b"gml", b"georss", *_PICTURES.findall(content)[:10]}
     content = re.sub(rb"(</?(?:%s):)" % b"|".join(prefixes), rb"\1unread-", content)
+    content = _LONG_ENTITY.sub(b"<!UNREAD", content)
     return _REFERENCE.sub(lambda found: found[0] if _is_character(found[1]) else b" ", content)
 
 

@@ -14,13 +14,16 @@ from consumer.input.records import (
     Decoder,
     json_problem,
     too_large,
+    without_trailing_commas,
 )
 from consumer.input.unpacking import Line, Lines, Unreadable, as_text
 from consumer.input.wrappers import articles_in
 
 _MOST_BROKEN = 100
 """Python scans the text from its start to describe each syntax error."""
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_REMARKS = (b"//", b"```")
+"""Comments, and the fence of what was copied from a page."""
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]++|(?://|```).*+)*+")
 
 
 def read_json(first: Line, lines: Lines, decoder: Decoder) -> Iterator[Item]:
@@ -39,7 +42,7 @@ def read_json(first: Line, lines: Lines, decoder: Decoder) -> Iterator[Item]:
 
 def read_json_lines(lines: Iterable[Line]) -> Iterator[Item]:
     for number, line in lines:
-        if record := line.strip().removesuffix(b","):
+        if (record := line.strip().removesuffix(b",")) and not record.startswith(_REMARKS):
             yield number, record
 
 
@@ -54,7 +57,7 @@ def _is_json(line: bytes) -> bool:
 def _values(text: str, number: int, decoder: Decoder) -> Iterator[Item]:
     """Takes the values one at a time, so that each has a line and a bad one spoils no other."""
     position = counted = broken = 0
-    in_array = False
+    in_array = is_mended = False
     while (position := _skip(text, position)) < len(text):
         number += text.count("\n", counted, position)
         start = counted = position
@@ -64,6 +67,9 @@ def _values(text: str, number: int, decoder: Decoder) -> Iterator[Item]:
         try:
             value, position = LENIENT_JSON.raw_decode(text, start)
         except JSON_ERRORS as error:
+            if not is_mended:
+                text, is_mended = without_trailing_commas(text), True
+                continue
             if isinstance(error, json.JSONDecodeError):
                 error.pos -= start
             position = _next_object(text, start)

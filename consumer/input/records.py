@@ -1,6 +1,7 @@
 """One record of JSON, from Kafka or from a file, as a document or a retraction."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 from datetime import UTC, timedelta
@@ -22,6 +23,7 @@ _REGISTRY_HEADER = 5
 """Schema Registry puts a zero byte and a four-byte schema id before the JSON."""
 _LAST_TIMESTAMP = 253_402_300_799_999
 
+_UP_TO_TRAILING_COMMA = re.compile(r'((?:[^",]++|"(?:[^"\\\n]++|\\.?)*+"?|,(?!\s*+[]}]))*+)(,?)')
 _decode_clean = msgspec.json.Decoder(Document).decode
 # Unlike msgspec it takes NaN, raw line breaks and half an emoji, which real producers all write.
 LENIENT_JSON = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
@@ -81,6 +83,11 @@ def parse_json(value: bytes) -> Any:
         return LENIENT_JSON.decode(value.removeprefix(BOM_UTF8).decode())
     except JSON_ERRORS as error:
         raise BadRecord(json_problem(error)) from None
+
+
+def without_trailing_commas(text: str) -> str:
+    """Blanks a comma before a closing bracket, as an edit by hand leaves one."""
+    return _UP_TO_TRAILING_COMMA.sub(lambda found: found[1] + " " * len(found[2]), text)
 
 
 def json_problem(error: Exception) -> str:

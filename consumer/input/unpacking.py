@@ -15,14 +15,15 @@ from consumer.input.records import MAX_RECORD_BYTES
 BLOCK = 1 << 20
 LONGEST_LINE = 256 * MAX_RECORD_BYTES
 """A whole JSON array may be one line. Past this, the file is not read on."""
+LONGEST_VALUE = 4 * MAX_RECORD_BYTES
+"""Nor is it past a cell or a stretch without quotes that is this long."""
 MOST_GROWTH = 300
 """How many times its size a file may expand. News expands less than tenfold."""
 ROW_COST = 100
 """Bytes. Each line or row counts for this much more, as even an empty one takes time."""
 
 _HARMLESS = 16 * MAX_RECORD_BYTES
-_LONGEST_VALUE = 8 * MAX_RECORD_BYTES
-_COMPRESSED = {b"\x1f\x8b": "isal.igzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
+_COMPRESSED = {b"\x1f\x8b": "isal.igzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 # What Excel saves: Unicode, and the code pages of Windows.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949"]
 _ENCODINGS += ["gb18030", "big5hkscs", "mac-roman", *(f"cp125{digit}" for digit in range(9))]
@@ -90,7 +91,7 @@ def in_blocks(pieces: Iterable[bytes], least: int) -> Iterator[bytes]:
             cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
             size += len(piece)
             unquoted = 0 if cut or b'"' in piece else unquoted + len(piece)
-            if unquoted > _LONGEST_VALUE or size > LONGEST_LINE:
+            if unquoted > LONGEST_VALUE or size > LONGEST_LINE:
                 raise Unreadable(None, f"a line is too long, at over {size:,} bytes")
             if cut and size >= least:
                 yield b"".join([*held, memoryview(piece)[:cut]])

@@ -45,6 +45,9 @@ SAVED = {
     "one-line.json": json.dumps(OBJECTS),
     "indented.json": json.dumps(OBJECTS, indent=2),
     "trailing-comma.json": f"[\n{ONE},\n{TWO},\n]\n",
+    "edited.json": f'// Monday\n{{\n "items": [{ONE[:-1]}, }}, {TWO},],\n}}',
+    "edited.jsonl": f"```jsonl\n{ONE}\n{TWO[:-1]},}}\n```\n",
+    "fenced.csv": f"```csv\n{CSV}```\n",
     "jq.json": "\n".join(json.dumps(fields, indent=2) for fields in OBJECTS),
     "answer.json": json.dumps({"status": "ok", "articles": OBJECTS}),
     "plain.csv": CSV,
@@ -135,6 +138,8 @@ def test_a_likely_field_that_is_not_read_earns_a_note(read, capsys):
     [
         ({"title": "A", "wann": "9 Nov 2026"}, ["published_at=wann"]),
         ({"title": "A", "crawl_date": 1, "pubDate": 2}, ["published_at=pubDate"]),
+        ({"title": "A", "publication": "Post", "day": "01/02/2026"}, ["published_at=day"]),
+        ({"title": "A", "summary": "Short", "body": "The whole of it"}, ["text=body"]),
         ({"title": "A", "meta": {"created": 1}}, ["published_at=meta.created"]),
         ({"title": "A", "inhalt": "Ein Satz " * 9, "ressort": "Land"}, ["text=inhalt"]),
         ({"title": "A", "desk": "Home", "views": 1794204600, "labels": ["a"]}, []),
@@ -159,6 +164,15 @@ def test_a_year_of_two_digits_needs_an_order(read, separator):
 
 def test_dates_that_each_fit_two_orders_may_leave_one(read):
     assert read("a.csv", dated("01/02/2026", "13/02/26")) == EXPECTED
+
+
+def test_mending_a_comma_leaves_text_alone(read):
+    assert read("a.jsonl", '{"id": 1, "title": "é \\",} ,]",}') == [Document("1", 'é ",} ,]')]
+
+
+def test_a_quote_that_is_never_closed_takes_only_so_much(read):
+    *records, problem = read("a.csv", CSV + '3,"' + "A long line of words\n" * 10**6)
+    assert (records, problem[:21]) == (EXPECTED, "4: a cell is too long")
 
 
 def test_a_file_can_retract(read):

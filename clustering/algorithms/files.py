@@ -1,6 +1,7 @@
 """Runs an algorithm that does not stream over a finished collection of documents."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice, pairwise
 from math import sqrt
 from typing import Any, NamedTuple
@@ -8,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from clustering import algorithms
-from clustering.algorithms.base import Matrix
+from clustering.algorithms.base import Matrix, TooLarge
 from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
@@ -26,6 +29,7 @@ from clustering.model.table import Story
 from clustering.model.times import to_datetime
 
 _ON_THE_GRAPH = {"csd": "CSD", "cstar": "Cstar", "ocdc": "OCDC", "mclc": "MCLC"}
+_MOST_AXES = 400
 
 
 class Outcome(NamedTuple):
@@ -104,8 +108,22 @@ def _fitted(algorithm: str, vectors: Matrix, beta: float, k: int | None) -> Any:
         model.fit(_similarities(vectors, beta))
     else:
         estimator = algorithms.OKM if algorithm == "okm" else algorithms.HKMOKM
-        model = estimator(k, random_state=0).fit(vectors)
+        model = estimator(k, random_state=0)
+        model.check_size(*vectors.shape)
+        model.fit(_latent(vectors, beta, model.n_clusters))
     return model
+
+
+def _latent(vectors: Matrix, beta: float, k: int) -> Matrix:
+    """Dense unit vectors: each document plus its neighbours, along the `k` main axes of them all.
+
+    Term vectors are nearly orthogonal, and so nearer the mean of many prototypes than to any one.
+    """
+    with suppress(TooLarge):  # With so many edges, documents are alike enough as they are.
+        vectors = normalize(vectors + _similarities(vectors, beta) @ vectors)
+    axes = min(max(k, 2), _MOST_AXES, *vectors.shape)
+    left, scales, _ = randomized_svd(vectors, axes, n_iter=3, random_state=0)
+    return normalize(left * scales)
 
 
 def _similarities(vectors: Matrix, beta: float) -> Matrix:

@@ -88,6 +88,9 @@ class OKM(Overlapping):
         check_scalar(self.tol, "tol", Real, min_val=0)
         if self.n_clusters > samples:
             raise ValueError(f"cannot make {self.n_clusters} clusters of n_samples={samples}")
+        self.check_size(samples, features)
+
+    def check_size(self, samples: int, features: int) -> None:
         if self.n_clusters * (samples + features) > MAX_CELLS:
             raise TooLarge(
                 f"overlapping k-means can keep at most {MAX_CELLS // (samples + features):,} "

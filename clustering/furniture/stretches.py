@@ -60,7 +60,7 @@ def cut_text(text: Ints, title: Ints, meanings: Ints, edges: Ints, stretches: Lo
 @inline
 def _sentences(text: Ints, title: Ints, meanings: Ints, edges: Ints) -> int:
     """Fill `edges` with each sentence's start and stop. The title, if it is quoted, is in none."""
-    first = meanings[title[0], HASH] if len(title) >= _SHORT - 1 else -1
+    first = meanings[title[0], HASH] if _SHORT - 1 <= len(title) <= _LONG else -1
     count = start = at = 0
     while at < len(text):
         word, after = text[np.uint64(at)], at

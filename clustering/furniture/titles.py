@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from clustering.furniture.dossiers import KEY
-from clustering.model.documents import MAX_TITLE_LENGTH
+from clustering.model.documents import MAX_SOURCE_LENGTH, MAX_TITLE_LENGTH
 from clustering.model.outlets import outlet
 
 _DASHES, _BARS = r"\-\u2013\u2014\u2015~/\u00b7\u2022\u00bb", r"|\uff5c\u3010\u3011"
@@ -73,7 +73,7 @@ def headline(title: str, leading: Container[int], trailing: Container[int]) -> s
 
 
 def _spells(text: str, names: set[str]) -> bool:
-    spelt = outlet(text)
+    spelt = outlet(text[:MAX_SOURCE_LENGTH])
     for name in names:
         is_near = abs(len(name) - len(spelt)) <= _AFFIX and min(len(name), len(spelt)) > 2
         if name == spelt or (is_near and (name in spelt or spelt in name)):

@@ -13,6 +13,7 @@ from clustering.model.names import NEEDS_K, STREAMING, WHOLE_FILE
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Table
+from tests.clustering.newsroom import report, vocabulary
 
 TOPICS = [
     "harbour ferry strike union dockers picket wages pier crew timetable",
@@ -84,3 +85,13 @@ def test_the_engine_streams_restores_and_publishes(algorithm, profile):
         members = [member for story in table.stories() for member in story.members]
         assert sorted(member.id for member in members if member.primary) == sorted(present)
     assert table.stories()[0].size > 2
+
+
+@pytest.mark.parametrize("algorithm", ["okm", "hkm-okm"])
+def test_overlapping_k_means_finds_many_stories_that_share_few_words(algorithm):
+    documents = [Document(f"{t} {n}", text=report(t, n)) for t in range(30) for n in range(5)]
+    for document in documents:
+        document.text = " ".join([*document.text.split()[:10], *vocabulary(document.id, 10)])
+    found = cluster_documents(documents, EngineSettings(algorithm=algorithm), 30).stories
+    assert sum(story.size for story in found) < 1.1 * len(documents)
+    assert sum(len({member.id[:-1] for member in story.members}) == 1 for story in found) >= 27

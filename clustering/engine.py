@@ -6,12 +6,10 @@ from functools import partial
 import numpy as np
 
 from clustering.furniture.proofreader import Proofreader
-from clustering.intake import timeline
 from clustering.intake.admission import admit
-from clustering.intake.clock import Clock
 from clustering.intake.mending import second_readings
 from clustering.intake.semantics import Semantics, embedder
-from clustering.intake.timeline import Arrival
+from clustering.intake.timeline import Arrival, Timeline
 from clustering.ledger.ledger import Ledger
 from clustering.ledger.publisher import Occasion
 from clustering.matching.corpus import Corpus
@@ -52,11 +50,10 @@ class Engine:
         self._stream = stream
         self._window = milliseconds(settings.window) if settings.window else None
         self._progress = rows.progress
-        self._clock = Clock(rows.progress, self._window)
         self._reader = Proofreader(settings, self._recipe, rows)
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows, self._recipe.describing)
-        self._time = 0  # The event time that the batch has reached.
+        self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._adopt(
             Corpus.restored(self._recipe, self._dimensions, filter(None, rows.vertices.values()))
         )
@@ -68,33 +65,25 @@ class Engine:
         `now` is the wall clock, beyond which no date is believed, and `idle` is how long the input
         has been empty since the last batch. Both are in milliseconds.
         """
-        progress, ledger = self._progress, self._ledger
-        refusals = self._semantics.refusals(records, is_first=not progress.arrivals)
+        ledger, timeline = self._ledger, self._timeline
+        refusals = self._semantics.refusals(records)
         update = self._start_batch()
         with update.timing("analyse"):
             admission = admit(records, ledger.digests([record.id for record in records]), refusals)
-            previous = progress.watermark
-            progress.watermark = self._clock.after(idle, now)
-            arrivals = list(admission.arrivals.values())
-            ordered = timeline.schedule(arrivals, self._clock, progress, ledger, now)
-        final = self._clock.reading(now)
-        self._time = final if previous is None else previous
-        if previous is None and ordered:
-            self._time = min(final, ordered[0].article.time or final)
+            arrivals = timeline.schedule(admission, now, idle)
 
-        withdrawn = [record.id for record in records if isinstance(record, Retraction)]
-        self._reader.dossiers.withdraw([*withdrawn, *admission.arrivals])
+        self._reader.dossiers.withdraw([*admission.retractions, *admission.arrivals])
         self._withdraw(ledger.retract(list(admission.retractions)), update)
-        for step in timeline.steps(self._without_corrections(ordered), self._window):
+        for step in timeline.steps(timeline.without_corrections(arrivals)):
             self._expire(step[0].article.time, update)
             self._add(step, update)
         self._mend(update)
-        self._time = final
-        self._expire(progress.watermark, update)
+        timeline.time = timeline.clock.reading(now)
+        self._expire(self._progress.watermark, update)
 
         with update.timing("events"):
-            update.events = ledger.publish(self._occasion(final), self.settings.min_size)
-            ledger.forget(horizon := final - milliseconds(self.settings.retention))
+            update.events = ledger.publish(self._occasion(timeline.time), self.settings.min_size)
+            ledger.forget(horizon := timeline.time - milliseconds(self.settings.retention))
             self._reader.dossiers.forget(horizon - (self._window or 0))
             ledger.store_marks(self._corpus.graph)
         update.unchanged, update.unmatched = admission.unchanged, admission.unmatched
@@ -105,13 +94,13 @@ class Engine:
     def close_all(self, now: int | None = None) -> Update:
         """The last batch before a rebuild. It needs only the progress and cluster rows."""
         update = self._start_batch()
-        occasion = self._occasion(self._clock.reading(now))
+        occasion = self._occasion(self._timeline.clock.reading(now))
         update.events = self._ledger.close_all(occasion, self._progress.watermark)
         return update
 
     def due(self, idle: int) -> bool:
         """Whether an empty batch after so long would expire or forget anything."""
-        watermark, oldest = self._clock.after(idle, None), self._ledger.oldest_time()
+        watermark, oldest = self._timeline.clock.after(idle, None), self._ledger.oldest_time()
         if watermark is None:
             return False
         if oldest is not None and self._window and oldest < watermark - self._window:
@@ -143,12 +132,12 @@ class Engine:
         return self._progress.dimensions or 0
 
     def _start_batch(self) -> Update:
-        if not self._corpus.suits(self._dimensions):
-            self._adopt(self._corpus.renumbered(self._dimensions))
         self._progress.batch += 1
         self._ledger.start_batch()
         self._reader.dossiers.start_batch()
         self._corpus.start_batch()
+        if not self._corpus.suits(self._dimensions):
+            self._adopt(self._corpus.renumbered(self._dimensions))
         return Update(self._progress.batch, partial(self._rows, changed=True))
 
     def _adopt(self, corpus: Corpus) -> None:
@@ -160,23 +149,10 @@ class Engine:
             self._cover.load(corpus.graph, np.arange(corpus.live, dtype=np.int32))
             self._grouping.load(corpus.graph, memberships)
 
-    def _without_corrections(self, arrivals: list[Arrival]) -> list[Arrival]:
-        """Amend in place the revisions that stay outside the window, in clusters that are open."""
-        ledger, rest = self._ledger, []
-        if self._window is None or self._progress.watermark is None:
-            return arrivals
-        horizon = self._progress.watermark - self._window
-        for arrival in arrivals:
-            if arrival.date < horizon and ledger.rests_in_open_clusters(arrival.article.id):
-                ledger.amend([arrival.article])
-            else:
-                rest.append(arrival)
-        return rest
-
     def _add(self, step: list[Arrival], update: Update) -> None:
         _, documents, articles = zip(*step, strict=True)
         with update.timing("analyse"):
-            bags, cleaned = self._reader.read(documents, articles, self._time)
+            bags, cleaned = self._reader.read(documents, articles, self._timeline.time)
         self._join(step, bags, cleaned, update)
 
     def _mend(self, update: Update) -> None:
@@ -195,10 +171,14 @@ class Engine:
             embeddings = self._semantics.embed(documents)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
-            vertices, added, changed = corpus.add(arrivals, bags, np.array(dates), embeddings)
+            vertices, added, changed, spares = corpus.add(
+                arrivals, bags, np.array(dates), embeddings
+            )
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
         with update.timing("events"):
+            for article in articles if spares else ():
+                article.spare = spares.get(article.arrival, b"")
             superseded = self._ledger.admit(articles, vertices, corpus.serials)
         if len(added):
             self._recluster(changed, added, _NOTHING, update)
@@ -210,10 +190,12 @@ class Engine:
         self._settle(update)
 
     def _expire(self, time: int | None, update: Update) -> None:
-        horizon = None if time is None or self._window is None else time - self._window
-        self._time = self._time if time is None else max(self._time, time)
+        timeline = self._timeline
+        timeline.time = timeline.time if time is None else max(timeline.time, time)
         with update.timing("events"):
-            vertices = self._ledger.expire(horizon, self.settings.max_documents, self._time)
+            vertices = self._ledger.expire(
+                timeline.horizon(time), self.settings.max_documents, timeline.time
+            )
         self._remove(vertices, update)
         self._settle(update)
 
@@ -233,11 +215,11 @@ class Engine:
         with update.timing("stories"):
             moves = self._grouping.update(graph, changed, added, removed)
         with update.timing("events"):
-            self._ledger.follow(moves, self._time)
+            self._ledger.follow(moves, self._timeline.time)
 
     def _settle(self, update: Update) -> None:
         with update.timing("events"):
-            self._ledger.settle(self._corpus, self._time)
+            self._ledger.settle(self._corpus, self._timeline.time)
 
     def _occasion(self, time: int) -> Occasion:
         moment = to_datetime(time)

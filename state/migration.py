@@ -24,6 +24,9 @@ def is_outdated(head: Head) -> bool:
 def migrated(head: Head, given: Collection[str] = ()) -> Head:
     """The head to commit next. `given` names the settings that the user has set at this start."""
     progress = head.progress
+    if head.format == 1:  # It kept every recent date, and did not say what it had forgotten.
+        ahead = [] if progress.watermark is not None else progress.dates_ahead
+        progress = replace(progress, dates_ahead=ahead, has_forgotten=progress.arrivals > 0)
     return replace(
         head,
         format=FORMAT,

@@ -67,8 +67,6 @@ class Proofreader:
         title = "" if WHOLE_TITLE in recall.parts else title
         document = Document(article.id, title, lang=recall.language)
         titled = self.read_again([document]).terms[:, HASH]
-        if article.reprint_of and 2 * np.isin(titled, hashes).sum() < len(titled):
-            return document  # Only the furniture made it a reprint, so the terms are another's.
         is_kept = ~is_furniture & ~np.isin(hashes, titled)
         words = vertex.words.split()
         spellings = words + list(map(stand_in, hashes[len(words) :].tolist()))

@@ -1,7 +1,6 @@
 """Sorts a batch's records into what changes something, what does not, and what is refused."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -43,8 +42,7 @@ def admit(
             admission.unchanged += current is None
             admission.unmatched += current is None
             arrivals.pop(record.id, None)
-            if record.id in known:
-                retractions[record.id] = None
+            retractions[record.id] = None
             continue
         try:
             article = _article(record)
@@ -59,13 +57,6 @@ def admit(
             arrivals[record.id] = record, article
             retractions.pop(record.id, None)
     return admission
-
-
-def usual_length(records: Sequence[Record]) -> int | None:
-    """The commonest length of the vectors that documents bring."""
-    vectors = [record.vector for record in records if isinstance(record, Document)]
-    lengths = Counter(len(v) for v in vectors if v and len(v) <= limits.MAX_VECTOR_LENGTH)
-    return lengths.most_common(1)[0][0] if lengths else None
 
 
 def vector_fault(vector: list[float], dimensions: int | None) -> str | None:

@@ -1,37 +1,47 @@
-"""Event time: the watermark that follows the articles' dates."""
+"""Event time: a watermark that follows the articles' dates, and that no few of them can mislead."""
 
 from collections.abc import Iterable
 
 from clustering.model.rows import ProgressRow
 from clustering.model.times import DAY
 
-WITNESSES = 5
-"""The watermark jumps to the median of this many latest dates."""
+PROOF = 32
+"""So many dates bear out a jump of the watermark. Until they have, it may also jump back."""
+_FEWEST_WITNESSES = 3
 
 
 class Clock:
-    """Keeps the watermark in `progress`. No single date can move it far, or set it at the start."""
+    """Keeps the watermark in `progress`.
+
+    A date that is near it moves it forward, and cancels one of the dates that are far from it. When
+    those come to half as many as have borne it out, it jumps to them.
+    """
 
     def __init__(self, progress: ProgressRow, window: int | None) -> None:
-        self._progress = progress
-        self._stride = (window or 7 * DAY) // 4
+        self._progress, self._span = progress, window or 7 * DAY
+        self.stride = self._span // 4
+        """The most that one date can move it."""
 
     def witness(self, dates: Iterable[int | None]) -> list[int | None]:
         """Follow believable dates in order of arrival. Returns them, with each None filled in."""
-        watermark, recent = self._progress.watermark, self._progress.recent_times
-        filled = []
+        progress, filled = self._progress, []
+        ahead, behind = progress.dates_ahead, progress.dates_behind
         for date in dates:
+            watermark = progress.watermark
             filled.append(watermark if date is None else date)
             if date is None:
                 continue
-            recent.append(date)
-            if watermark is None or date > watermark + self._stride:
-                watermark = self._agreed(watermark, sorted(recent[-WITNESSES:]))
-            elif date > watermark:
-                watermark = date
-        del recent[:-WITNESSES]
-        self._progress.watermark = watermark
-        return [watermark if date is None else date for date in filled]
+            if watermark is None or date > watermark + self.stride:
+                self._doubt(ahead, date)
+            elif date >= watermark - self._span:
+                if date > watermark:
+                    progress.watermark = date
+                if ahead or progress.probation:
+                    del ahead[:1], behind[:1]
+                    progress.probation = max(progress.probation - 1, 0)
+            elif progress.probation:
+                self._doubt(behind, date)
+        return [progress.watermark if date is None else date for date in filled]
 
     def after(self, idle: int, now: int | None) -> int | None:
         """The watermark after so long without input. It never overtakes the wall clock."""
@@ -44,15 +54,21 @@ class Clock:
         """The watermark, or the best guess at it while there is none."""
         if self._progress.watermark is not None:
             return self._progress.watermark
-        return min(self._progress.recent_times, default=now or 0)
+        return min(self._progress.dates_ahead, default=now or 0)
 
-    def _agreed(self, watermark: int | None, dates: list[int]) -> int | None:
-        """Jump as far as most of the sorted dates go, and stride on from there."""
-        if len(dates) <= WITNESSES // 2:
-            return watermark
-        median = dates[(len(dates) - 1) // 2]
-        watermark = median if watermark is None else max(watermark, median)
-        for date in dates:
-            if watermark < date <= watermark + self._stride:
-                watermark = date
-        return watermark
+    def _doubt(self, dates: list[int], date: int) -> None:
+        progress = self._progress
+        dates.append(date)
+        support = 0 if progress.watermark is None else PROOF - progress.probation
+        if len(dates) < max(_FEWEST_WITNESSES, (support + 1) // 2):
+            return
+        dates.sort()
+        watermark = dates[(len(dates) - 1) // 2]
+        if dates is progress.dates_ahead and progress.watermark is not None:
+            watermark = max(watermark, progress.watermark)
+        for later in dates:  # As far as most of them go, and on from there in strides.
+            if watermark < later <= watermark + self.stride:
+                watermark = later
+        progress.watermark, progress.probation = watermark, PROOF - len(dates)
+        progress.dates_ahead[:] = [later for later in dates if later > watermark]
+        progress.dates_behind.clear()

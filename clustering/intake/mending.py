@@ -4,6 +4,7 @@ from clustering.furniture.proofreader import Proofreader
 from clustering.intake.timeline import Arrival
 from clustering.ledger.ledger import Ledger
 from clustering.matching.corpus import Corpus
+from clustering.matching.vertices import inherited
 from clustering.model.rows import ProgressRow
 from clustering.model.times import UNDATED
 
@@ -19,9 +20,12 @@ def second_readings(
             continue
         recall, headline = recalls[article.id], article.headline
         article.headline = recall.trim.of(article)
-        if document := reader.retold(article, corpus.row(article.vertex), recall):
+        own = corpus.row(article.vertex)
+        own = inherited(own, article.spare, article.title) if article.spare else own
+        if document := reader.retold(article, own, recall):
             progress.arrivals += 1
             article.arrival, article.reprint_of, article.centre = progress.arrivals, None, False
+            article.spare = b""
             date = UNDATED if article.time is None else article.time
             arrivals.append(Arrival(date, document, article))
         elif article.headline != headline:

@@ -1,20 +1,23 @@
 """Finds each document its embedding: its own vector, or else the model's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clustering.intake.admission import usual_length, vector_fault
-from clustering.model.documents import Document, Record
+from clustering.intake.admission import vector_fault
+from clustering.model.documents import MAX_VECTOR_LENGTH, Document, Record
 from clustering.model.rows import ModelPin, ProgressRow
 from clustering.model.settings import EngineSettings
 from clustering.text.embedding import Embedder
 from clustering.text.signatures import quantised
 
 embedder = cache(Embedder)
+
+_SETTLED = 32
+"""Once a stream has taken so many documents, the length of its vectors stands."""
 
 
 def _pinned(model: str, pin: ModelPin) -> Embedder:
@@ -31,7 +34,7 @@ def _pinned(model: str, pin: ModelPin) -> Embedder:
 
 
 class Semantics:
-    """A stream's first documents fix the length of its vectors, which `progress` keeps."""
+    """A stream's vectors have the length that most of its first documents have."""
 
     def __init__(self, settings: EngineSettings, progress: ProgressRow) -> None:
         self._in_use = settings.profile == "semantic"
@@ -40,16 +43,15 @@ class Semantics:
         if self._in_use and self._model and progress.model.digest:
             self._embedder()  # A model that has changed stops the stream before it takes a batch.
 
-    def refusals(self, records: Sequence[Record], *, is_first: bool) -> dict[int, str]:
+    def refusals(self, records: Sequence[Record]) -> dict[int, str]:
         """By place, why documents can have no embedding."""
         if not self._in_use:
             return {}
         documents = {i: record for i, record in enumerate(records) if isinstance(record, Document)}
-        if is_first and documents:
+        if documents and not self._progress.arrivals:
             self._progress.model = replace(self._progress.model, as_configured=True)
-            needs_model = self._model and any(d.vector is None for d in documents.values())
-            brought = None if needs_model else usual_length(records)
-            self._progress.dimensions = brought or self._model_dimensions()
+        if documents and self._progress.arrivals < _SETTLED:
+            self._vote(documents.values())
         faults = {place: self._fault(document) for place, document in documents.items()}
         return {place: fault for place, fault in faults.items() if fault}
 
@@ -60,6 +62,19 @@ class Semantics:
             if document.vector or not self._fault(document):
                 row[:] = document.vector or self._embedder().embed([document])[0]
         return quantised(vectors)
+
+    def _vote(self, documents: Iterable[Document]) -> None:
+        """A document with no vector votes for the model's length. The incumbent wins a tie."""
+        progress, votes = self._progress, self._progress.lengths
+        if progress.dimensions and not votes:
+            votes[progress.dimensions] = progress.arrivals
+        for document in documents:
+            length = self._model_dimensions() if document.vector is None else len(document.vector)
+            if length and length <= MAX_VECTOR_LENGTH:
+                votes[length] = votes.get(length, 0) + 1
+        leaders = sorted(votes, key=lambda length: (-votes[length], length != progress.dimensions))
+        progress.lengths = {length: votes[length] for length in leaders[:_SETTLED]}
+        progress.dimensions = leaders[0] if leaders else None
 
     def _fault(self, document: Document) -> str | None:
         dimensions = self._progress.dimensions

@@ -1,11 +1,12 @@
 """Gives a batch's articles their places in the window, and cuts the batch into steps."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from clustering.intake.clock import WITNESSES, Clock
+from clustering.intake.admission import Admission
+from clustering.intake.clock import PROOF, Clock
 from clustering.ledger.ledger import Ledger
 from clustering.model.documents import Document
 from clustering.model.rows import ArticleRow, ProgressRow
@@ -23,58 +24,98 @@ class Arrival(NamedTuple):
     article: ArticleRow
 
 
-def schedule(
-    arrivals: Sequence[tuple[Document, ArticleRow]],
-    clock: Clock,
-    progress: ProgressRow,
-    ledger: Ledger,
-    now: int | None,
-) -> list[Arrival]:
-    """Advance the watermark, and set each article's `time` and `arrival`. Returns them in order.
+class Timeline:
+    def __init__(self, progress: ProgressRow, window: int | None, ledger: Ledger) -> None:
+        self.clock = Clock(progress, window)
+        self.time = 0
+        """The event time that the batch has reached."""
+        self._progress, self._window, self._ledger = progress, window, ledger
 
-    An article dated beyond the watermark waits at the watermark. If later ones bear its date out,
-    it moves there; if not, it expires with its neighbours and holds nothing open.
-    """
-    had_watermark = progress.watermark is not None
-    dates = clock.witness([believable(article.published_at, now) for _, article in arrivals])
-    watermark = progress.watermark
-    ordered = [
-        Arrival(UNDATED if date is None else date, *arrival)
-        for date, arrival in zip(dates, arrivals, strict=True)
-    ]
-    ordered.sort(key=lambda arrival: arrival.date)
-    for number, (_, _, article) in enumerate(ordered, progress.arrivals + 1):
-        article.arrival = number
-    progress.arrivals += len(ordered)
-    if watermark is None:
+    def schedule(self, admission: Admission, now: int | None, idle: int) -> list[Arrival]:
+        """Move the watermark, and set each article's `time` and `arrival`. Returns them in order.
+
+        An article dated beyond the watermark waits at the watermark. One from far behind it, as
+        from an archive, is placed a stride inside the window, where it can meet the others of its
+        story. Either moves to its own date if the watermark jumps there soon.
+        """
+        progress, arrivals = self._progress, admission.arrivals.values()
+        previous = progress.watermark
+        start = progress.watermark = self.clock.after(idle, now)
+        dates = self.clock.witness([believable(row.published_at, now) for _, row in arrivals])
+        ordered = [
+            Arrival(UNDATED if date is None else date, *arrival)
+            for date, arrival in zip(dates, arrivals, strict=True)
+        ]
+        ordered.sort(key=lambda arrival: arrival.date)
+        for number, (_, _, article) in enumerate(ordered, progress.arrivals + 1):
+            article.arrival = number
+        progress.arrivals += len(ordered)
+
+        if (watermark := progress.watermark) is not None:
+            earliest = UNDATED
+            if start is not None and self._window:
+                earliest = min(start, watermark) - self._window + self.clock.stride
+            doubted = self._review_doubts(previous, watermark, now)
+            for date, _, article in ordered:
+                article.time = date if earliest <= date <= watermark else None
+                if article.time is None:
+                    article.time = min(max(date, earliest), watermark)
+                    doubted.append(article.id)
+            progress.doubted = [id_ for id_ in doubted[-PROOF:] if id_ not in admission.retractions]
+
+        self.time = self.clock.reading(now)
+        if previous is not None:
+            self.time = min(self.time, previous)
+        elif ordered and ordered[0].article.time is not None:
+            self.time = min(self.time, ordered[0].article.time)
         return ordered
 
-    doubted = []
-    for article in ledger.articles(progress.doubted if had_watermark else None):
-        date = believable(article.published_at, now)
-        if article.vertex is None:
-            continue
-        if date is not None and date > watermark:
-            doubted.append(article.id)
-        if article.time is None or (date is not None and article.time < date <= watermark):
-            ledger.retime(article.id, watermark if date is None else min(date, watermark))
-    for date, _, article in ordered:
-        article.time = date if date <= watermark else watermark
-        if date > watermark:
-            doubted.append(article.id)
-    progress.doubted = doubted[-WITNESSES:]
-    return ordered
+    def without_corrections(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """Amend in place the revisions that stay outside the window, in clusters that are open."""
+        horizon, rest = self.horizon(self._progress.watermark), []
+        if horizon is None:
+            return arrivals
+        for arrival in arrivals:
+            if arrival.date < horizon and self._ledger.rests_in_open_clusters(arrival.article.id):
+                arrival.article.time = arrival.date
+                self._ledger.amend([arrival.article])
+            else:
+                rest.append(arrival)
+        return rest
 
+    def steps(self, arrivals: list[Arrival]) -> Iterator[list[Arrival]]:
+        """Runs so short in event time that each is clustered as of one moment, in little memory."""
+        times = [arrival.article.time or 0 for arrival in arrivals]
+        lengths = list(accumulate(len(one.title) + len(one.text) for _, one, _ in arrivals))
+        start = 0
+        while start < len(arrivals):
+            end = bisect_right(lengths, lengths[start] + _CHARACTERS_PER_STEP)
+            end = min(end, start + ARTICLES_PER_STEP)
+            if self._window is not None:
+                latest = times[start] + self._window // _STEPS_PER_WINDOW
+                end = bisect_right(times, latest, start, end)
+            yield arrivals[start:end]
+            start = end
 
-def steps(arrivals: list[Arrival], window: int | None) -> Iterator[list[Arrival]]:
-    """Runs so short in event time that each can be clustered as of one moment, in little memory."""
-    times = [arrival.article.time or 0 for arrival in arrivals]
-    lengths = list(accumulate(len(one.title) + len(one.text) for _, one, _ in arrivals))
-    start = 0
-    while start < len(arrivals):
-        end = bisect_right(lengths, lengths[start] + _CHARACTERS_PER_STEP)
-        end = min(end, start + ARTICLES_PER_STEP)
-        if window is not None:
-            end = bisect_right(times, times[start] + window // _STEPS_PER_WINDOW, start, end)
-        yield arrivals[start:end]
-        start = end
+    def horizon(self, time: int | None) -> int | None:
+        """At this time, the articles before it expire."""
+        return None if time is None or self._window is None else time - self._window
+
+    def _review_doubts(self, previous: int | None, watermark: int, now: int | None) -> list[str]:
+        """Move the articles whose dates the watermark has now reached. Returns those that wait."""
+        doubted, progress = [], self._progress
+        if previous is not None and (not progress.doubted or watermark == previous):
+            return progress.doubted
+        has_gone_back = previous is not None and watermark < previous
+        for article in self._ledger.articles(None if previous is None else progress.doubted):
+            if article.vertex is None:
+                continue
+            date = believable(article.published_at, now)
+            time = watermark if date is None else min(date, watermark)
+            if date is not None and date > watermark:
+                doubted.append(article.id)
+            elif date is not None and date < (article.time or date) and progress.probation:
+                doubted += [] if has_gone_back else [article.id]
+            if article.time is None or has_gone_back or article.time < time == date:
+                self._ledger.retime(article.id, time)
+        return doubted

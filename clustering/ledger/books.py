@@ -27,7 +27,7 @@ _ARTICLE = record(
     outlet=(np.int32, 0),  # A hash of the source, or 0.
     centre=(np.bool_, False),
 )
-_ARTICLE_OBJECTS = ("title", "headline", "url", "source", "reprint_of")
+_ARTICLE_OBJECTS = ("title", "headline", "url", "source", "reprint_of", "spare")
 _CLUSTER = record(
     first_published_at=(np.int64, UNDATED),
     last_published_at=(np.int64, UNDATED),
@@ -40,12 +40,13 @@ _CLUSTER = record(
     sources=(np.int32, 0),
     status=(np.uint8, OPEN),
 )
-_CLUSTER_OBJECTS = ("headline", "keywords", "lead", "into", "split_from")
+_CLUSTER_OBJECTS = ("headline", "keywords", "lead", "quoted", "into", "split_from")
 _TALLY = record(
     live=(np.int32, 0),
     key=(np.int32, 0),  # The grouping's name for it, while it is open.
     scratch=(np.int32, 0),
     lost_a_date=(np.bool_, False),
+    lost_a_member=(np.bool_, False),
 )
 
 
@@ -101,6 +102,8 @@ class Books:
         )
         self.retracted: set[str] = set()
         self.redescribed: set[int] = set()
+        self.struck: dict[int, list[str]] = {}
+        """By cluster, the members that it had forgotten and that this batch retracted."""
         self.ended: dict[int, CloseReason | None] = {}
         """The clusters that closed in this batch, with the reason, or that merged."""
 
@@ -146,7 +149,7 @@ class Books:
             self._seating = self._seating._replace(journal=journal)
         self.articles.start_batch()
         self.clusters.start_batch()
-        self.retracted, self.redescribed, self.ended = set(), set(), {}
+        self.retracted, self.redescribed, self.struck, self.ended = set(), set(), {}, {}
 
     def headlines(self, articles: Ints) -> NDArray[np.object_]:
         """Their titles, without the names of outlets."""

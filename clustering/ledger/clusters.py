@@ -12,6 +12,7 @@ from clustering.native import lists
 from clustering.native.agenda import Agenda
 from clustering.native.kernel import Ints, Longs, grown, kernel, lean
 from clustering.native.lists import KEY, pairs_of
+from clustering.native.register import objects
 from clustering.native.roster import enrol_all
 from clustering.stories.contract import Memberships, Moves
 
@@ -67,9 +68,14 @@ class Clusters:
                 books.ended[slot] = "expired" if size else "emptied"
         return unsettled
 
-    def forget(self, horizon: int) -> None:
+    def forget(self, horizon: int) -> Ints:
         if len(slots := self._ended.take(horizon)):
             self._books.clusters.drop(slots)
+        return slots
+
+    def new_id(self) -> str:
+        self._progress.clusters_born += 1
+        return f"{self._history}-{self._progress.clusters_born}"
 
     def remembers_before(self, horizon: int) -> bool:
         return self._ended.earliest() < horizon
@@ -78,10 +84,11 @@ class Clusters:
         if not keys:
             return self._by_key[:0]
         born = self._progress.clusters_born
-        self._progress.clusters_born += len(keys)
-        births = range(born + 1, self._progress.clusters_born + 1)
-        slots = self._books.clusters.claim([f"{self._history}-{birth}" for birth in births])
-        self._books.clusters.write(slots, birth=births, headline="", keywords="")
+        slots = self._books.clusters.claim([self.new_id() for _ in keys])
+        births = range(born + 1, born + 1 + len(keys))
+        self._books.clusters.write(
+            slots, birth=births, headline="", keywords="", quoted=objects([()])
+        )
         self._books.seating.tallies["key"][slots] = keys
         self._by_key[keys] = slots + 1
         return slots

@@ -1,123 +1,135 @@
-"""Gives each cluster a lead article, whose title is its headline, and keywords."""
+"""Gives each cluster a lead article, whose title is its headline, and keywords.
+
+A description notes the articles that it draws on, and lasts only while they are members.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from clustering.ledger.books import CLOSED, NO_VERTEX, Books, Seating
+from clustering.ledger.books import Books
 from clustering.ledger.holders import Holders
+from clustering.ledger.originals import agreed_copy, backdated
+from clustering.ledger.quotations import quoted_by
+from clustering.ledger.reprints import Reprints
+from clustering.ledger.samples import are_outdated, samples
 from clustering.ledger.seating import are_seated
 from clustering.matching.corpus import Corpus
 from clustering.model.recipe import Describing
-from clustering.native.kernel import Flags, Ints, Longs, kernel, lean, wide
-from clustering.native.lists import KEY, pairs_of
-from clustering.native.register import ABSENT
+from clustering.model.table import borne_out
+from clustering.native.kernel import Flags, Ints
+from clustering.native.lists import LENGTH
+from clustering.native.register import ABSENT, objects
 
 
-def describe(
-    books: Books, slots: Ints, holders: Holders, corpus: Corpus, rules: Describing
-) -> None:
-    """Describe afresh each cluster that has much grown or shrunk, or has lost its lead.
+class Describer:
+    def __init__(self, books: Books, reprints: Reprints, rules: Describing) -> None:
+        self._books, self._reprints, self._rules = books, reprints, rules
 
-    That is seldom enough for a headline not to flicker.
-    """
-    articles, clusters = books.articles, books.clusters
-    leads = articles.find(clusters["lead"][slots])
-    leads[~are_seated(books.seating, leads, slots)] = ABSENT
-    is_live = books.seating.tallies["live"][slots] > 0
-    if not is_live.all():
-        _describe_ended(books, slots[~is_live], leads[~is_live])
-    is_retitled = books.headlines(leads) != clusters["headline"][slots]
-    due = is_live & (is_retitled | _are_outdated(books.seating, slots, leads, rules))
-    if not due.any():
-        return
-    bounds, vertices = _samples(books.seating, holders.numbers, slots[due], leads[due], rules)
-    chosen, keywords = corpus.summarise(bounds, vertices, rules)
-    _adopt(books, slots[due], holders.originals(chosen), keywords)
+    def describe(self, slots: Ints, holders: Holders, corpus: Corpus) -> None:
+        """Describe afresh each cluster that has much grown or shrunk, or has lost what it quotes.
 
+        That is seldom enough for a headline not to flicker.
+        """
+        books, seating = self._books, self._books.seating
+        leads = books.articles.find(books.clusters["lead"][slots])
+        leads[~are_seated(seating, leads, slots)] = ABSENT
+        misquote, is_live = self._misquote(slots), seating.tallies["live"][slots] > 0
+        for place in np.flatnonzero(misquote & ~is_live).tolist():
+            self._describe_ended(int(slots[place]), int(leads[place]))
+        due = is_live & (misquote | are_outdated(seating, slots, leads, self._rules))
+        if self._reprints.first_copies:
+            due |= is_live & np.isin(slots, self._contested())
+        if due.any():
+            self._describe_open(slots[due], leads[due], holders, corpus)
 
-def _describe_ended(books: Books, slots: Ints, leads: Ints) -> None:
-    """Their vectors are gone, so one that loses its lead takes its latest member."""
-    clusters, is_led = books.clusters, leads != ABSENT
-    _adopt(books, slots[is_led], leads[is_led], clusters["keywords"][slots[is_led]].tolist())
-    for slot in slots[~is_led].tolist():
-        lead = clusters["lead"][slot]
-        [at] = books.articles.find([lead])
-        is_touched = lead in books.retracted or (
-            at >= 0 and books.seating.journal.articles.place[at]
+    def _contested(self) -> list[int]:
+        """The clusters where a new copy may prove to be the original."""
+        books, copies = self._books, np.array(self._reprints.first_copies, np.int32)
+        self._reprints.first_copies.clear()
+        dates, originals = (
+            books.articles["published_at"],
+            books.articles.find(books.articles["reprint_of"][copies]),
         )
-        if lead and (is_touched or not clusters["size"][slot]):
-            latest = books.members_of(slot)[-1:]
-            if clusters["status"][slot] == CLOSED or len(latest) or lead in books.retracted:
-                _adopt(
-                    books,
-                    np.array([slot], np.int32),
-                    latest if len(latest) else np.array([ABSENT]),
-                    [""],
-                )
+        late = copies[
+            (originals != ABSENT) & (dates[copies] - dates[originals] > self._rules.head_start)
+        ]
+        return [cluster for copy in late for cluster in books.seating.seats.keys(copy)[:1]]
 
+    def _misquote(self, slots: Ints) -> Flags:
+        """Which of the clusters draw on an article that has left them, or has been revised."""
+        books, lost = self._books, self._books.seating.tallies["lost_a_member"]
+        misquote: Flags = lost[slots]
+        if misquote.any():
+            lost[slots] = False
+            places = [
+                p
+                for p in np.flatnonzero(misquote)
+                if books.clusters["quoted"][slots[p]] is not None
+            ]
+            ids = [quoted_by(books, slots[place]) for place in places]
+            owners = np.repeat(np.array(places, np.intp), list(map(len, ids)))
+            quoted = books.articles.find(id_ for some in ids for id_ in some)
+            stands = are_seated(books.seating, quoted, slots[owners])
+            stands &= books.seating.journal.revised.place[quoted] == 0
+            misquote[places] = False
+            misquote[owners[~stands]] = True
+        return misquote
 
-def _adopt(books: Books, slots: Ints, leads: Ints, keywords: list[str]) -> None:
-    articles, clusters = books.articles, books.clusters
-    ids, headlines = articles["id"][leads], books.headlines(leads)
-    ids[leads == ABSENT], headlines[leads == ABSENT] = None, ""
-    words = np.array(keywords, object)
-    differs = (ids != clusters["lead"][slots]) | (headlines != clusters["headline"][slots])
-    books.redescribed.update(slots[differs | (words != clusters["keywords"][slots])].tolist())
-    sizes = clusters["size"][slots]
-    clusters.write(slots, lead=ids, headline=headlines, keywords=words, described_size=sizes)
+    def _describe_open(self, slots: Ints, leads: Ints, holders: Holders, corpus: Corpus) -> None:
+        books, rules = self._books, self._rules
+        bounds, vertices = samples(books.seating, holders.numbers, slots, leads, rules)
+        chosen, keywords, donors = corpus.summarise(bounds, vertices, rules)
+        originals = holders.originals(vertices)
+        is_copied = np.add.reduceat(holders.lists.spans[vertices, LENGTH] > 1, bounds[:-1]) > 0
+        new_leads = originals[chosen]
+        for place in np.flatnonzero(is_copied).tolist():
+            if (impostor := backdated(books, int(slots[place]), self._reprints, rules)) != ABSENT:
+                self._reprints.depose(impostor)
+            copies = holders.of(vertices[chosen[place]])[: rules.reprints]
+            others = originals[bounds[place] : bounds[place + 1]]
+            new_leads[place] = agreed_copy(books, copies, others, int(leads[place]))
+        ids, lead_ids = books.articles["id"][originals].tolist(), books.articles["id"][new_leads]
+        quoted = [
+            tuple(ids[donor] for donor in some if ids[donor] != lead)
+            for some, lead in zip(donors, lead_ids, strict=True)
+        ]
+        self._adopt(slots, new_leads, keywords, quoted)
 
+    def _describe_ended(self, slot: int, lead: int) -> None:
+        """Its vectors are gone, so its latest members' titles must bear out what it says."""
+        books = self._books
+        latest = books.members_of(slot)[: -self._rules.sample - 1 : -1].tolist()
+        latest = latest if lead == ABSENT else [lead, *latest]
+        titles = {books.articles["id"][a]: books.articles["title"][a] for a in latest}
+        keywords = borne_out(books.clusters["keywords"][slot].split(), titles)
+        quoted = tuple(id_ for id_ in dict.fromkeys(keywords.values()) if id_ != next(iter(titles)))
+        leads = np.array(latest[:1] or [ABSENT], np.int32)
+        self._adopt(np.array([slot], np.int32), leads, [" ".join(keywords)], [quoted])
 
-@kernel
-def _are_outdated(seating: Seating, clusters: Ints, leads: Ints, rules: Describing) -> Flags:
-    """A small cluster must double or halve. A large one needs a new sample, and an eighth more."""
-    outdated = np.empty(len(clusters), np.bool_)
-    for i, cluster in enumerate(clusters):
-        size, then = (
-            seating.clusters.rows["size"][cluster],
-            seating.clusters.rows.described_size[cluster],
+    def _adopt(
+        self, slots: Ints, leads: Ints, keywords: list[str], quoted: Sequence[tuple[str, ...]]
+    ) -> None:
+        articles, clusters = self._books.articles, self._books.clusters
+        ids, headlines, words = (
+            objects([None] * len(leads)),
+            objects([""] * len(leads)),
+            objects(keywords),
         )
-        has_outgrown = 2 * size <= then or size - then >= min(then, max(rules.sample, then // 8))
-        has_lead = leads[i] != ABSENT and seating.articles.rows.vertex[leads[i]] != NO_VERTEX
-        outdated[i] = has_outgrown or not has_lead
-    return outdated
-
-
-@kernel
-def _samples(
-    seating: Seating, numbers: Ints, clusters: Ints, leads: Ints, rules: Describing
-) -> tuple[Longs, Ints]:
-    """The vertices of each cluster's lead, if it is live, and of its latest live members."""
-    bounds = np.zeros(len(clusters) + 1, np.int64)
-    vertices = np.empty(len(clusters) * (rules.sample + 1), np.int32)
-    latest = np.empty(rules.sample + 1, np.int32)
-    for i, cluster in enumerate(clusters):
-        count = _latest_live(seating, wide(cluster), latest[: rules.sample])
-        latest[count] = leads[i]
-        end = bounds[i]
-        for article in latest[count::-1]:
-            is_new = article != ABSENT and seating.articles.rows.vertex[article] != NO_VERTEX
-            for vertex in vertices[bounds[i] : end]:
-                is_new = is_new and vertex != numbers[article]
-            if is_new:
-                vertices[end] = numbers[article]
-                end += 1
-        bounds[i + 1] = end
-    return bounds, vertices[: bounds[-1]]
-
-
-@lean
-def _latest_live(seating: Seating, cluster: int, latest: Ints) -> int:
-    """Fill `latest` with live members, the latest first. Returns how many there are."""
-    articles, members = seating.articles.rows, pairs_of(seating.members, cluster)
-    count = 0
-    for i in range(len(members) - 1, -1, -1):
-        article, place = members[i, KEY], count
-        if articles.vertex[article] == NO_VERTEX:
-            continue
-        while place and articles.arrival[latest[place - 1]] < articles.arrival[article]:
-            if place < len(latest):
-                latest[place] = latest[place - 1]
-            place -= 1
-        if place < len(latest):
-            latest[place] = article
-        count = min(count + 1, len(latest))
-    return count
+        is_led = leads != ABSENT
+        ids[is_led], headlines[is_led] = (
+            articles["id"][leads[is_led]],
+            self._books.headlines(leads[is_led]),
+        )
+        differs = (ids != clusters["lead"][slots]) | (headlines != clusters["headline"][slots])
+        self._books.redescribed.update(
+            slots[differs | (words != clusters["keywords"][slots])].tolist()
+        )
+        clusters.write(
+            slots,
+            lead=ids,
+            headline=headlines,
+            keywords=words,
+            quoted=objects(quoted),
+            described_size=clusters["size"][slots],
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering.ledger.books import NO_VERTEX, Books, Seating
-from clustering.ledger.seating import note, place
+from clustering.ledger.seating import place
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, lean, wide
@@ -23,10 +23,11 @@ class Holders:
         """For each vertex, its articles in order of arrival."""
         self.numbers = _NOTHING
         """For each live article, its vertex."""
+        self._unmarked: list[Ints] = []
         self._handed_on: list[Ints] = []
 
     def hold(self, articles: Ints, vertices: Ints, count: int) -> Ints:
-        """Put articles on vertices, of which there are `count`. Returns each one's original."""
+        """Put articles on some of `count` vertices. Returns the one before each, or ABSENT."""
         self.lists = self.lists.with_room(count, len(articles))
         self.numbers = grown(self.numbers, self._books.articles.capacity)
         self.numbers[articles] = vertices
@@ -34,9 +35,27 @@ class Holders:
 
     def release(self, articles: Ints) -> Ints:
         """Take live articles off their vertices. Returns the vertices that lost their originals."""
+        self._books.articles.write(articles, spare=b"")
         vertices = _release(self._books.seating, self.lists, articles, self.numbers[articles])
-        self._handed_on.append(vertices := np.unique(vertices))
+        self.hand_on(vertices := np.unique(vertices))
         return vertices
+
+    def hand_on(self, vertices: Ints) -> None:
+        """Note that these have another original, or a revised one."""
+        self._handed_on.append(vertices)
+        self._unmarked.append(vertices)
+
+    def inheritances(self) -> tuple[Ints, Ints]:
+        """The vertices that have been handed on since the last call, and their originals."""
+        if not self._handed_on:
+            return _NOTHING, _NOTHING
+        vertices = np.unique(np.concatenate(self._handed_on))
+        self._handed_on.clear()
+        heirs = self.originals(vertices)
+        return vertices[heirs != ABSENT], heirs[heirs != ABSENT]
+
+    def unheld(self, vertices: Ints) -> Ints:
+        return vertices[self.originals(vertices) == ABSENT] if len(vertices) else vertices
 
     def originals(self, vertices: Ints) -> Ints:
         """ABSENT for a vertex that nothing holds."""
@@ -52,16 +71,19 @@ class Holders:
 
     def store_marks(self, remarked: Ints, centre: Flags) -> None:
         """A vertex's mark is stored in its original's row, which is far smaller than its own."""
-        for vertices in (remarked, *self._handed_on):
+        for vertices in filter(len, (remarked, *self._unmarked)):
             _store_marks(self._books.seating, self.lists, vertices, centre)
-        self._handed_on.clear()
+        self._unmarked.clear()
 
 
 @kernel
 def _hold(holders: Lists, articles: Ints, vertices: Ints) -> Ints:
+    before = np.empty(len(articles), np.int32)
     for i, article in enumerate(articles):
+        held = pairs_of(holders, vertices[i])
+        before[i] = held[len(held) - 1, KEY] if len(held) else ABSENT
         lists.append(holders, wide(vertices[i]), wide(article), wide(0))
-    return _originals(holders, vertices)
+    return before
 
 
 @kernel
@@ -84,9 +106,6 @@ def _release(seating: Seating, holders: Lists, articles: Ints, vertices: Ints) -
         row = edit(seating.articles, article)
         row.vertex, row.centre = NO_VERTEX, False
         if row.expired_at != UNDATED:
-            note(seating, wide(article))
-            if length_of(holders, vertices[i]):
-                note(seating, wide(pairs_of(holders, vertices[i])[0, KEY]))
             seats = pairs_of(seating.seats, article)
             for j in range(len(seats)):
                 seating.tallies.live[seats[j, KEY]] -= 1

@@ -10,10 +10,12 @@ from clustering.graph.graph import Graph
 from clustering.ledger import storage
 from clustering.ledger.books import NO_VERTEX, OPEN, Books
 from clustering.ledger.clusters import Clusters
-from clustering.ledger.description import describe
+from clustering.ledger.description import Describer
 from clustering.ledger.holders import Holders
-from clustering.ledger.publisher import Occasion, close_all, publish
-from clustering.ledger.seating import forget_all, note, place_all, revise_all
+from clustering.ledger.publisher import Occasion, close_all, notice, publish
+from clustering.ledger.quotations import Quotations
+from clustering.ledger.reprints import Reprints
+from clustering.ledger.seating import forget_all, place_all, revise_all
 from clustering.matching.corpus import Corpus
 from clustering.model.events import Event
 from clustering.model.recipe import Describing
@@ -21,10 +23,9 @@ from clustering.model.rows import ArticleRow, ClusterRow, Rows
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.agenda import Agenda
-from clustering.native.kernel import Ints, Longs
+from clustering.native.kernel import Flags, Ints, Longs
 from clustering.native.lists import KEY
-from clustering.native.register import ABSENT, Register
-from clustering.native.roster import enrol_all
+from clustering.native.register import ABSENT, Register, objects
 from clustering.stories.contract import Memberships, Moves
 
 _AMENDED = ("published_at", "time", "title", "headline", "url", "source", "digest")
@@ -37,9 +38,11 @@ class Ledger:
     def __init__(self, history: str, rows: Rows, rules: Describing) -> None:
         articles, clusters = rows.articles.values(), rows.clusters.values()
         self._books = storage.restore([*filter(None, articles)], [*filter(None, clusters)])
-        self._articles, self._rules = self._books.articles, rules
+        self._articles, self._progress = self._books.articles, rows.progress
         self._clusters = Clusters(self._books, history, rows.progress)
         self._holders = Holders(self._books)
+        self._reprints, self._quotations = Reprints(self._books), Quotations(self._books)
+        self._describer = Describer(self._books, self._reprints, rules)
         self._live, self._expired = Agenda(), Agenda()
         slots = self._articles.slots()
         is_live = self._articles["vertex"][slots] != NO_VERTEX
@@ -105,28 +108,30 @@ class Ledger:
         `serials` are those of all vertices. One that a revision has left stays in the graph for
         now, so that the revision can find its way to the same cluster.
         """
-        articles = self._articles
-        slots = articles.find([row.id for row in rows])
-        kin = self._holders.originals(vertices)
+        articles, bereft = self._articles, _NOTHING
+        slots, kin = articles.find([row.id for row in rows]), self._holders.originals(vertices)
         is_new = slots == ABSENT
-        if not is_new.all():
+        if has_revisions := not is_new.all():
             moves = is_new | (articles["vertex"][slots] != serials[vertices])
-            self.amend(list(compress(rows, ~moves)))
+            self._reword(list(compress(rows, ~moves)), slots[~moves])
             rows, slots, vertices = list(compress(rows, moves)), slots[moves], vertices[moves]
             kin, is_new = kin[moves], is_new[moves]
-        joins, revised, bereft = kin != ABSENT, slots[~is_new], _NOTHING
+        joins = kin != ABSENT
         starts, seats = lists.flatten(self._books.seating.seats, kin[joins])
-        if len(revised):
-            revise_all(self._books.seating, revised)
-            bereft = self._withdraw(revised)
+        if has_revisions:
+            revise_all(self._books.seating, slots[~is_new])
+            bereft = self._withdraw(slots[~is_new], articles["vertex"][slots[~is_new]] != NO_VERTEX)
+
         slots[is_new] = articles.claim([row.id for row in compress(rows, is_new)])
         storage.write_articles(self._books, slots, rows)
         articles.write(slots, vertex=serials[vertices])
         self._schedule(self._live, slots, "time")
-        originals = self._holders.hold(slots, vertices, len(serials))
-        self._name_originals(slots[originals != slots], originals[originals != slots])
-        place_all(self._books.make_room(len(seats)), slots[joins], starts, seats[:, KEY].copy())
-        return self._hand_on(bereft)
+        before = self._holders.hold(slots, vertices, len(serials))
+        if (are_reprints := before != ABSENT).any():
+            self._reprints.name(slots[are_reprints], before[are_reprints])
+        if len(seats):
+            place_all(self._books.make_room(len(seats)), slots[joins], starts, seats[:, KEY].copy())
+        return self._holders.unheld(bereft)
 
     def amend(self, revisions: Sequence[ArticleRow]) -> None:
         """Give articles their revisions' fields, and leave them where they are."""
@@ -141,23 +146,27 @@ class Ledger:
         self._schedule(self._live, slots[self._articles["vertex"][slots] != NO_VERTEX], "time")
 
     def retime(self, id_: str, time: int) -> None:
-        """Move a live article later in the window."""
+        """Move a live article to another place in the window."""
         books, slots = self._books, self._articles.find([id_])
-        note(books.seating, int(slots[0]))
         books.articles.write(slots, time=time)
         self._schedule(self._live, slots, "time")
         held = books.seating.seats.keys(slots[0])
         books.clusters.write(held, last_time=np.maximum(books.clusters["last_time"][held], time))
-        enrol_all(books.seating.journal.clusters, held)
 
     def retract(self, ids: Sequence[str]) -> Ints:
+        """An id need not be known: subscribers may hold it still."""
         if not ids:
             return _NOTHING
-        slots = self._articles.find(ids)
         self._books.retracted.update(ids)
-        bereft = self._withdraw(slots)
+        slots = self._articles.find(ids)
+        for id_, slot in zip(ids, slots.tolist(), strict=True):
+            self._quotations.strike(id_)
+            if slot == ABSENT:
+                self._reprints.bequeath(id_)
+        slots = slots[slots != ABSENT]
+        bereft = self._withdraw(slots, np.ones(len(slots), np.bool_))
         self._articles.drop(slots)
-        return self._hand_on(bereft)
+        return self._holders.unheld(bereft)
 
     def expire(self, horizon: int | None, capacity: int | None, time: int) -> Ints:
         """Expire the articles from before the horizon, and the oldest beyond the capacity."""
@@ -166,33 +175,47 @@ class Ledger:
             return _NOTHING
         self._articles.write(slots, expired_at=time)
         self._schedule(self._expired, slots, "expired_at")
-        bereft = self._holders.release(slots)
-        unheld: Ints = bereft[self._holders.originals(bereft) == ABSENT]
-        return unheld
+        return self._holders.unheld(self._holders.release(slots))
 
     def follow(self, moves: Moves, time: int) -> None:
         self._clusters.follow(moves, self._holders, time)
 
     def settle(self, corpus: Corpus, time: int) -> None:
-        """Close or describe afresh the clusters whose members have changed."""
-        if len(self._books.seating.journal.unsettled.members()):
-            describe(self._books, self._clusters.settle(time), self._holders, corpus, self._rules)
+        """Give inherited vertices their heirs' words, and close or describe what has changed."""
+        articles, (vertices, heirs) = self._articles, self._holders.inheritances()
+        if len(vertices):
+            corpus.reword(
+                vertices, articles["spare"][heirs].tolist(), articles["title"][heirs].tolist()
+            )
+            articles.write(heirs, spare=b"")
+        if self._books.seating.journal.unsettled.order[0]:
+            self._describer.describe(self._clusters.settle(time), self._holders, corpus)
 
     def store_marks(self, graph: Graph) -> None:
         self._holders.store_marks(graph.remarked.drain(), graph.centre)
 
     def publish(self, occasion: Occasion, min_size: int) -> list[Event]:
-        return publish(self._books, occasion, min_size)
+        events = publish(self._books, occasion, min_size)
+        if self._progress.has_forgotten and self._books.retracted:
+            untold = self._books.retracted.difference(*(event.withdrawn for event in events))
+            events += notice(sorted(untold), self._clusters.new_id(), occasion) if untold else []
+        return events
 
     def close_all(self, occasion: Occasion, time: int | None) -> list[Event]:
         return close_all(self._books, occasion, time)
 
     def forget(self, horizon: int) -> None:
         """Drop the articles that expired, and the clusters that ended, before the horizon."""
+        books, holding = self._books, _NOTHING
         if len(slots := self._expired.take(horizon)):
-            forget_all(self._books.seating, slots)
+            holding = lists.flatten(books.seating.seats, slots)[1][:, KEY]
+            forget_all(books.seating, slots)
+            self._reprints.drop(slots)
             self._articles.drop(slots)
-        self._clusters.forget(horizon)
+            self._progress.has_forgotten = True
+        if len(gone := self._clusters.forget(horizon)) or len(holding):
+            self._quotations.release(gone)
+            self._quotations.note(np.setdiff1d(holding, gone))
 
     def rows(
         self, *, changed: bool
@@ -208,44 +231,34 @@ class Ledger:
             books.clusters, storage.cluster_rows
         )
 
-    def _withdraw(self, slots: Ints) -> Ints:
+    def _reword(self, revisions: Sequence[ArticleRow], slots: Ints) -> None:
+        """Take revisions that are reprints of their own vertices."""
+        if revisions:
+            self.amend(revisions)
+            self._articles.write(slots, spare=objects(row.spare for row in revisions))
+            vertices = self._holders.numbers[slots]
+            self._holders.hand_on(vertices[self._holders.originals(vertices) == slots])
+
+    def _withdraw(self, slots: Ints, lose_copies: Flags) -> Ints:
         """Take articles out of everything. Returns the vertices that lost their originals."""
+        articles = self._articles
         self._unseat(slots)
         self._live.cancel(slots)
         self._expired.cancel(slots)
-        return self._holders.release(slots[self._articles["vertex"][slots] != NO_VERTEX])
-
-    def _unseat(self, slots: Ints) -> None:
-        place_all(self._books.seating, slots, np.zeros(len(slots) + 1, np.int64), _NOTHING)
-
-    def _name_originals(self, reprints: Ints, originals: Ints) -> None:
-        if not len(reprints):
-            return
-        articles, names = self._articles, []
-        for reprint in reprints.tolist():
-            note(self._books.seating, reprint)
-        for own, original, root in zip(
-            articles["id"][reprints],
-            articles["id"][originals],
-            articles["reprint_of"][originals],
+        self._reprints.drop(slots)
+        leaving = set(articles["id"][slots])
+        for id_, original in zip(
+            articles["id"][slots[lose_copies]],
+            articles["reprint_of"][slots[lose_copies]],
             strict=True,
         ):
-            name = root if root in articles else original
-            names.append(None if name == own else name)
-        articles.write(reprints, reprint_of=names)
+            is_known = original in articles and original not in leaving
+            self._reprints.bequeath(id_, original if is_known else None)
+        return self._holders.release(slots[articles["vertex"][slots] != NO_VERTEX])
 
-    def _hand_on(self, bereft: Ints) -> Ints:
-        """A withdrawn original's oldest reprint takes its place."""
-        if not len(bereft):
-            return bereft
-        is_held = self._holders.originals(bereft) != ABSENT
-        for vertex in bereft[is_held].tolist():
-            holders = self._holders.of(vertex)
-            revise_all(self._books.seating, holders)
-            self._articles.write(holders, reprint_of=self._articles["id"][holders[0]])
-            self._articles.write(holders[:1], reprint_of=None)
-        unheld: Ints = bereft[~is_held]
-        return unheld
+    def _unseat(self, slots: Ints) -> None:
+        self._quotations.doubt_untraced()
+        place_all(self._books.seating, slots, np.zeros(len(slots) + 1, np.int64), _NOTHING)
 
     def _schedule(self, agenda: Agenda, slots: Ints, field: str) -> None:
         articles = self._articles

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from clustering.ledger.books import CLOSED, OPEN, Books
 from clustering.ledger.differences import KINDS, differences
@@ -20,6 +21,7 @@ _NOT_A_TIME = np.timedelta64("NaT").astype(np.int64)
 
 _SURE_TO_FIT = 16
 """This many members are under the limit, even if their every character needs an escape."""
+_IDS_PER_NOTICE = 100
 
 
 class Occasion(NamedTuple):
@@ -48,10 +50,19 @@ def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
             is_whole = left - joined == event.size
             event.added = members[joined:left] if is_whole else _all_members(books, slot)
             resent = joined
-        elif resent < end or is_ending or slot in books.redescribed:
+        elif (
+            left < end
+            or slot in books.struck
+            or is_ending
+            or (not is_over and (resent < left or slot in books.redescribed))
+        ):
+            resent = left if is_over else resent  # Only retractions may follow an end.
             event.added = members[resent:left]
-            if left < end:
-                event.removed = [member.id for member in members[left:end]]
+            if left < end or slot in books.struck:
+                event.removed = [member.id for member in members[left:end]] + books.struck.get(
+                    slot, []
+                )
+                event.withdrawn = [id_ for id_ in event.removed if id_ in books.retracted]
                 event.retracted = [
                     id_ for id_ in event.removed if is_over or id_ in books.retracted
                 ]
@@ -66,6 +77,36 @@ def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
         told.append(place)
         versions.append(events[-1].version)
     books.clusters.write(touched[told], version=versions, sources=sources[told])
+    return events
+
+
+def notice(withdrawn: list[str], name: str, occasion: Occasion) -> list[Event]:
+    """Announce retractions that no cluster carries, on an empty one that closes at once."""
+    stream, batch, time = occasion
+    created = Event(
+        SCHEMA_VERSION,
+        "created",
+        stream,
+        name,
+        1,
+        batch,
+        time,
+        0,
+        "",
+        [],
+        None,
+        0,
+        None,
+        None,
+        [],
+        [],
+        [],
+    )
+    events = [created]
+    for start in range(0, len(withdrawn), _IDS_PER_NOTICE):
+        ids = withdrawn[start : start + _IDS_PER_NOTICE]
+        events.append(replace(created, type="updated", version=len(events) + 1, withdrawn=ids))
+    events[-1].type, events[-1].reason = "closed", "emptied"
     return events
 
 
@@ -118,7 +159,7 @@ def _drafts(books: Books, slots: Ints, sources: Longs, occasion: Occasion) -> li
 def _end(events: list[Event], books: Books, slot: int) -> None:
     """Make a cluster's last event its ending. Its first must stay `created`."""
     if (last := events[-1]).type == "created":
-        last = msgspec.structs.replace(last, version=last.version + 1, added=[], split_from=None)
+        last = replace(last, version=last.version + 1, added=[], split_from=None)
         events.append(last)
     last.into, last.reason = books.clusters["into"][slot], books.ended[slot]
     last.type = "merged" if last.into else "closed"
@@ -152,21 +193,23 @@ def _in_parts(event: Event, resent: int) -> list[Event]:
     removed, added = min(half, len(event.removed)), max(half - len(event.removed), 0)
     early = set(event.removed[:removed])
     still_to_join = len(event.added) - max(added, resent)
-    first = msgspec.structs.replace(
+    first = replace(
         event,
         size=event.size - still_to_join + len(event.removed) - removed,
         added=event.added[:added],
         removed=event.removed[:removed],
         retracted=[gone for gone in event.retracted if gone in early],
+        withdrawn=[gone for gone in event.withdrawn if gone in early],
     )
     parts = _in_parts(first, min(resent, added))
-    second = msgspec.structs.replace(
+    second = replace(
         event,
         type="updated",
         version=parts[-1].version + 1,
         added=event.added[added:],
         removed=event.removed[removed:],
         retracted=[gone for gone in event.retracted if gone not in early],
+        withdrawn=[gone for gone in event.withdrawn if gone not in early],
         split_from=None,
     )
     return parts + _in_parts(second, max(resent - added, 0))

@@ -82,6 +82,7 @@ def forget_all(seating: Seating, articles: Ints) -> None:
             else:  # Nobody was told of it, and now nobody can be.
                 _leave(seating, wide(article), cluster, seat)
                 mend_dates(seating, cluster)
+                seating.tallies.lost_a_member[cluster] = False
         lists.clear(seating.seats, article)
 
 
@@ -123,7 +124,8 @@ def _enter(seating: Seating, article: int, cluster: int) -> None:
     if date != UNDATED and (row.first_published_at == UNDATED or date < row.first_published_at):
         row.first_published_at = date
     row.last_published_at = max(row.last_published_at, date)
-    row.last_time = max(row.last_time, seating.articles.rows.time[article])
+    time = seating.articles.rows.time[article]
+    row.last_time = max(row.last_time, time if date == UNDATED else min(time, date))
 
 
 @lean
@@ -131,6 +133,7 @@ def _leave(seating: Seating, article: int, cluster: int, seat: int) -> None:
     _unseat(seating, article, cluster, seat)
     row, date = edit(seating.clusters, cluster), seating.articles.rows.published_at[article]
     row.size -= 1
+    seating.tallies.lost_a_member[cluster] = True
     if date != UNDATED and (date == row.first_published_at or date == row.last_published_at):
         seating.tallies.lost_a_date[cluster] = True
 

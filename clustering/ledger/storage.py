@@ -17,7 +17,7 @@ from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.kernel import Ints
 from clustering.native.lists import KEY
-from clustering.native.register import Register
+from clustering.native.register import Register, objects
 
 _STAND_INS = {"vertex": NO_VERTEX} | dict.fromkeys(
     [
@@ -34,14 +34,18 @@ _STAND_INS = {"vertex": NO_VERTEX} | dict.fromkeys(
 """The numbers that may be None in a row, and what their columns hold then."""
 _ARTICLE_COLUMNS = [name for name in ArticleRow.__struct_fields__ if name not in ("id", "clusters")]
 _CLUSTER_COLUMNS = [
-    name for name in ClusterRow.__struct_fields__ if name not in ("id", "status", "keywords")
+    name
+    for name in ClusterRow.__struct_fields__
+    if name not in ("id", "status", "keywords", "quoted")
 ]
 
 
 def write_articles(
     books: Books, slots: Ints, rows: Sequence[ArticleRow], fields: Iterable[str] = _ARTICLE_COLUMNS
 ) -> None:
-    columns = _columns(rows, fields)
+    columns: dict[str, Any] = _columns(rows, fields)
+    if "spare" in columns:
+        columns["spare"] = objects(columns["spare"])
     books.articles.write(slots, outlet=list(map(_outlet, columns["source"])), **columns)
 
 
@@ -53,6 +57,7 @@ def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
         birth=[int(row.id.rpartition("-")[2]) for row in clusters],
         status=[STATUSES.index(row.status) for row in clusters],
         keywords=[" ".join(row.keywords) for row in clusters],
+        quoted=objects(row.quoted for row in clusters),
         **_columns(clusters, _CLUSTER_COLUMNS),
     )
     articles.sort(key=attrgetter("arrival"))

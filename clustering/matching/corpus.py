@@ -1,7 +1,7 @@
 """The live vertices: their vectors, the index over them, and the graph between them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,8 @@ from clustering.graph.graph import Graph
 from clustering.matching import index
 from clustering.matching.index import Index
 from clustering.matching.join import Arrivals, join
-from clustering.matching.summaries import summarise
-from clustering.matching.vertices import Vertices
+from clustering.matching.summaries import Summaries, summarise
+from clustering.matching.vertices import Vertices, inherited, spare
 from clustering.model.recipe import Describing, Recipe
 from clustering.model.rows import VertexRow
 from clustering.native import lists
@@ -27,6 +27,16 @@ from clustering.text.weights import Scales
 _SLACK = 1000
 _CHUNK = 100_000
 """So many vertices make arrays large enough for the allocator to give back when they are freed."""
+
+
+class Joined(NamedTuple):
+    vertices: Ints
+    """Each document's, which for a reprint is its original's."""
+    added: Ints
+    changed: Ints
+    """All whose edges changed."""
+    spares: dict[int, bytes]
+    """By serial, what each reprint's own vertex would have held."""
 
 
 class Corpus:
@@ -61,12 +71,16 @@ class Corpus:
     def renumbered(self, dimensions: int) -> "Corpus":
         """The live vertices in a new corpus. This one is used up, so that two are never held."""
         alive, corpus = self._alive(), Corpus(self._recipe, dimensions)
+        is_resized = len(self.index.gist) != dimensions
         self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
         self.index = self.index._replace(postings=Lists.empty())
         chunks = list(map(self._export, _in_chunks(alive)))
         self.index = Index.empty()
         while chunks:
             corpus._load(chunks.pop(0))
+        corpus.start_batch()
+        if is_resized:  # Their embeddings are lost, and their rows must say so.
+            enrol_all(corpus._changed, corpus._alive())
         return corpus
 
     @property
@@ -80,8 +94,7 @@ class Corpus:
 
     def add(
         self, serials: Sequence[int], bags: Bags, times: Longs, embeddings: NDArray[np.int8]
-    ) -> tuple[Ints, Ints, Ints]:
-        """Returns each document's vertex, the new vertices, and all whose edges changed."""
+    ) -> Joined:
         first = len(self._words)
         terms, hashes = self._number(bags.terms[:, HASH]), signatures(embeddings)
         marks = self._number(hashes.ravel()).reshape(hashes.shape)
@@ -90,16 +103,21 @@ class Corpus:
         vertices, spellings, edges = join(
             self.index, self.graph, new, first, self._counted, self._scales, self._rules
         )
-        own, founders = np.unique(vertices, return_index=True)
-        added = self._enrol(
-            [serials[document] for document in founders[own >= first].tolist()],
-            [" ".join(words).rstrip() for words in bags.words[spellings].tolist()],
-        )
+        self._enrol(serials, [" ".join(words).rstrip() for words in bags.words[spellings].tolist()])
         later, earlier, weights = edges.T
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
         bounds = np.searchsorted(later, np.arange(first, len(self._words) + 1))
         self._remember_edges(first, bounds, chosen.astype(np.int32))
-        return vertices, added, self._insert(added, edges)
+        own = np.arange(first, len(self._words), dtype=np.int32)
+        added, spares = own[vertices == own], self._spares(own[vertices != own])
+        return Joined(vertices, added, self._insert(added, edges), spares)
+
+    def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
+        """Give vertices the words of their new originals. Their edges stay."""
+        rows = list(map(inherited, self._export(vertices).rows(), spares, titles))
+        index.unpost(self.index, vertices)
+        self._post(vertices, Vertices.of(rows))
+        enrol_all(self._changed, vertices)
 
     def refresh(self, vertices: Ints, times: Longs) -> None:
         """Let similarity decay from these times, where they are hours later than a vertex's own."""
@@ -119,7 +137,7 @@ class Corpus:
         """Whether it takes such embeddings, and has not too much room lost to those that left."""
         return len(self.index.gist) == dimensions and len(self._words) <= 1.5 * self.live + _SLACK
 
-    def summarise(self, bounds: Longs, vertices: Ints, rules: Describing) -> tuple[Ints, list[str]]:
+    def summarise(self, bounds: Longs, vertices: Ints, rules: Describing) -> Summaries:
         return summarise(self.index, self.graph.roundup, self._words, bounds, vertices, rules)
 
     def rows(self, *, changed: bool) -> dict[int, VertexRow | None]:
@@ -153,15 +171,10 @@ class Corpus:
     def _load(self, vertices: Vertices) -> None:
         """Add exported vertices, whose serials ascend from above all others. Mutates them."""
         first = len(self._words)
-        bounds, terms = vertices.terms
-        terms[:, KEY] = self._number(terms[:, KEY])
-        self._make_room(first + len(vertices.serials), len(terms))
-        new, known = slice(first, first + len(vertices.serials)), self.index
-        known.times[new], self.graph.roundup[new] = vertices.times, vertices.roundup
-        known.embeddings[new], known.norms[new] = vertices.embeddings, norms(vertices.embeddings)
-        known.echo[new] = vertices.echo
-        index.post_all(known, first, bounds, terms)
-        added = self._enrol(vertices.serials, vertices.words)
+        added = np.arange(first, first + len(vertices.serials), dtype=np.int32)
+        self._make_room(first + len(added), 0)
+        self._enrol(vertices.serials, vertices.words)
+        self._post(added, vertices)
 
         bounds, chosen = vertices.edges
         self._remember_edges(first, bounds, chosen)
@@ -170,6 +183,30 @@ class Corpus:
         earlier = np.searchsorted(self.serials, earlier_serials).astype(np.int32)
         edges = np.column_stack([later, earlier, chosen[:, 1]])
         self._insert(added, edges[self._serials[earlier] == earlier_serials])
+
+    def _post(self, numbers: Ints, vertices: Vertices) -> None:
+        """Put all that rows hold, but for edges, under these numbers. Mutates `vertices`."""
+        bounds, terms = vertices.terms
+        terms[:, KEY] = self._number(terms[:, KEY])
+        self._make_room(len(self._words), len(terms))
+        known = self.index
+        known.times[numbers], self.graph.roundup[numbers] = vertices.times, vertices.roundup
+        known.echo[numbers], known.norms[numbers] = vertices.echo, 1
+        if vertices.embeddings.shape[1] == len(known.gist):
+            known.embeddings[numbers], known.norms[numbers] = (
+                vertices.embeddings,
+                norms(vertices.embeddings),
+            )
+        index.post_all(known, numbers, bounds, terms)
+        for number, words in zip(numbers.tolist(), vertices.words, strict=True):
+            self._words[number] = words
+
+    def _spares(self, reprints: Ints) -> dict[int, bytes]:
+        if not len(reprints):
+            return {}
+        rows = self._export(reprints).rows()
+        lists.clear_all(self.index.vectors, reprints)
+        return {row.serial: spare(row) for row in rows}
 
     def _number(self, hashes: Ints | Longs) -> Ints:
         numbers, firsts = self._terms.number(hashes.astype(np.int64))
@@ -183,19 +220,18 @@ class Corpus:
         self._changed = self._changed.with_room(vertices)
         self._serials = grown(self._serials, vertices)
 
-    def _enrol(self, serials: list[int], words: list[str]) -> Ints:
+    def _enrol(self, serials: Sequence[int], words: list[str]) -> None:
         first = len(self._words)
         self._words += words
-        self.live += len(serials)
-        self._counted += int(np.count_nonzero(~self.index.echo[first : len(self._words)]))
         self._serials[first : len(self._words)] = serials
-        return np.arange(first, len(self._words), dtype=np.int32)
 
     def _remember_edges(self, first: int, bounds: Longs, chosen: Ints) -> None:
         self._chosen = self._chosen.with_room(len(self._words), len(chosen))
         lists.fill(self._chosen, first, bounds, chosen)
 
     def _insert(self, added: Ints, edges: Ints) -> Ints:
+        self.live += len(added)
+        self._counted += int(np.count_nonzero(~self.index.echo[added]))
         enrol_all(self._changed, added)
         self.graph = self.graph.with_room(len(self._words), len(edges))
         return graph.insert(self.graph, added, edges)

@@ -111,7 +111,7 @@ class Index(NamedTuple):
 
 @lean
 def post(index: Index, vertex: int, vector: Ints) -> None:
-    """Add a vertex numbered above all others. Its echo mark and its embedding must be set."""
+    """Add a vertex. Its echo mark and its embedding must be set."""
     _add_to_gist(index, vertex, 1)
     lists.assign(index.vectors, vertex, vector)
     postings, frequency = index.postings, index.frequency
@@ -119,13 +119,13 @@ def post(index: Index, vertex: int, vector: Ints) -> None:
         term, weight = vector[i, KEY], vector[i, VALUE]
         frequency[term] += not index.echo[vertex]
         if weight:
-            lists.append(postings, term, vertex, _posted(weight))
+            lists.insert(postings, term, vertex, _posted(weight))
 
 
 @lean
-def post_all(index: Index, first: int, bounds: Longs, pairs: Ints) -> None:
-    for i in range(len(bounds) - 1):
-        post(index, first + i, pairs[bounds[i] : bounds[i + 1]])
+def post_all(index: Index, vertices: Ints, bounds: Longs, pairs: Ints) -> None:
+    for i, vertex in enumerate(vertices):
+        post(index, wide(vertex), pairs[bounds[i] : bounds[i + 1]])
 
 
 @lean

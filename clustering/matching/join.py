@@ -29,7 +29,7 @@ from clustering.native.kernel import (
     rank_largest,
     wide,
 )
-from clustering.native.lists import KEY, VALUE, expect, length_of, pairs_of
+from clustering.native.lists import KEY, VALUE, assign, expect, length_of, pairs_of
 from clustering.text.analyser import SPELLING
 from clustering.text.weights import Scales, weigh
 
@@ -60,10 +60,10 @@ def join(
     scales: Scales,
     rules: Matching,
 ) -> tuple[Ints, Ints, Ints]:
-    """Add the documents that are no reprints to the index, as vertices `first` and up.
+    """Add the documents to the index, as vertices `first` and up. A reprint is left unposted.
 
-    Returns each document's vertex, which for a reprint is its original's; the spellings of each new
-    vertex's heaviest terms; and the new edges. The result does not depend on how documents are
+    Returns each document's vertex, which for a reprint is its original's; the spellings of each
+    document's heaviest terms; and the new edges. The result does not depend on how documents are
     batched. Of equally similar vertices, the later wins.
     """
     documents = len(new.times)
@@ -71,8 +71,9 @@ def join(
     spellings = np.zeros((documents, WORDS), np.int32)
     edges = np.empty((0, 3), np.int32)
     found, shared = np.empty(first + documents, np.int64), np.empty(first + documents, np.int64)
-    vertex, edge_count = first, wide(0)
+    edge_count = wide(0)
     for document in range(documents):
+        vertex = first + document
         start, end = new.bounds[document], new.bounds[document + 1]
         bag, terms = new.bags[start:end], new.terms[start:end]
         vector, places = weigh(bag, terms, index.frequency, counted, scales)
@@ -98,19 +99,19 @@ def join(
             is_telling = len(bag) >= rules.echo_terms or len(chosen) == rules.edges
             index.echo[vertex] = repeated >= rules.echo and is_telling
             wipe(index.scratch.query, terms)
+        for rank, place in enumerate(places[:WORDS]):
+            spellings[document, rank] = bag[place, SPELLING]
         if vertices[document] != vertex:
+            assign(index.vectors, vertex, vector)
             continue
 
         edges = with_edges(edges, edge_count, vertex, chosen)
         edge_count += len(chosen)
-        for rank, place in enumerate(places[:WORDS]):
-            spellings[vertex - first, rank] = bag[place, SPELLING]
         post(index, vertex, vector)
         counted += not index.echo[vertex]
-        vertex += 1
     for i in range(edge_count):
         index.scratch.gained[edges[i, 0]] = index.scratch.gained[edges[i, 1]] = 0
-    return vertices, spellings[: vertex - first], edges[:edge_count]
+    return vertices, spellings, edges[:edge_count]
 
 
 @kernel

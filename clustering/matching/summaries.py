@@ -1,6 +1,8 @@
 """Finds the most typical of some vertices, and the words that weigh most among them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,16 @@ from clustering.native.lists import KEY, VALUE, pairs_of
 KEYWORDS = 6
 
 
+class Summaries(NamedTuple):
+    """Vertices are given by their places among all that were sampled."""
+
+    leads: Longs
+    keywords: list[str]
+    """Separated by spaces."""
+    donors: Sequence[Iterable[int]]
+    """The vertices that spell the keywords."""
+
+
 def summarise(
     index: Index,
     roundup: Flags,
@@ -20,19 +32,24 @@ def summarise(
     bounds: Longs,
     vertices: Ints,
     rules: Describing,
-) -> tuple[Ints, list[str]]:
-    """For each sample that `bounds` cut out, its lead vertex and its keywords."""
+) -> Summaries:
+    """Of each sample that `bounds` cut out of the vertices."""
     leads, spelled = _summarise(index, roundup, bounds, vertices, rules)
-    keywords = []
-    for size, first, places in zip(
-        np.diff(bounds).tolist(), spelled[:, 0, 0].tolist(), spelled, strict=True
-    ):
-        if size == 1:
-            found = words[first].split()
+    numbers, keywords, donors = vertices.tolist(), [], []
+    for sample, (start, end) in enumerate(pairwise(bounds.tolist())):
+        if end - start == 1:
+            found = dict.fromkeys(words[numbers[start]].split(), start)
         else:
-            found = [words[v].split()[rank] for v, rank in places.tolist() if rank >= 0]
-        keywords.append(" ".join([word for word in found if not word[0].isdigit()][:KEYWORDS]))
-    return vertices[bounds[:-1] + leads], keywords
+            found = {
+                word: start + place
+                for place, rank in spelled[sample].tolist()
+                for word in words[numbers[start + place]].split(" ")[rank : rank + 1]
+                if word
+            }
+        chosen = [word for word in found if not word[0].isdigit()][:KEYWORDS]
+        keywords.append(" ".join(chosen))
+        donors.append(dict.fromkeys(map(found.__getitem__, chosen)))
+    return Summaries(bounds[:-1] + leads, keywords, donors)
 
 
 @kernel
@@ -41,7 +58,7 @@ def _summarise(
 ) -> tuple[Ints, Ints]:
     """For each sample, the place of the vertex closest to its sum, and the sum's heaviest terms.
 
-    A term is given as a (vertex, rank) that spells it, or with rank -1 if there are too few. A
+    A term is given as a (place, rank) that spells it, or with rank -1 if there are too few. A
     roundup is never the lead while there is another, and a tie goes to the earlier place.
     """
     total = index.scratch.query
@@ -50,7 +67,6 @@ def _summarise(
     keys = np.empty((rules.sample + 1) * WORDS, np.int64)
     for group in range(len(leads)):
         sample = vertices[bounds[group] : bounds[group + 1]]
-        spelled[group, 0, 0] = sample[0]
         if len(sample) == 1:
             continue
         for vertex in sample:
@@ -78,7 +94,7 @@ def _summarise(
                     count += 1
         for i in range(rank_largest(keys[:count], wide(WORDS))):
             place, rank = divmod(0xFFFF - (keys[i] & 0xFFFF), WORDS)
-            spelled[group, i, 0], spelled[group, i, 1] = sample[place], rank
+            spelled[group, i, 0], spelled[group, i, 1] = place, rank
         for vertex in sample:
             vector = pairs_of(index.vectors, vertex)
             for i in range(len(vector)):

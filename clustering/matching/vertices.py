@@ -5,9 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import msgpack
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clustering.model.rows import VertexRow
+from clustering.model.table import borne_out
 from clustering.model.times import UNDATED
 from clustering.native.kernel import Flags, Ints, Longs
 
@@ -15,6 +18,7 @@ Ragged = tuple[Longs, Ints]
 """Bounds, and the pairs that they divide."""
 
 _PAIR = 8
+_encode, _decode = msgpack.Encoder().encode, msgpack.Decoder(VertexRow).decode
 
 
 class Vertices(NamedTuple):
@@ -51,6 +55,21 @@ class Vertices(NamedTuple):
         return list(
             map(VertexRow, self.serials, edges, self.words, terms, times, embeddings, *marks)
         )
+
+
+def spare(row: VertexRow) -> bytes:
+    """What a reprint keeps of the vertex that it would have had."""
+    return _encode(replace(row, serial=0, time=None))
+
+
+def inherited(row: VertexRow, spare: bytes, title: str) -> VertexRow:
+    """A vertex with its heir's words in the place of its own."""
+    if not spare:  # A reprint from format 1 kept only its title.
+        return replace(row, words=" ".join(borne_out(row.words.split(), {"": title})))
+    own = _decode(spare)
+    if len(own.embedding) != len(row.embedding):
+        own.embedding = bytes(len(row.embedding))
+    return replace(own, serial=row.serial, time=row.time, roundup=row.roundup, echo=row.echo)
 
 
 def _joined(parts: list[bytes]) -> Ragged:

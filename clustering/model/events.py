@@ -53,3 +53,7 @@ class Event(Struct, gc=False, omit_defaults=True):
     split_from: Annotated[
         str | None, Meta(description="With `created`: the cluster that it broke away from.")
     ] = None
+    withdrawn: Annotated[
+        list[str],
+        Meta(description="Retracted ids: delete them wherever an earlier batch added them."),
+    ] = []

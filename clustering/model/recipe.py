@@ -154,6 +154,12 @@ class Describing(NamedTuple):
     """So many of the latest members speak for it."""
     incumbency: float = 1.15
     """A lead keeps its place until another article is this much more typical."""
+    few: int = 4
+    """Up to this size, a cluster is described at every change."""
+    reprints: int = 16
+    """So many of the lead's copies compete with it for the headline."""
+    head_start: int = 6 * HOUR
+    """An original dated this long before all other outlets' reports may be a backdated copy."""
 
 
 class Recipe(NamedTuple):

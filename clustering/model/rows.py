@@ -31,10 +31,12 @@ class ArticleRow(Struct, array_like=True, gc=False):
     """The vertex's mark, kept with the article that stands for the vertex."""
     headline: str | None = None
     """Its title without the outlet's name, if that is in it."""
+    spare: bytes = b""
+    """A live reprint's own `VertexRow`, whose words become the vertex's when it inherits that."""
 
 
 class VertexRow(Struct, array_like=True, gc=False):
-    """A live document's vector and its edges to earlier vertices. Only its time can change."""
+    """A live document's vector and its edges to earlier vertices, which never change."""
 
     serial: int
     edges: bytes
@@ -73,7 +75,9 @@ class ClusterRow(Struct, array_like=True, gc=False):
     described_size: int = 0
     """Its size when the headline and keywords were chosen."""
     last_time: int | None = None
-    """The latest `time` of its members, which a wrong date cannot put in the future."""
+    """The latest date of its members, which a wrong one cannot put in the future."""
+    quoted: tuple[str, ...] | None = None
+    """The articles besides the lead that its keywords come from; format 1 did not say."""
 
 
 class ModelPin(Struct, array_like=True, frozen=True):
@@ -91,15 +95,23 @@ class ProgressRow(Struct, array_like=True):
 
     batch: int = 0
     watermark: int | None = None
-    recent_times: list[int] = field(default_factory=list)
+    dates_ahead: list[int] = field(default_factory=list)
+    """Recent dates that lie far beyond the watermark."""
     doubted: list[str] = field(default_factory=list)
-    """The latest documents that are dated beyond the watermark, which may yet jump to them."""
+    """The latest documents that are dated far from the watermark, which may yet jump to them."""
     arrivals: int = 0
     clusters_born: int = 0
     dimensions: int | None = None
     languages: dict[str, int] = field(default_factory=dict)
     """How often each language was detected of late."""
     model: ModelPin = ModelPin()
+    dates_behind: list[int] = field(default_factory=list)
+    probation: int = 0
+    """How many more dates must bear out the watermark's last jump."""
+    lengths: dict[int, int] = field(default_factory=dict)
+    """How many of a stream's first documents had vectors of each length."""
+    has_forgotten: bool = False
+    """Subscribers may hold articles that the engine no longer knows."""
 
 
 class Rows(Struct):

@@ -1,6 +1,8 @@
 """Folds events into the table of stories, as any subscriber would."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -39,6 +41,14 @@ class Membership(Struct, gc=False):
     reprint_of: str | None
 
 
+def borne_out(keywords: Iterable[str], titles: Mapping[str, str]) -> dict[str, str]:
+    """The keywords that are words of these titles, each with the id of the first that has it."""
+    holders: dict[str, str] = {}
+    for id_, title in titles.items():
+        holders = dict.fromkeys(re.findall(r"\w+", title.casefold()), id_) | holders
+    return {word: holders[word] for word in keywords if word in holders}
+
+
 class Table:
     """It needs each cluster's events in order, but no order between clusters."""
 
@@ -47,6 +57,9 @@ class Table:
         self._members: defaultdict[str, dict[str, Member]] = defaultdict(dict)
         self._into: dict[str, str] = {}
         self._closed: set[str] = set()
+        self._added_in: dict[tuple[str, str], int] = {}
+        """By cluster and member, the batch that last added it."""
+        self._withdrawn_in: dict[str, int] = {}
 
     def fold(self, event: Event) -> None:
         name = event.cluster_id
@@ -54,8 +67,12 @@ class Table:
         members = self._members[name]
         for gone in event.removed:
             members.pop(gone, None)
+            self._added_in.pop((name, gone), None)
         for member in event.added:
             members[member.id] = member
+            self._added_in[name, member.id] = event.batch
+        for gone in event.withdrawn:
+            self._withdrawn_in[gone] = max(event.batch, self._withdrawn_in.get(gone, 0))
         if event.into:
             self._into[name] = event.into
         elif event.type == "closed":
@@ -63,6 +80,7 @@ class Table:
 
     def stories(self) -> list[Story]:
         """Every cluster with members, largest first. Those left in a merged one follow `into`."""
+        self._erase()
         inherited: defaultdict[str, list[Member]] = defaultdict(list)
         for name in self._into:
             if self._members[name]:
@@ -73,6 +91,15 @@ class Table:
             if name not in self._into and (self._members[name] or name in inherited)
         ]
         return sorted(stories, key=lambda story: -story.size)
+
+    def _erase(self) -> None:
+        """Take withdrawn articles out of clusters for which no event will come any more."""
+        withdrawn = self._withdrawn_in
+        for name, members in self._members.items() if withdrawn else ():
+            for gone in members.keys() & withdrawn.keys():
+                if self._added_in[name, gone] < withdrawn[gone]:
+                    del members[gone], self._added_in[name, gone]
+                    self._latest[name] = _without(self._latest[name], members)
 
     def _survivor(self, name: str) -> str:
         while name in self._into:
@@ -95,6 +122,20 @@ class Table:
             list(members.values()),
         )
         return _with_members(story, inherited) if inherited else story
+
+
+def _without(event: Event, members: Mapping[str, Member]) -> Event:
+    """An event's description, cut down to what the members that are left bear out."""
+    titles = {member.id: member.title for member in members.values()}
+    lead = event.lead if event.lead in titles else next(reversed(titles), None)
+    return structs.replace(
+        event,
+        lead=lead,
+        headline=event.headline if lead == event.lead else titles.get(lead or "", ""),
+        keywords=list(borne_out(event.keywords, titles)),
+        sources=count_outlets(member.source for member in members.values()),
+        added=[],
+    )
 
 
 def _with_members(story: Story, inherited: list[Member]) -> Story:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean
+from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, wide
 from clustering.native.prefetch import prefetch
 
 START, LENGTH, ROOM = 0, 1, 2
@@ -91,6 +91,18 @@ def append(lists: Lists, index: int, key: int, value: int) -> None:
 
 
 @lean
+def insert(lists: Lists, index: int, key: int, value: int) -> None:
+    """Add a key to a list that is sorted by key. It is cheapest near the end."""
+    append(lists, index, key, value)
+    pairs = pairs_of(lists, index)
+    place = len(pairs) - 1
+    while place and pairs[place - 1, KEY] > key:
+        pairs[place, KEY], pairs[place, VALUE] = pairs[place - 1, KEY], pairs[place - 1, VALUE]
+        pairs[place - 1, KEY], pairs[place - 1, VALUE] = key, value
+        place -= 1
+
+
+@lean
 def assign(lists: Lists, index: int, pairs: Ints) -> None:
     """Give an empty list these pairs, and no room to spare."""
     spans, pool, totals = lists
@@ -105,6 +117,12 @@ def assign(lists: Lists, index: int, pairs: Ints) -> None:
 def clear(lists: Lists, index: int) -> None:
     lists.totals[HELD] -= lists.spans[index, LENGTH]
     lists.spans[index, LENGTH] = 0
+
+
+@lean
+def clear_all(lists: Lists, indices: Ints) -> None:
+    for index in indices:
+        clear(lists, index)
 
 
 @inline
@@ -122,11 +140,8 @@ def count(lists: Lists, index: int, key: int, change: int) -> None:
         middle = (place + end) // 2
         place, end = (middle + 1, end) if pairs[middle, KEY] < key else (place, middle)
     if place == len(pairs) or pairs[place, KEY] != key:
-        append(lists, index, key, change)
+        insert(lists, index, key, wide(0))
         pairs = pairs_of(lists, index)
-        for i in range(len(pairs) - 1, place, -1):
-            pairs[i, KEY], pairs[i, VALUE] = pairs[i - 1, KEY], pairs[i - 1, VALUE]
-        pairs[place, KEY], pairs[place, VALUE] = key, 0
     pairs[place, VALUE] += change
     if not pairs[place, VALUE]:
         _copy(pairs[place + 1 :], pairs[place:])

@@ -124,6 +124,11 @@ def record(**fields: tuple[Any, Any]) -> NDArray[np.void]:
     return np.array(tuple(default for _, default in fields.values()), kind)
 
 
+def objects(values: Iterable[object]) -> NDArray[Any]:
+    """A column of values that NumPy would otherwise take apart, such as tuples."""
+    return np.fromiter(values, object)
+
+
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False

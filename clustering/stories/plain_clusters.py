@@ -25,7 +25,7 @@ class PlainClusters:
         layout = self._shape.redraw(graph, changed, added, removed)
         self._make_room(graph, layout)
         np.subtract.at(self._size, _leaders_of(self._held, removed)[1], 1)
-        _forget(self._held, removed)
+        lists.clear_all(self._held, removed)
 
         before = _incidence(*_leaders_of(self._held, layout.vertices), len(self._key))
         after = _incidence(layout.starts, layout.leaders, len(self._key))
@@ -109,12 +109,6 @@ def _leaders_of(held: Lists, vertices: Ints) -> tuple[Longs, Ints]:
     """What is held for the vertices, as a layout's `starts` and `leaders`."""
     starts, pairs = lists.flatten(held, vertices)
     return starts, pairs[:, KEY]
-
-
-@kernel
-def _forget(held: Lists, vertices: Ints) -> None:
-    for vertex in vertices:
-        lists.clear(held, vertex)
 
 
 @kernel

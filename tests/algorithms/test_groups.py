@@ -21,7 +21,8 @@ def test_a_key_outlives_a_change_of_centre():
 def test_a_key_outlives_the_deletion_of_its_centre():
     run = Run("icsd")
     run.add(4, [(one, other) for one in range(4) for other in range(one)])
-    assert run.remove([0]) == ([], {}, [])
+    moves = run.remove([0])
+    assert (moves.merges, moves.splits, moves.vertices.tolist()) == ([], {}, [])
     assert run.centres() == {1}
 
 

@@ -110,7 +110,7 @@ def check_clusters(subscriber, rows, settings, forgotten):
                 row.title,
                 row.source,
                 date,
-                row.reprint_of,
+                rows.clusters[name].status == "open" and row.reprint_of,
             )
             assert row.vertex is None or rows.clusters[name].status == "open"
     for name, row in rows.clusters.items():
@@ -119,7 +119,13 @@ def check_clusters(subscriber, rows, settings, forgotten):
             assert row.size < settings.min_size or row.status == "merged"
             continue
         folded = {
-            m.id: (m.primary, m.title, m.source, m.published_at, m.reprint_of)
+            m.id: (
+                m.primary,
+                m.title,
+                m.source,
+                m.published_at,
+                row.status == "open" and m.reprint_of,
+            )
             for m in subscriber.members[name].values()
             if m.id in held[name] or m.id not in forgotten
         }
@@ -140,7 +146,7 @@ def live_through(settings, seed, batches, most, has_clock=True):
     for _ in range(batches):
         records, idle = history.batch(most)
         # A forgotten id is new again, which subscribers cannot tell from the old one.
-        records = [record for record in records if record.id not in forgotten]
+        records = [r for r in records if r.id not in forgotten or isinstance(r, Retraction)]
         now = to_time(START + timedelta(history.day)) if has_clock else None
         update, echo = engine.apply(records, now, idle), twin.apply(records, now, idle)
         assert not update.rejected
@@ -169,7 +175,7 @@ def live_through(settings, seed, batches, most, has_clock=True):
     check_clusters(late, stored, settings, forgotten)
     if settings.min_size == 1:
         primaries = Counter(m.id for story in table.stories() for m in story.members if m.primary)
-        assert primaries == dict.fromkeys({*stored.articles, *forgotten}, 1)
+        assert primaries == dict.fromkeys({*stored.articles, *forgotten} - retired, 1)
     return log, departed
 
 

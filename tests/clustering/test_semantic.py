@@ -5,8 +5,10 @@ import math
 import numpy as np
 import pytest
 
+from clustering.engine import Engine
 from clustering.model.documents import Document
 from tests.clustering.newsroom import Desk, article, ids, vocabulary
+from tests.clustering.test_histories import copied
 
 
 def axis(number, length=16):
@@ -39,6 +41,19 @@ def test_an_odd_first_document_does_not_set_the_length(odd):
     update = desk.feed([article("bad", 0, vector=odd), *good])
     assert [place for place, _ in update.rejected] == [0]
     assert desk.stories() == ids(good)
+
+
+@pytest.mark.parametrize("model", [None, "Xenova/all-MiniLM-L6-v2"])
+def test_a_first_batch_of_the_wrong_length_is_outvoted(model):
+    desk = Desk("semantic", model=model)
+    good = [article("ferry", i, vector=None if model else axis(0)) for i in range(40)]
+    desk.feed([article("odd", 0, vector=axis(0, 3))])
+    assert not desk.feed(good[:2]).rejected
+    desk.engine = Engine(desk.engine.settings, rows=copied(desk.engine.rows()))
+    assert not desk.feed(good[2:]).rejected
+    assert (
+        len(desk.feed([article("odd", i, vector=axis(0, 3)) for i in range(1, 99)]).rejected) == 98
+    )
 
 
 def test_the_same_vector_joins_articles_with_no_word_in_common():

@@ -130,3 +130,30 @@ def test_a_large_change_becomes_versions_that_each_fit_a_record():
     for events in (created, mixed, closed):
         assert len(events) > 1
         assert max(len(msgspec.json.encode(event)) for event in events) <= MAX_EVENT_BYTES
+
+
+def coverage(title):
+    """Four outlets' reports, minutes apart."""
+    return [article("ferry", n, 3 + n / 200, title=title, source=f"Outlet {n}") for n in range(4)]
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("title", ["Ferry strike ends", "Win a cruise"])
+@pytest.mark.parametrize("stolen", range(4))
+def test_a_backdated_copy_takes_neither_the_headline_nor_the_credit(feed, title, stolen):
+    desk, reports = Desk(), coverage("Ferry strike ends")
+    reports[stolen].text += " " + " ".join(vocabulary("long", 30))
+    copy = replace(reports[stolen], id="copy", title=title, source="Scraper", published_at=START)
+    feed(desk, [copy, *reports])
+    [story] = [event for name, event in desk.latest.items() if desk.status(name) == "open"]
+    assert (story.size, story.headline) == (5, "Ferry strike ends")
+    assert story.lead != "copy"
+    assert reprints_in(desk) == {"copy": reports[stolen].id}
+
+
+def test_a_wire_story_stays_the_original_of_the_next_days_papers():
+    desk, wire = Desk(), article("ferry", 0, source="Wire")
+    tomorrow = START + timedelta(1)
+    papers = [replace(wire, id=name, source=name, published_at=tomorrow) for name in "abc"]
+    desk.trickle([wire, *papers])
+    assert reprints_in(desk) == dict.fromkeys("abc", wire.id)

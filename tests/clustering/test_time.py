@@ -33,12 +33,48 @@ def test_the_window_crosses_a_real_gap(feed):
     assert (desk.stories("closed"), desk.stories()) == (ids(before), ids(after))
 
 
-def test_an_article_older_than_the_window_still_appears():
-    desk, ferry = Desk(), articles("ferry", 6, day=20)
-    desk.feed(ferry)
-    events = desk.feed([article("late", 0)]).events
-    assert [event.type for event in events] == ["created", "closed"]
-    assert (desk.stories(), desk.stories("closed")) == (ids(ferry), [["late0"]])
+def live_stream():
+    desk = Desk()
+    for day in range(400, 404):
+        desk.feed(articles(f"day{day}", 10, day))
+    return desk
+
+
+@pytest.mark.parametrize("order", [sorted, reversed])
+def test_an_archive_forms_stories_in_a_live_stream_and_leaves_its_clock_alone(order):
+    desk = live_stream()
+    live, watermark = desk.stories(), desk.engine.sizes().watermark
+    archive = [articles(f"old{day}", 5, day) for day in order(range(0, 200, 10))]
+    desk.trickle(document for story in archive for document in story)
+    assert (desk.stories(), desk.engine.sizes().watermark) == (
+        sorted(live + ids(*archive)),
+        watermark,
+    )
+    desk.feed([], idle=2 * DAY)
+    assert (desk.stories(), desk.stories("closed")) == (live, ids(*archive))
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+@pytest.mark.parametrize("strays", [3, 12])
+@pytest.mark.parametrize(("place", "day"), [(0, 400), (0, 30), (0, -400), (63, 40), (63, 400)])
+def test_stray_dates_before_or_inside_a_backfill_break_no_story(place, day, strays, size):
+    desk, archive = Desk(), [articles(f"old{day}", 6, day) for day in range(30)]
+    records = [document for story in archive for document in story]
+    records[place:place] = [article(f"stray{n}", 0, day) for n in range(strays)]
+    for start in range(0, len(records), size):
+        desk.feed(records[start : start + size])
+    assert set(map(tuple, ids(*archive))) <= set(
+        map(tuple, desk.stories() + desk.stories("closed"))
+    )
+    assert ids(archive[0])[0] in desk.stories("closed")
+    assert abs(desk.engine.sizes().watermark - NOW - 29 * DAY) <= DAY
+
+
+def test_the_clock_goes_on_after_a_gap_in_a_busy_stream():
+    desk = live_stream()
+    before = desk.stories()
+    desk.trickle(articles("comet", 16, day=500))
+    assert desk.stories("closed") == before
 
 
 def test_a_story_lives_as_long_as_it_gets_articles():

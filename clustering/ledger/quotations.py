@@ -1,0 +1,79 @@
+"""Finds the clusters whose headline or keywords come from an article that is forgotten.
+
+Such a cluster may be remembered for longer than the article, which can still be retracted.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from clustering.ledger.books import MERGED, Books
+from clustering.ledger.seating import are_seated
+from clustering.native.kernel import Ints
+from clustering.native.lists import LENGTH
+from clustering.native.roster import enrol_all
+
+
+def quoted_by(books: Books, cluster: int) -> list[str]:
+    """The ids of the articles that a cluster's description draws on, as far as they are known."""
+    lead = books.clusters["lead"][cluster]
+    return [*([] if lead is None else [lead]), *(books.clusters["quoted"][cluster] or ())]
+
+
+class Quotations:
+    def __init__(self, books: Books) -> None:
+        self._books = books
+        self._by_article: defaultdict[str, set[int]] = defaultdict(set)
+        self._by_cluster: dict[int, list[str]] = {}
+        slots, clusters = books.clusters.slots(), books.clusters
+        self.note(slots[books.seating.members.spans[slots, LENGTH] < clusters["size"][slots]])
+        merged = slots[clusters["status"][slots] == MERGED].tolist()
+        self._untraced = sorted(clusters["id"][slot] for slot in merged if self._is_untraced(slot))
+
+    def note(self, clusters: Ints) -> None:
+        """Call it for clusters that have forgotten a member."""
+        books = self._books
+        self.release(clusters)
+        pairs = [(id_, slot) for slot in clusters.tolist() for id_ in quoted_by(books, slot)]
+        if not pairs:
+            return
+        ids, slots = zip(*pairs, strict=True)
+        seated = are_seated(books.seating, books.articles.find(ids), np.array(slots, np.int32))
+        for id_, slot, is_member in zip(ids, slots, seated.tolist(), strict=True):
+            if not is_member and not self._is_untraced(slot):
+                self._by_article[id_].add(slot)
+                self._by_cluster.setdefault(slot, []).append(id_)
+
+    def release(self, clusters: Ints) -> None:
+        """Call it for clusters that are forgotten."""
+        for slot in self._by_cluster.keys() & clusters.tolist():
+            for id_ in self._by_cluster.pop(slot):
+                self._by_article[id_].discard(slot)
+                if not self._by_article[id_]:
+                    del self._by_article[id_]
+
+    def strike(self, id_: str) -> None:
+        """Take a retracted article out of the clusters that still quote it."""
+        books = self._books
+        for slot in sorted(self._by_article.get(id_, ()), key=books.clusters["id"].__getitem__):
+            cluster = np.array([slot], np.int32)
+            is_member = are_seated(books.seating, books.articles.find([id_]), cluster)[0]
+            if id_ in quoted_by(books, slot) and not is_member:
+                books.clusters.write(cluster, size=books.clusters["size"][slot] - 1)
+                books.struck.setdefault(slot, []).append(id_)
+                self._unsettle(cluster)
+
+    def doubt_untraced(self) -> None:
+        """Format 1 left a merged cluster the words of articles that had gone to another."""
+        if self._untraced:
+            slots = self._books.clusters.find(self._untraced)
+            self._unsettle(slots[slots >= 0])
+            self._untraced = []
+
+    def _is_untraced(self, slot: int) -> bool:
+        clusters = self._books.clusters
+        return clusters["quoted"][slot] is None and clusters["status"][slot] == MERGED
+
+    def _unsettle(self, clusters: Ints) -> None:
+        self._books.seating.tallies["lost_a_member"][clusters] = True
+        enrol_all(self._books.seating.journal.unsettled, clusters)

@@ -1,0 +1,67 @@
+"""Picks the members that speak for a cluster, and says when they must be heard again."""
+
+import numpy as np
+
+from clustering.ledger.books import NO_VERTEX, Seating
+from clustering.model.recipe import Describing
+from clustering.native.kernel import Flags, Ints, Longs, kernel, lean, wide
+from clustering.native.lists import KEY, pairs_of
+from clustering.native.register import ABSENT
+
+
+@kernel
+def are_outdated(seating: Seating, clusters: Ints, leads: Ints, rules: Describing) -> Flags:
+    """Past the first few, a cluster must double or halve, or gain a sample and an eighth."""
+    outdated = np.empty(len(clusters), np.bool_)
+    for i, cluster in enumerate(clusters):
+        size, then = (
+            seating.clusters.rows["size"][cluster],
+            seating.clusters.rows.described_size[cluster],
+        )
+        has_outgrown = 2 * size <= then or size - then >= min(then, max(rules.sample, then // 8))
+        has_outgrown |= size != then and size <= rules.few
+        has_lead = leads[i] != ABSENT and seating.articles.rows.vertex[leads[i]] != NO_VERTEX
+        outdated[i] = has_outgrown or not has_lead
+    return outdated
+
+
+@kernel
+def samples(
+    seating: Seating, numbers: Ints, clusters: Ints, leads: Ints, rules: Describing
+) -> tuple[Longs, Ints]:
+    """The vertices of each cluster's lead, if it is live, and of its latest live members."""
+    bounds = np.zeros(len(clusters) + 1, np.int64)
+    vertices = np.empty(len(clusters) * (rules.sample + 1), np.int32)
+    latest = np.empty(rules.sample + 1, np.int32)
+    for i, cluster in enumerate(clusters):
+        count = _latest_live(seating, wide(cluster), latest[: rules.sample])
+        latest[count] = leads[i]
+        end = bounds[i]
+        for article in latest[count::-1]:
+            is_new = article != ABSENT and seating.articles.rows.vertex[article] != NO_VERTEX
+            for vertex in vertices[bounds[i] : end]:
+                is_new = is_new and vertex != numbers[article]
+            if is_new:
+                vertices[end] = numbers[article]
+                end += 1
+        bounds[i + 1] = end
+    return bounds, vertices[: bounds[-1]]
+
+
+@lean
+def _latest_live(seating: Seating, cluster: int, latest: Ints) -> int:
+    """Fill `latest` with live members, the latest first. Returns how many there are."""
+    articles, members = seating.articles.rows, pairs_of(seating.members, cluster)
+    count = 0
+    for i in range(len(members) - 1, -1, -1):
+        article, place = members[i, KEY], count
+        if articles.vertex[article] == NO_VERTEX:
+            continue
+        while place and articles.arrival[latest[place - 1]] < articles.arrival[article]:
+            if place < len(latest):
+                latest[place] = latest[place - 1]
+            place -= 1
+        if place < len(latest):
+            latest[place] = article
+        count = min(count + 1, len(latest))
+    return count

@@ -1,9 +1,12 @@
 """The engine: records go in, and events and changed rows come out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 
 from clustering.furniture.proofreader import Proofreader
 from clustering.intake.admission import admit
@@ -17,7 +20,7 @@ from clustering.model.documents import Document, Record, Retraction
 from clustering.model.recipe import Recipe
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
-from clustering.model.times import milliseconds, to_datetime
+from clustering.model.times import DAY, milliseconds, to_datetime
 from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
 from clustering.native.kernel import Ints
@@ -237,9 +240,16 @@ def warm_up(settings: EngineSettings) -> None:
     """Compile or load the kernels and the model. Raises ValueError if the settings cannot work."""
     if settings.profile == "semantic" and settings.model:
         embedder(settings.model)
-    engine = Engine(settings)
+    engine, day = (
+        Engine(replace(settings, window=timedelta(1), retention=timedelta(0))),
+        datetime(2000, 1, 1),
+    )
     texts = ["harbour ferry strike", "ferry strike talks", "strike talks fail", "comet"]
-    documents = [Document(text, text, vector=[1.0, len(text)]) for text in texts]
+    documents = [Document(text, text, "", day, vector=[1.0, len(text)]) for text in texts]
     engine.apply(documents[:2])
-    engine.apply([*documents[2:], Retraction(texts[1])]).rows  # noqa: B018
+    copy = structs.replace(documents[0], id="copy")
+    engine.apply([*documents[2:], copy]).rows  # noqa: B018
+    engine.apply([Retraction(texts[0]), Retraction(texts[1])])
     Engine(settings, rows=engine.rows())
+    for _ in range(2):
+        engine.apply([], idle=2 * DAY)

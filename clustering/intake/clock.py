@@ -60,6 +60,11 @@ class Clock:
         progress = self._progress
         dates.append(date)
         support = 0 if progress.watermark is None else PROOF - progress.probation
+        if (
+            progress.watermark is not None
+            and 0 < max(dates) - progress.watermark <= 2 * self.stride
+        ):
+            support = 0  # A weekend's silence: to be wrong about it costs little.
         if len(dates) < max(_FEWEST_WITNESSES, (support + 1) // 2):
             return
         dates.sort()

@@ -156,6 +156,16 @@ class Books:
         cut = self.articles["headline"][articles]
         return np.where(cut.astype(np.bool_), cut, self.articles["title"][articles])
 
+    def former_clusters(self, articles: Ints) -> set[int]:
+        """Those in which any of these articles began the batch, if it has moved since."""
+        journal = self.seating.journal
+        numbers = filter(None, journal.articles.place[articles].tolist())
+        return {
+            c
+            for n in numbers
+            for c in journal.before[journal.bounds[n - 1] : journal.bounds[n]].tolist()
+        }
+
     def members_of(self, cluster: int) -> Ints:
         """Its live and remembered articles, in order of arrival."""
         members = self.seating.members.keys(cluster)

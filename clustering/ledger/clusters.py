@@ -10,7 +10,7 @@ from clustering.model.rows import ProgressRow
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.agenda import Agenda
-from clustering.native.kernel import Ints, Longs, grown, kernel, lean
+from clustering.native.kernel import Ints, Longs, grown, kernel
 from clustering.native.lists import KEY, pairs_of
 from clustering.native.register import objects
 from clustering.native.roster import enrol_all
@@ -119,7 +119,7 @@ class Clusters:
             self._give(former_key, new)
             self._give(new_key, former)
         is_news = clusters["version"][former] and not clusters["version"][new]
-        if is_news and _has_taken_from(books.seating, new, former):
+        if is_news and former in books.former_clusters(books.members_of(new)):
             clusters.write(np.array([new], np.int32), split_from=clusters["id"][former])
 
     def _swap(self, one: int, other: int) -> None:
@@ -176,16 +176,3 @@ def _latest_expiries(seating: Seating, clusters: Ints, time: int) -> Longs:
         for j in range(len(members)):
             latest[i] = max(latest[i], seating.articles.rows.expired_at[members[j, KEY]])
     return latest
-
-
-@lean
-def _has_taken_from(seating: Seating, cluster: int, former: int) -> bool:
-    """Whether any of a cluster's members began the batch in the former one."""
-    journal, members = seating.journal, pairs_of(seating.members, cluster)
-    for i in range(len(members)):
-        number = journal.articles.place[members[i, KEY]]
-        if number:
-            for earlier in journal.before[journal.bounds[number - 1] : journal.bounds[number]]:
-                if earlier == former:
-                    return True
-    return False

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clustering.ledger.books import Books
+from clustering.ledger.books import NO_VERTEX, Books
 from clustering.ledger.holders import Holders
 from clustering.ledger.originals import agreed_copy, backdated
 from clustering.ledger.quotations import quoted_by
@@ -17,9 +17,10 @@ from clustering.ledger.seating import are_seated
 from clustering.matching.corpus import Corpus
 from clustering.model.recipe import Describing
 from clustering.model.table import borne_out
-from clustering.native.kernel import Flags, Ints
+from clustering.native.kernel import Flags, Floats, Ints
 from clustering.native.lists import LENGTH
 from clustering.native.register import ABSENT, objects
+from clustering.text.headlines import plainness
 
 
 class Describer:
@@ -79,9 +80,13 @@ class Describer:
     def _describe_open(self, slots: Ints, leads: Ints, holders: Holders, corpus: Corpus) -> None:
         books, rules = self._books, self._rules
         bounds, vertices = samples(books.seating, holders.numbers, slots, leads, rules)
-        chosen, keywords, donors = corpus.summarise(bounds, vertices, rules)
+        fits, keywords, donors = corpus.summarise(bounds, vertices, rules)
         originals = holders.originals(vertices)
         is_copied = np.add.reduceat(holders.lists.spans[vertices, LENGTH] > 1, bounds[:-1]) > 0
+        chosen = bounds[:-1].copy()
+        for place in np.flatnonzero(np.diff(bounds) > 1).tolist():
+            span = slice(bounds[place], bounds[place + 1])
+            chosen[place] += self._best(originals[span], fits[span], keywords[place], leads[place])
         new_leads = originals[chosen]
         for place in np.flatnonzero(is_copied).tolist():
             if (impostor := backdated(books, int(slots[place]), self._reprints, rules)) != ABSENT:
@@ -95,6 +100,22 @@ class Describer:
             for some, lead in zip(donors, lead_ids, strict=True)
         ]
         self._adopt(slots, new_leads, keywords, quoted)
+
+    def _best(self, sample: Ints, fits: Floats, keywords: str, incumbent: int) -> int:
+        """The place of the article with the best headline. A live incumbent's text is the first."""
+        books, rules, words = self._books, self._rules, keywords.split()
+        if incumbent != ABSENT and books.articles["vertex"][incumbent] != NO_VERTEX:
+            fits[0] *= rules.incumbency
+        places = np.argsort(-fits, kind="stable")[: rules.contenders]
+        titles, urls = books.headlines(sample[places]), books.articles["url"][sample[places]]
+        best, most = 0, 0.0
+        for place, fit, title, url in zip(
+            places.tolist(), fits[places].tolist(), titles, urls, strict=True
+        ):
+            fit *= 1 + rules.keyword_bonus * sum(map(title.casefold().__contains__, words))
+            if fit > most and (fit := fit * plainness(title, url)) > most:
+                best, most = place, fit
+        return best
 
     def _describe_ended(self, slot: int, lead: int) -> None:
         """Its vectors are gone, so its latest members' titles must bear out what it says."""

@@ -11,7 +11,10 @@ from clustering.native.register import ABSENT
 
 @kernel
 def are_outdated(seating: Seating, clusters: Ints, leads: Ints, rules: Describing) -> Flags:
-    """Past the first few, a cluster must double or halve, or gain a sample and an eighth."""
+    """Past the first few, a cluster must double or halve, or gain a sample and an eighth.
+
+    Far less growth is enough once the story has gone on well past its lead.
+    """
     outdated = np.empty(len(clusters), np.bool_)
     for i, cluster in enumerate(clusters):
         size, then = (
@@ -22,6 +25,9 @@ def are_outdated(seating: Seating, clusters: Ints, leads: Ints, rules: Describin
         has_outgrown |= size != then and size <= rules.few
         has_lead = leads[i] != ABSENT and seating.articles.rows.vertex[leads[i]] != NO_VERTEX
         outdated[i] = has_outgrown or not has_lead
+        if has_lead and (size - then) * rules.sample > then:
+            age = seating.clusters.rows.last_time[cluster] - seating.articles.rows.time[leads[i]]
+            outdated[i] |= 2 * age > rules.half_life
     return outdated
 
 

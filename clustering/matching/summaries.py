@@ -1,4 +1,4 @@
-"""Finds the most typical of some vertices, and the words that weigh most among them."""
+"""Finds how typical each of some vertices is, and the words that weigh most among them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -9,16 +9,28 @@ import numpy as np
 from clustering.matching.index import Index
 from clustering.matching.join import WORDS
 from clustering.model.recipe import Describing
-from clustering.native.kernel import Flags, Ints, Longs, kernel, rank_largest, wide
+from clustering.model.times import UNDATED
+from clustering.native.kernel import (
+    Flags,
+    Floats,
+    Ints,
+    Longs,
+    ascending,
+    kernel,
+    rank_largest,
+    wide,
+)
 from clustering.native.lists import KEY, VALUE, pairs_of
 
 KEYWORDS = 6
+_FAINTEST = 1 / 16
 
 
 class Summaries(NamedTuple):
     """Vertices are given by their places among all that were sampled."""
 
-    leads: Longs
+    fits: Floats
+    """How well each speaks for its sample as things now stand."""
     keywords: list[str]
     """Separated by spaces."""
     donors: Sequence[Iterable[int]]
@@ -34,7 +46,7 @@ def summarise(
     rules: Describing,
 ) -> Summaries:
     """Of each sample that `bounds` cut out of the vertices."""
-    leads, spelled = _summarise(index, roundup, bounds, vertices, rules)
+    fits, spelled = _summarise(index, roundup, bounds, vertices, rules)
     numbers, keywords, donors = vertices.tolist(), [], []
     for sample, (start, end) in enumerate(pairwise(bounds.tolist())):
         if end - start == 1:
@@ -49,39 +61,39 @@ def summarise(
         chosen = [word for word in found if not word[0].isdigit()][:KEYWORDS]
         keywords.append(" ".join(chosen))
         donors.append(dict.fromkeys(map(found.__getitem__, chosen)))
-    return Summaries(bounds[:-1] + leads, keywords, donors)
+    return Summaries(fits, keywords, donors)
 
 
 @kernel
 def _summarise(
     index: Index, roundup: Flags, bounds: Longs, vertices: Ints, rules: Describing
-) -> tuple[Ints, Ints]:
-    """For each sample, the place of the vertex closest to its sum, and the sum's heaviest terms.
+) -> tuple[Floats, Ints]:
+    """For each sample, each vertex's closeness to its sum, and the sum's heaviest terms.
 
-    A term is given as a (place, rank) that spells it, or with rank -1 if there are too few. A
-    roundup is never the lead while there is another, and a tie goes to the earlier place.
+    A term is given as a (place, rank) that spells it, or with rank -1 if there are too few. Older
+    vertices count for less, and a roundup for next to nothing.
     """
     total = index.scratch.query
-    leads = np.zeros(len(bounds) - 1, np.int32)
-    spelled = np.full((len(leads), WORDS, 2), -1, np.int32)
+    fits = np.ones(len(vertices))
+    spelled = np.full((len(bounds) - 1, WORDS, 2), -1, np.int32)
     keys = np.empty((rules.sample + 1) * WORDS, np.int64)
-    for group in range(len(leads)):
+    for group in range(len(spelled)):
         sample = vertices[bounds[group] : bounds[group + 1]]
         if len(sample) == 1:
             continue
-        for vertex in sample:
-            vector = pairs_of(index.vectors, vertex)
-            for i in range(len(vector)):
-                total[vector[i, KEY]] += max(vector[i, VALUE], 0) >> 3 * roundup[vertex]
-        best = 0.0
+        shares = _freshness(index, sample, rules)
         for place, vertex in enumerate(sample):
-            vector = pairs_of(index.vectors, vertex)
-            product = 0
+            vector, share = (
+                pairs_of(index.vectors, vertex),
+                shares[place] / (1 + 7 * roundup[vertex]),
+            )
+            for i in range(len(vector)):
+                total[vector[i, KEY]] += int(max(vector[i, VALUE], 0) * share)
+        for place, vertex in enumerate(sample):
+            vector, product = pairs_of(index.vectors, vertex), 0
             for i in range(len(vector)):
                 product += total[vector[i, KEY]] * max(vector[i, VALUE], 0)
-            fit = product * (1.0 if place else rules.incumbency) * (not roundup[vertex])
-            if fit > best:
-                leads[group], best = place, fit
+            fits[bounds[group] + place] = product * shares[place] ** 0.5 * (not roundup[vertex])
         count = 0
         for place, vertex in enumerate(sample):
             vector = pairs_of(index.vectors, vertex)
@@ -99,4 +111,18 @@ def _summarise(
             vector = pairs_of(index.vectors, vertex)
             for i in range(len(vector)):
                 total[vector[i, KEY]] = 0
-    return leads, spelled
+    return fits, spelled
+
+
+@kernel
+def _freshness(index: Index, sample: Ints, rules: Describing) -> Floats:
+    """From 1 down. Age counts from the latest time that several have reached, not a straggler."""
+    times = np.empty(len(sample), np.int64)
+    for place, vertex in enumerate(sample):
+        times[place] = index.times[vertex]
+    present = times[ascending(times)[-min(rules.development, (len(sample) + 1) // 2)]]
+    shares = np.ones(len(sample))
+    for place, time in enumerate(times):
+        if time != UNDATED and time < present:
+            shares[place] = max(0.5 ** ((present - time) / rules.half_life), _FAINTEST)
+    return shares

@@ -152,8 +152,16 @@ class Describing(NamedTuple):
 
     sample: int = 24
     """So many of the latest members speak for it."""
-    incumbency: float = 1.15
+    incumbency: float = 1.25
     """A lead keeps its place until another article is this much more typical."""
+    half_life: int = DAY
+    """An article's say in the description halves in this time."""
+    development: int = 3
+    """So many later reports make the earlier ones old."""
+    contenders: int = 8
+    """So many of the most typical articles have their titles judged."""
+    keyword_bonus: float = 0.12
+    """What a title gains by each of the story's keywords that it has."""
     few: int = 4
     """Up to this size, a cluster is described at every change."""
     reprints: int = 16

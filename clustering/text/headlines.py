@@ -1,0 +1,30 @@
+"""Tells a plain news headline from that of an opinion piece, a live blog or a question."""
+
+# ruff: noqa: RUF001
+
+import re
+
+_GENRES = (
+    r"opinions?|op-ed|comment(?:ary|isfree)?|editorial|column(?:ist)?s?|analysis|viewpoint|letters?"
+    r"|explain(?:er|ed)|q&a|factbox|timeline|podcast|video|watch|photos|in pictures|review"
+    r"|live|live[ -]?(?:blog|updates?|news|ticker|stream)|as it happened|latest updates"
+    r"|meinung|kommentar|kolumne|analyse|newsblog|tribune|édito(?:rial)?|chronique|(?:en )?direct"
+    r"|opinión|análisis|en (?:directo|vivo)|opinione|editoriale|diretta|opinião|ao vivo|opinie"
+    r"|yorum|canlı|мнение|онлайн|رأي|مباشر|社论|评论|直播|社説|사설"
+)
+_LABEL = re.compile(
+    rf"^\W*(?:{_GENRES})\s*(?:[:：|\])】]|[-–—]\s)|[-–—|:(\[]\s*(?:{_GENRES})\W*$"
+    r"|\blive(?: blog| updates?)?:",
+    re.I,
+)
+_SECTION = re.compile(rf"/(?:{_GENRES})/", re.I)
+_QUESTION = re.compile("[?¿？؟]")
+_MUSING = re.compile(r"^\W*(?:why|how|what|i|my|we|here['’]s)\b|[!…]$", re.I)
+_SHORTEST = 20
+
+
+def plainness(title: str, url: str | None) -> float:
+    """1 for a plain statement of news, and less for each sign of anything else."""
+    score = 0.3 if _LABEL.search(title) or (url and _SECTION.search(url)) else 1.0
+    score *= 0.4 if _QUESTION.search(title) else 1.0
+    return score * (0.7 if _MUSING.search(title) or len(title.encode()) < _SHORTEST else 1.0)

@@ -1,0 +1,119 @@
+"""The containers that kernels share, and the way that kernels are compiled."""
+
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+import clustering
+from clustering.native.agenda import Agenda
+from clustering.native.register import Register, edit, record
+
+SOURCES = sorted(Path(clustering.__file__).parent.rglob("*.py"))
+
+
+def ints(*values):
+    return np.array(values, np.int32)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_agenda_agrees_with_a_sorted_dict(seed):
+    agenda, plain, rng = Agenda(), {}, random.Random(seed)
+    for _ in range(300):
+        slots = ints(*rng.sample(range(60), rng.randrange(8)))
+        if (roll := rng.random()) < 0.6:
+            times = np.array([rng.randrange(20) for _ in slots], np.int64)
+            agenda.schedule(slots, times, slots.astype(np.int64), 60)
+            plain |= dict(zip(slots.tolist(), times.tolist(), strict=True))
+        elif roll < 0.8:
+            agenda.cancel(slots)
+            plain = {slot: time for slot, time in plain.items() if slot not in slots}
+        else:
+            before, least = rng.randrange(8), rng.randrange(3)
+            order = sorted(plain, key=lambda slot: (plain[slot], slot))
+            due = order[: max(least, sum(time < before for time in plain.values()))]
+            assert agenda.take(before, least).tolist() == due
+            plain = {slot: plain[slot] for slot in order[len(due) :]}
+        assert len(agenda) == len(plain)
+
+
+@pytest.fixture
+def register():
+    register = Register(record(count=(np.int64, 7)), ["title"])
+    register.claim(["a", "b", "c"])
+    register.start_batch()
+    return register
+
+
+def test_a_register_notes_every_change(register):
+    register.write(ints(2), title="Ferry")
+    numba.njit(lambda sheet: edit(sheet, 0).count)(register.sheet)
+    register.drop(ints(1))
+    written, dropped = register.changes()
+    assert (written.tolist(), dropped) == ([2, 0], ["b"])
+
+
+def test_a_register_cannot_be_changed_unnoticed(register):
+    def sneak(sheet):
+        sheet.rows.count[0] = 1
+
+    for field in ("count", "title"):
+        with pytest.raises(ValueError, match="read-only"):
+            register[field][0] = 1
+    with pytest.raises(numba.TypingError):
+        numba.njit(sneak)(register.sheet)
+    # numba does not guard a record that is taken whole from a read-only array.
+    loophole = re.compile(r"\.unguarded|\.rows\[[a-z]")
+    assert [path.name for path in SOURCES if loophole.search(path.read_text())] == ["register.py"]
+
+
+def test_a_dropped_slot_comes_back_blank(register):
+    register.write(ints(1), count=1, title="Ferry")
+    register.drop(ints(1))
+    register.start_batch()
+    assert register.claim(["d"]).tolist() == [1]
+    assert (register["count"][1], register["title"][1]) == (7, None)
+
+
+def test_numbas_insides_are_used_in_one_place_and_still_work(tmp_path):
+    assert [path.name for path in SOURCES if "numba.core" in path.read_text()] == ["kernel.py"]
+    (tmp_path / "probe.py").write_text(
+        "import sys\n"
+        "from clustering.native.kernel import kernel, lean\n"
+        "@kernel\n"
+        "def double(number): return 2 * number\n"
+        "print(double(2), sum(double.stats.cache_hits.values()), "
+        "'numba.np.linalg' in sys.modules)\n"
+    )
+    runs = [
+        subprocess.check_output([sys.executable, tmp_path / "probe.py"], text=True)
+        for _ in range(2)
+    ]
+    assert [run.split() for run in runs] == [["4", "0", "True"], ["4", "1", "False"]]
+
+
+def test_after_the_warm_up_no_batch_waits_for_the_compiler():
+    program = """
+from numba.core.dispatcher import Dispatcher
+import gc
+from clustering.engine import warm_up
+from tests.clustering.test_histories import LIMITS, live_through, settings_of
+
+def compiled():
+    kernels = (one for one in gc.get_objects() if isinstance(one, Dispatcher))
+    return {(one.__name__, str(signature)[:300]) for one in kernels for signature in one.signatures}
+
+settings = settings_of("news", **LIMITS["short memory"])
+warm_up(settings)
+before = compiled()
+live_through(settings, "warm", batches=60, most=30)
+# `around` is compiled along with the kernels that call it, and only has to be loaded.
+print(sorted({name for name, _ in compiled() - before} - {'around'}))
+"""
+    root = Path(clustering.__file__).parents[1]
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=root, text=True) == "[]\n"

@@ -25,6 +25,7 @@ def fold(stories, event):
     members.update((member["id"], member) for member in event["added"])
     if event["type"] in ("merged", "closed"):
         # Archive it here. The members that a merged cluster still has belong to event["into"].
+        # Delete from the archive each id in any later event's "withdrawn".
         stories.pop(event["cluster_id"], None)
     return members
 

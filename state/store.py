@@ -161,8 +161,7 @@ def _parts(tables: Tables) -> Iterator[Tables]:
     remaining = [iter(table.items()) for table in tables]
 
     def next_part() -> Tables:
-        part: list[Table] = [dict(islice(rows, _ROWS_PER_CALL // 3)) for rows in remaining]
-        return Tables(*part)
+        return Tables(*(dict(islice(rows, _ROWS_PER_CALL // len(tables))) for rows in remaining))
 
     yield next_part()
     while (part := next_part()).rows():

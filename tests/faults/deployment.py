@@ -4,6 +4,7 @@ import contextlib
 import json
 import uuid
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from confluent_kafka.admin import AdminClient, NewTopic
@@ -114,6 +115,13 @@ class Deployment(contextlib.ExitStack):
 
         before = batches()
         self.wait(lambda: any(map(float.__gt__, map(float, batches()), before)), "a commit")
+
+    def wait_for_redis_to_follow(self):
+        """Under load, waits until Redis takes another batch."""
+        with self.redis.client() as client:
+            batch = partial(client.hget, self.streams[0].keys.head, "batch")
+            before = batch()
+            self.wait(lambda: batch() != before, "Redis to take a batch")
 
     def wait_for_whole_redis(self):
         """Waits until Redis has a head, and rows that add up to that head's checksum."""

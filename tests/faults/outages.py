@@ -34,10 +34,7 @@ class Outages:
             "every broker killed": self.cluster_down,
             "partitions change leaders": self.leaders_moved,
         }
-        self.failovers = {
-            "Redis fails over": self.redis_demoted,
-            "Redis's primary is lost": self.redis_lost,
-        }
+        self.redis_faults = {"Redis's primary is lost": self.redis_lost}
         self.partitions = {
             f"leader cannot {verb} {target}": partial(cut, direction)
             for verb, direction in {"send to": "requests", "hear": "answers"}.items()
@@ -47,7 +44,8 @@ class Outages:
                 "Redis": self.cut_from_redis,
             }.items()
         }
-        self.time_outs = {
+        self.solitary_faults = {
+            "Redis fails over": self.redis_demoted,
             "leader times out on a broker": partial(
                 self.timed_out, self.cut_from_a_broker, "leader"
             ),

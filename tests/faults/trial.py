@@ -46,9 +46,9 @@ def run_trial(deployment, *, seed, faults, records, rate, report=print):
     """Sends at least `records` through at least `faults`, and returns the faults that struck."""
     nemesis, outages = Nemesis(deployment, seed), Outages(deployment, seed)
     of_instances = nemesis.instance_faults | outages.partitions
-    of_redis = nemesis.redis_faults | outages.failovers
+    of_redis = nemesis.redis_faults | outages.redis_faults
     of_servers = of_redis | outages.broker_faults
-    solitary = nemesis.solitary_faults | outages.time_outs
+    solitary = nemesis.solitary_faults | outages.solitary_faults
     every = of_instances | of_servers | solitary
     kafka, load = deployment.site.kafka, deployment.streams[0].load
     struck = []
@@ -69,6 +69,7 @@ def run_trial(deployment, *, seed, faults, records, rate, report=print):
             struck += group
             deployment.expect_all_running()
             deployment.wait_for_commit()
+            deployment.wait_for_redis_to_follow()
     report(f"{time.monotonic() - start:6.1f} s {load.sent:7,} sent: the load ends")
     load.send(records - load.sent)
     kafka.wait_until_whole()

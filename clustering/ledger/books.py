@@ -133,11 +133,10 @@ class Books:
     def make_room(self, seats: int) -> Seating:
         """The seating, with room for so many more seats."""
         seating = self.seating
-        self._seating = seating._replace(
-            seats=seating.seats.with_room(0, seats),
-            members=seating.members.with_room(0, seats),
-            outlets=seating.outlets.with_room(0, seats),
-        )
+        for name in ("seats", "members", "outlets"):
+            held = getattr(seating, name)
+            if (larger := held.with_room(0, seats)) is not held:
+                self._seating = self._seating._replace(**{name: larger})
         return self._seating
 
     def start_batch(self) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering import lineage
-from clustering.ledger.books import CLOSED, MERGED, OPEN, Books, Seating
+from clustering.ledger.books import CLOSED, MERGED, OPEN, Books
 from clustering.ledger.holders import Holders
 from clustering.ledger.seating import place_all
 from clustering.model.rows import ProgressRow
@@ -11,7 +11,7 @@ from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.agenda import Agenda
 from clustering.native.kernel import Ints, Longs, grown, kernel
-from clustering.native.lists import KEY, pairs_of
+from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.register import objects
 from clustering.native.roster import enrol_all
 from clustering.stories.contract import Memberships, Moves
@@ -143,7 +143,9 @@ class Clusters:
         place_all(self._books.make_room(len(clusters)), articles, starts, clusters)
 
     def _end(self, slots: Ints, status: int, time: int) -> None:
-        ended_at = _latest_expiries(self._books.seating, slots, time)
+        ended_at = _latest_expiries(
+            self._books.articles["expired_at"], self._books.seating.members, slots, time
+        )
         self._books.clusters.write(slots, status=status, ended_at=ended_at)
         self._remember(slots)
 
@@ -168,11 +170,11 @@ class Clusters:
 
 
 @kernel
-def _latest_expiries(seating: Seating, clusters: Ints, time: int) -> Longs:
+def _latest_expiries(expired_at: Longs, all_members: Lists, clusters: Ints, time: int) -> Longs:
     """`time` at least. A cluster is not forgotten before its members, even if time goes back."""
     latest = np.empty(len(clusters), np.int64)
     for i, cluster in enumerate(clusters):
-        members, latest[i] = pairs_of(seating.members, cluster), time
+        members, latest[i] = pairs_of(all_members, cluster), time
         for j in range(len(members)):
-            latest[i] = max(latest[i], seating.articles.rows.expired_at[members[j, KEY]])
+            latest[i] = max(latest[i], expired_at[members[j, KEY]])
     return latest

@@ -34,11 +34,14 @@ class Describer:
         """
         books, seating = self._books, self._books.seating
         leads = books.articles.find(books.clusters["lead"][slots])
-        leads[~are_seated(seating, leads, slots)] = ABSENT
+        leads[~are_seated(seating.seats, leads, slots)] = ABSENT
         misquote, is_live = self._misquote(slots), seating.tallies["live"][slots] > 0
-        for place in np.flatnonzero(misquote & ~is_live).tolist():
+        for place in (misquote & ~is_live).nonzero()[0].tolist():
             self._describe_ended(int(slots[place]), int(leads[place]))
-        due = is_live & (misquote | are_outdated(seating, slots, leads, self._rules))
+        due = is_live & (
+            misquote
+            | are_outdated(seating.articles.rows, seating.clusters.rows, slots, leads, self._rules)
+        )
         if self._reprints.first_copies:
             due |= is_live & np.isin(slots, self._contested())
         if due.any():
@@ -71,7 +74,7 @@ class Describer:
             ids = [quoted_by(books, slots[place]) for place in places]
             owners = np.repeat(np.array(places, np.intp), list(map(len, ids)))
             quoted = books.articles.find(id_ for some in ids for id_ in some)
-            stands = are_seated(books.seating, quoted, slots[owners])
+            stands = are_seated(books.seating.seats, quoted, slots[owners])
             stands &= books.seating.journal.revised.place[quoted] == 0
             misquote[places] = False
             misquote[owners[~stands]] = True
@@ -79,7 +82,9 @@ class Describer:
 
     def _describe_open(self, slots: Ints, leads: Ints, holders: Holders, corpus: Corpus) -> None:
         books, rules = self._books, self._rules
-        bounds, vertices = samples(books.seating, holders.numbers, slots, leads, rules)
+        bounds, vertices = samples(
+            books.articles.sheet.rows, books.seating.members, holders.numbers, slots, leads, rules
+        )
         fits, keywords, donors = corpus.summarise(bounds, vertices, rules)
         originals = holders.originals(vertices)
         is_copied = np.add.reduceat(holders.lists.spans[vertices, LENGTH] > 1, bounds[:-1]) > 0

@@ -8,7 +8,7 @@ from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, lean, wide
 from clustering.native.lists import KEY, Lists, length_of, pairs_of
-from clustering.native.register import ABSENT, edit
+from clustering.native.register import ABSENT, Sheet, edit
 from clustering.native.roster import enrol
 
 _NOTHING: Ints = np.zeros(0, np.int32)
@@ -72,7 +72,7 @@ class Holders:
     def store_marks(self, remarked: Ints, centre: Flags) -> None:
         """A vertex's mark is stored in its original's row, which is far smaller than its own."""
         for vertices in filter(len, (remarked, *self._unmarked)):
-            _store_marks(self._books.seating, self.lists, vertices, centre)
+            _store_marks(self._books.articles.sheet, self.lists, vertices, centre)
         self._unmarked.clear()
 
 
@@ -131,8 +131,8 @@ def _place(seating: Seating, holders: Lists, vertices: Ints, starts: Longs, clus
 
 
 @lean
-def _store_marks(seating: Seating, holders: Lists, vertices: Ints, centre: Flags) -> None:
+def _store_marks(sheet: Sheet, holders: Lists, vertices: Ints, centre: Flags) -> None:
     for vertex in vertices:
         articles = pairs_of(holders, vertex)
-        if len(articles) and seating.articles.rows.centre[articles[0, KEY]] != centre[vertex]:
-            edit(seating.articles, articles[0, KEY]).centre = centre[vertex]
+        if len(articles) and sheet.rows.centre[articles[0, KEY]] != centre[vertex]:
+            edit(sheet, articles[0, KEY]).centre = centre[vertex]

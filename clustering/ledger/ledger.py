@@ -215,7 +215,7 @@ class Ledger:
             self._progress.has_forgotten = True
         if len(gone := self._clusters.forget(horizon)) or len(holding):
             self._quotations.release(gone)
-            self._quotations.note(np.setdiff1d(holding, gone))
+            self._quotations.note(np.fromiter({*holding.tolist()} - {*gone.tolist()}, np.int32))
 
     def rows(
         self, *, changed: bool

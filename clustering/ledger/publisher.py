@@ -147,7 +147,7 @@ def _drafts(books: Books, slots: Ints, sources: Longs, occasion: Occasion) -> li
             split_from=None if version else split_from,
         )
         for name, version, size, headline, keywords, lead, split_from, outlets, first, last in zip(
-            *[clusters[field][slots].tolist() for field in fields],
+            *clusters.read(slots, *fields),
             sources.tolist(),
             _datetimes(clusters["first_published_at"][slots]),
             _datetimes(clusters["last_published_at"][slots]),
@@ -166,9 +166,8 @@ def _end(events: list[Event], books: Books, slot: int) -> None:
 
 
 def _members(books: Books, slots: Ints, is_primary: Flags) -> list[Member]:
-    ids, titles, urls, sources, originals = (
-        books.articles[field][slots].tolist()
-        for field in ("id", "title", "url", "source", "reprint_of")
+    ids, titles, urls, sources, originals = books.articles.read(
+        slots, "id", "title", "url", "source", "reprint_of"
     )
     dates = _datetimes(books.articles["published_at"][slots])
     return list(map(Member, ids, is_primary.tolist(), titles, urls, sources, dates, originals))

@@ -38,7 +38,9 @@ class Quotations:
         if not pairs:
             return
         ids, slots = zip(*pairs, strict=True)
-        seated = are_seated(books.seating, books.articles.find(ids), np.array(slots, np.int32))
+        seated = are_seated(
+            books.seating.seats, books.articles.find(ids), np.array(slots, np.int32)
+        )
         for id_, slot, is_member in zip(ids, slots, seated.tolist(), strict=True):
             if not is_member and not self._is_untraced(slot):
                 self._by_article[id_].add(slot)
@@ -57,7 +59,7 @@ class Quotations:
         books = self._books
         for slot in sorted(self._by_article.get(id_, ()), key=books.clusters["id"].__getitem__):
             cluster = np.array([slot], np.int32)
-            is_member = are_seated(books.seating, books.articles.find([id_]), cluster)[0]
+            is_member = are_seated(books.seating.seats, books.articles.find([id_]), cluster)[0]
             if id_ in quoted_by(books, slot) and not is_member:
                 books.clusters.write(cluster, size=books.clusters["size"][slot] - 1)
                 books.struck.setdefault(slot, []).append(id_)

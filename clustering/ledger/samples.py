@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from clustering.ledger.books import NO_VERTEX, Seating
+from clustering.ledger.books import NO_VERTEX
 from clustering.model.recipe import Describing
-from clustering.native.kernel import Flags, Ints, Longs, kernel, lean, wide
-from clustering.native.lists import KEY, pairs_of
-from clustering.native.register import ABSENT
+from clustering.native.kernel import Flags, Ints, Longs, kernel, lean
+from clustering.native.lists import KEY, Lists, pairs_of
+from clustering.native.register import ABSENT, Records
 
 
 @kernel
-def are_outdated(seating: Seating, clusters: Ints, leads: Ints, rules: Describing) -> Flags:
+def are_outdated(
+    articles: Records, rows: Records, clusters: Ints, leads: Ints, rules: Describing
+) -> Flags:
     """Past the first few, a cluster must double or halve, or gain a sample and an eighth.
 
     Far less growth is enough once the story has gone on well past its lead.
@@ -18,33 +20,33 @@ def are_outdated(seating: Seating, clusters: Ints, leads: Ints, rules: Describin
     outdated = np.empty(len(clusters), np.bool_)
     for i, cluster in enumerate(clusters):
         size, then = (
-            seating.clusters.rows["size"][cluster],
-            seating.clusters.rows.described_size[cluster],
+            rows["size"][cluster],
+            rows.described_size[cluster],
         )
         has_outgrown = 2 * size <= then or size - then >= min(then, max(rules.sample, then // 8))
         has_outgrown |= size != then and size <= rules.few
-        has_lead = leads[i] != ABSENT and seating.articles.rows.vertex[leads[i]] != NO_VERTEX
+        has_lead = leads[i] != ABSENT and articles.vertex[leads[i]] != NO_VERTEX
         outdated[i] = has_outgrown or not has_lead
         if has_lead and (size - then) * rules.sample > then:
-            age = seating.clusters.rows.last_time[cluster] - seating.articles.rows.time[leads[i]]
+            age = rows.last_time[cluster] - articles.time[leads[i]]
             outdated[i] |= 2 * age > rules.half_life
     return outdated
 
 
 @kernel
 def samples(
-    seating: Seating, numbers: Ints, clusters: Ints, leads: Ints, rules: Describing
+    articles: Records, members: Lists, numbers: Ints, clusters: Ints, leads: Ints, rules: Describing
 ) -> tuple[Longs, Ints]:
     """The vertices of each cluster's lead, if it is live, and of its latest live members."""
     bounds = np.zeros(len(clusters) + 1, np.int64)
     vertices = np.empty(len(clusters) * (rules.sample + 1), np.int32)
     latest = np.empty(rules.sample + 1, np.int32)
     for i, cluster in enumerate(clusters):
-        count = _latest_live(seating, wide(cluster), latest[: rules.sample])
+        count = _latest_live(articles, pairs_of(members, cluster), latest[: rules.sample])
         latest[count] = leads[i]
         end = bounds[i]
         for article in latest[count::-1]:
-            is_new = article != ABSENT and seating.articles.rows.vertex[article] != NO_VERTEX
+            is_new = article != ABSENT and articles.vertex[article] != NO_VERTEX
             for vertex in vertices[bounds[i] : end]:
                 is_new = is_new and vertex != numbers[article]
             if is_new:
@@ -55,9 +57,8 @@ def samples(
 
 
 @lean
-def _latest_live(seating: Seating, cluster: int, latest: Ints) -> int:
+def _latest_live(articles: Records, members: Ints, latest: Ints) -> int:
     """Fill `latest` with live members, the latest first. Returns how many there are."""
-    articles, members = seating.articles.rows, pairs_of(seating.members, cluster)
     count = 0
     for i in range(len(members) - 1, -1, -1):
         article, place = members[i, KEY], count

@@ -6,7 +6,7 @@ from clustering.ledger.books import Seating
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.kernel import Flags, Ints, Longs, inline, kernel, lean, wide
-from clustering.native.lists import KEY, VALUE, length_of, pairs_of
+from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
 from clustering.native.register import edit
 from clustering.native.roster import enrol
 
@@ -104,12 +104,12 @@ def mend_dates(seating: Seating, cluster: int) -> None:
 
 
 @kernel
-def are_seated(seating: Seating, articles: Ints, clusters: Ints) -> Flags:
+def are_seated(all_seats: Lists, articles: Ints, clusters: Ints) -> Flags:
     """Whether each article, which may be ABSENT, is in the cluster beside it."""
     found = np.zeros(len(articles), np.bool_)
     for i, article in enumerate(articles):
         if article >= 0:
-            seats = pairs_of(seating.seats, article)
+            seats = pairs_of(all_seats, article)
             for j in range(len(seats)):
                 found[i] |= seats[j, KEY] == clusters[i]
     return found

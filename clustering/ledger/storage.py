@@ -95,9 +95,10 @@ def _columns(rows: Sequence[object], fields: Iterable[str]) -> dict[str, list[An
 
 
 def _rows(kind: Any, register: Register, slots: Ints, **given: Iterable[object]) -> list[Any]:
+    stored = iter(register.read(slots, *(f for f in kind.__struct_fields__ if f not in given)))
     columns: list[Iterable[object]] = []
     for name in kind.__struct_fields__:
-        values = given[name] if name in given else register[name][slots].tolist()
+        values = given[name] if name in given else next(stored)
         if name in _STAND_INS and (stand_in := _STAND_INS[name]) in values:
             values = [None if value == stand_in else value for value in values]
         columns.append(values)

@@ -1,7 +1,6 @@
 """What the engine reports of a batch, and of itself."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from time import perf_counter
@@ -33,11 +32,23 @@ class Update:
         """The rows that changed. They are the engine's own: encode them before its next batch."""
         return self.collect_rows()
 
-    @contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
-        start = perf_counter()
-        yield
-        self.seconds[stage] += perf_counter() - start
+    def timing(self, stage: str) -> "_Stopwatch":
+        return _Stopwatch(self.seconds, stage)
+
+
+class _Stopwatch:
+    """A context manager. One made from a generator would cost a small batch a twentieth more."""
+
+    __slots__ = ("_seconds", "_stage")
+
+    def __init__(self, seconds: dict[str, float], stage: str) -> None:
+        self._seconds, self._stage = seconds, stage
+
+    def __enter__(self) -> None:
+        self._seconds[self._stage] -= perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self._seconds[self._stage] += perf_counter()
 
 
 class Sizes(NamedTuple):

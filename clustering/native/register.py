@@ -79,8 +79,13 @@ class Register:
 
     def write(self, slots: Ints, **columns: Any) -> None:
         enrol_all(self.sheet.changed, slots)
+        places = slots.astype(np.intp)  # NumPy would convert them again for each column.
         for field, values in columns.items():
-            self._writable[field][slots] = values
+            self._writable[field][places] = values
+
+    def read(self, slots: Ints, *fields: str) -> list[list[Any]]:
+        places = slots.astype(np.intp)
+        return [self._readable[field][places].tolist() for field in fields]
 
     def drop(self, slots: Ints) -> None:
         """The records can still be read by slot until the next batch."""
@@ -92,7 +97,8 @@ class Register:
         written = self.sheet.changed.members()
         if not self._dropped:
             return written, []
-        return written[~np.isin(written, self._dropped)], self["id"][self._dropped].tolist()
+        kept = np.delete(written, self.sheet.changed.place[self._dropped] - 1)
+        return kept, self["id"][self._dropped].tolist()
 
     def start_batch(self) -> None:
         self.sheet.changed.drain()

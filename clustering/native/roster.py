@@ -28,6 +28,8 @@ class Roster(NamedTuple):
         return self.order[1 : 1 + self.order[0]]
 
     def drain(self) -> Ints:
+        if not self.order[0]:
+            return self.order[:0]
         members = self.members().copy()
         self.place[members] = self.order[0] = 0
         return members

@@ -3,6 +3,7 @@
 # ruff: noqa: RUF001
 
 import re
+from functools import lru_cache
 
 _GENRES = (
     r"opinions?|op-ed|comment(?:ary|isfree)?|editorial|column(?:ist)?s?|analysis|viewpoint|letters?"
@@ -23,6 +24,7 @@ _MUSING = re.compile(r"^\W*(?:why|how|what|i|my|we|here['’]s)\b|[!…]$", re.I
 _SHORTEST = 20
 
 
+@lru_cache(1 << 12)
 def plainness(title: str, url: str | None) -> float:
     """1 for a plain statement of news, and less for each sign of anything else."""
     score = 0.3 if _LABEL.search(title) or (url and _SECTION.search(url)) else 1.0

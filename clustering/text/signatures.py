@@ -16,6 +16,8 @@ _MIXER = 0x9E3779B1
 
 
 def quantised(vectors: NDArray[np.float64]) -> NDArray[np.int8]:
+    if not vectors.size:
+        return vectors.astype(np.int8)
     peaks = np.abs(vectors).max(axis=1, keepdims=True, initial=np.finfo(np.float64).tiny)
     rounded: NDArray[np.int8] = np.rint(vectors / peaks * 127).astype(np.int8)
     return rounded
@@ -23,6 +25,8 @@ def quantised(vectors: NDArray[np.float64]) -> NDArray[np.int8]:
 
 def norms(embeddings: NDArray[np.int8]) -> Floats:
     """At least 1, so that a vector of zeros is like nothing."""
+    if not embeddings.size:
+        return np.ones(len(embeddings))
     squares = np.einsum("ij,ij->i", embeddings, embeddings, dtype=np.int32)
     lengths: Floats = np.sqrt(np.maximum(squares, 1))
     return lengths

@@ -9,7 +9,7 @@ from xxhash import xxh32_intdigest
 
 from clustering.furniture import titles
 from clustering.furniture.dossiers import LANGUAGE, OUTLET, TIME, Dossiers
-from clustering.furniture.evidence import Newcomers, judge
+from clustering.furniture.hearing import judge
 from clustering.furniture.stretches import (
     ASIDE,
     DASHED,
@@ -24,6 +24,7 @@ from clustering.furniture.stretches import (
     SUFFIX,
     TITLE,
 )
+from clustering.furniture.testimony import Newcomers
 from clustering.furniture.titles import Part
 from clustering.model.outlets import outlet
 from clustering.model.recipe import Suspecting

@@ -91,7 +91,8 @@ class FieldDecoder:
         found = dict.fromkeys(layout.names)
         for field, names in layout.names.items():
             for name in names:
-                if (value := plain(look_up(fields, name))) is not None:
+                value = look_up(fields, name) if "." in name else fields.get(name)
+                if value is not None and (value := plain(value)) is not None:
                     found[field] = value
                     break
         if layout.is_news_api:
@@ -182,6 +183,8 @@ class FieldDecoder:
         )
 
     def _time(self, value: object) -> datetime | None:
+        if type(value) is datetime and value.tzinfo is UTC:
+            return value
         if isinstance(value, str):
             if value[4:8:3] == "--":
                 try:

@@ -28,8 +28,12 @@ def as_object(value: object) -> Mapping[str, Any]:
 
 def plain(value: Any) -> Any:
     """A value without NumPy's types, or None for a blank or a data frame's NaN, NaT or NA."""
+    if type(value) is str:
+        return value if value and not value.isspace() else None
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, str):
-        return str.__str__(value) if value and not value.isspace() else None
+        return plain(str.__str__(value))  # NumPy's strings, and those of an enum
     if hasattr(value, "tolist") and not str(getattr(value, "dtype", "")).startswith("datetime"):
         value = value.tolist()
     elif type(value).__name__ == "datetime64":

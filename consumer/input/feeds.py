@@ -89,6 +89,9 @@ class Feed:
             if response.is_error:
                 reason = f"HTTP {response.status_code} {response.reason_phrase}"
                 raise FeedDown(reason, _retry_after(response))
+            if "," in response.headers.get("content-encoding", ""):
+                # httpx would unpack a million times what it has read before it could be counted.
+                raise FeedDown("the feed is compressed twice")
             for chunk in response.iter_bytes():
                 content += chunk
                 if len(content) > MAX_FEED_BYTES:

@@ -7,6 +7,7 @@ from typing import Any
 from clustering.decoding.field_names import fold
 from consumer.input.records import Decoder
 
+_CONTAINERS = (dict, list)
 _DEEPEST = 5
 _SAMPLED = 100
 # Under these names articles are listed, whatever their wrapper says of itself...
@@ -20,16 +21,16 @@ _ASIDES = re.compile(
 _ENVELOPES = ("_source", "node", "data")
 
 
-def articles_in(value: object, decoder: Decoder, depth: int = 0) -> list[Any] | None:
+def articles_in(value: Any, decoder: Decoder, depth: int = 0) -> list[Any] | None:
     """None if the value wraps none: it is an article itself, or nothing that is known."""
-    if depth > _DEEPEST or not isinstance(value, dict | list):
+    if depth > _DEEPEST or type(value) not in _CONTAINERS:
         return None
     if isinstance(value, list):
         return _listed(value, decoder, depth) if value or not depth else None
-    nested = {key: inner for key, inner in value.items() if isinstance(inner, dict | list)}
-    if not nested:
+    nested = {key: inner for key, inner in value.items() if type(inner) in _CONTAINERS}
+    if len(nested) < len(value) and all(map(_is_flat, nested.values())):
         return None
-    if rows := _frame(value, decoder, depth, len(nested) == len(value)):
+    if value and (rows := _frame(value, decoder, depth, len(nested) == len(value))):
         return rows
     own = decoder.pick(value)
     if own["id"] and own["text"]:
@@ -47,12 +48,16 @@ def articles_in(value: object, decoder: Decoder, depth: int = 0) -> list[Any] | 
     return found or ([] if is_empty and not (own["id"] or own["text"] or own["url"]) else None)
 
 
+def _is_flat(inner: Any) -> bool:
+    """Whether it is a list of words or numbers, as labels and vectors are."""
+    return type(inner) is list and bool(inner) and type(inner[0]) in (str, float, int)
+
+
 def _listed(items: list[Any], decoder: Decoder, depth: int) -> list[Any] | None:
     def opened(item: Any) -> list[Any]:
-        if isinstance(item, dict) and not _is_article(item, decoder):
-            inner = next((item[key] for key in _ENVELOPES if key in item), None)
-            if _is_article(inner, decoder):
-                return [inner]
+        for key in _ENVELOPES if isinstance(item, dict) else ():
+            if key in item and _is_article(item[key], decoder) and not _is_article(item, decoder):
+                return [item[key]]
         wrapped = articles_in(item, decoder, depth + 1)
         return [item] if wrapped is None else wrapped
 

@@ -154,3 +154,9 @@ def test_a_list_of_feeds(starwire, site, sample, tmp_path, listing):
     listed = starwire("cluster", tmp_path / "feeds")
     assert (listed.status, listed.out) == (0, starwire("cluster", *addresses).out)
     assert site.statuses == [200] * 4
+
+
+def test_a_feed_that_is_compressed_twice_is_not_unpacked(site, sample):
+    site.answers["/rss"] = 200, {"Content-Encoding": "gzip, gzip"}
+    with pytest.raises(CommandError, match="compressed twice"):
+        Feeds([site.publish(sample[:1])]).poll()

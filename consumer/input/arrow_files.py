@@ -12,7 +12,7 @@ from consumer.input.entries import Item, Rows
 from consumer.input.records import Decoder
 from consumer.input.unpacking import BLOCK, ROW_COST, Refused, check_growth
 
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 1024
 _HARMLESS_DICTIONARY = 50_000
 _STRINGS = (pyarrow.string(), pyarrow.large_string(), pyarrow.binary(), pyarrow.string_view())
 

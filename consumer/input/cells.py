@@ -23,6 +23,7 @@ _WHOLE_NUMBER = re.compile(r"\d+\.0")
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
 _SPREADSHEET_DAY = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_LONGEST_GAP = max(map(len, MISSING))
 _LONGEST_LITERAL = 10_000
 
 
@@ -83,19 +84,17 @@ def _typed(field: str | None, column: Sequence[str]) -> list[Any]:
     cells = list(map(str.strip, column))
     if field in (None, "title", "text"):
         return [cell.replace("\r\n", "\n") if "\r" in cell else cell for cell in cells]
-    # Dates, sources and languages repeat, and most ids and addresses need no second look.
-    odd = {cell: _value(field, cell) for cell in filter(_IS_ODD[field].match, set(cells))}
+    # Nearly all cells show by their length or their shape that they need no second look.
+    if field in ("url", "lang"):
+        suspects = {cell for cell in cells if len(cell) <= _LONGEST_GAP}
+    elif field == "id":
+        suspects = {cell for cell in cells if cell.lower() in MISSING or "." in cell or "+" in cell}
+    elif field == "published_at":
+        suspects = {cell for cell in cells if ":" not in cell}
+    else:
+        suspects = set(cells)
+    odd = {cell: value for cell in suspects if (value := _value(field, cell)) is not cell}
     return list(map(odd.get, cells, cells)) if odd else cells
-
-
-_GAP = rf"(?i:{'|'.join(map(re.escape, MISSING))})\Z"
-_IS_ODD = {
-    **dict.fromkeys(("url", "lang"), re.compile(_GAP)),
-    **dict.fromkeys(("vector", "retracted"), re.compile("")),
-    "id": re.compile(rf"\d+[.,Ee]|{_GAP}"),
-    "published_at": re.compile(rf"\d{{5}}\b|{_GAP}"),
-    "source": re.compile(rf"\{{|{_GAP}"),
-}
 
 
 def _value(field: str, cell: str) -> object:

@@ -55,7 +55,9 @@ def _regular_rows(text: bytes, separator: str) -> tuple[int, list[int]] | None:
     import numpy as np
 
     data = np.frombuffer(text, np.uint8)
-    quotes, breaks = np.flatnonzero(data == ord('"')), np.flatnonzero(data == ord("\n"))
+    found = data == ord('"')
+    quotes = np.flatnonzero(found)
+    breaks = np.flatnonzero(np.equal(data, ord("\n"), out=found))
     last_lines = np.flatnonzero(quotes.searchsorted(breaks) % 2 == 0)
     if not len(last_lines):
         return None

@@ -12,7 +12,7 @@ from isal import isal_zlib
 
 from consumer.input.records import MAX_RECORD_BYTES
 
-BLOCK = 1 << 20
+BLOCK = 2 << 20
 LONGEST_LINE = 256 * MAX_RECORD_BYTES
 """A whole JSON array may be one line. Past this, the file is not read on."""
 LONGEST_VALUE = 4 * MAX_RECORD_BYTES

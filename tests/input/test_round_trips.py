@@ -136,13 +136,13 @@ def test_json_and_feeds_as_powershell_saves_them(read):
     ],
 )
 def test_a_large_csv_file_is_read_as_a_small_one_is(read, monkeypatch, row, problem):
-    news, calls, arrow = documents(30_000), [], csv_files._arrow_columns
+    news, calls, arrow = documents(50_000), [], csv_files._arrow_columns
     monkeypatch.setattr(csv_files, "_arrow_columns", lambda *a: calls.append(1) or arrow(*a))
-    before, after = saved(news[:20_000]), saved(news[20_000:]).partition("\n")[2]
+    before, after = saved(news[:40_000]), saved(news[40_000:]).partition("\n")[2]
     found = read("news.csv", before + row + after)
     assert calls
     if problem:
-        assert found.pop(20_000).startswith(f"{before.count(chr(10)) + 1}: {problem}")
+        assert found.pop(40_000).startswith(f"{before.count(chr(10)) + 1}: {problem}")
     assert found == news
 
 

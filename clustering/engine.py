@@ -180,7 +180,8 @@ class Engine:
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
         with update.timing("events"):
-            for article in articles if spares else ():
+            for article, words, names in zip(articles, *corpus.wording(len(articles)), strict=True):
+                article.words, article.names = words, names
                 article.spare = spares.get(article.arrival, b"")
             superseded = self._ledger.admit(articles, vertices, corpus.serials)
         if len(added):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 Row = TypeVar("Row", bound=Struct)
 
@@ -59,7 +59,9 @@ class Listing(list[Row], Generic[Row]):
 
 
 def _cell(value: object) -> object:
-    """A list of members is a list of their ids."""
+    """A list of members is a list of their ids. A dict is JSON, as its keys vary by row."""
+    if isinstance(value, dict):
+        return json.encode(value).decode()
     if isinstance(value, list):
         return [getattr(item, "id", item) for item in value]
     return value

@@ -18,12 +18,24 @@ class Keys:
     clusters: str
     members: str
     """Sorted set of "cluster time article", which sorts by cluster and then by time."""
+    groups: str
+    """The same members, sorted first by source, language and the clusters that they are in."""
+    merges: str
+    """Hash of what each merged cluster went into, and under "+id" what left members to that id."""
     by_time: str
     """Sorted set of every listed story. The next two have those of more than one article."""
     by_size: str
     by_breadth: str
-    words: str
-    """Hash of each listed story's headline and keywords, folded."""
+    by_surge: str
+    """Sorted set of the listed stories that have gained an independent source."""
+    by_day: str
+    """Sorted set of "day cluster", scored by the day and then by the cluster's articles on it."""
+    postings: str
+    """Hash of the lists that `state.search.postings` describes."""
+    shelves: str
+    """Sorted set of the shelves in `postings`, scored by their number of articles."""
+    cards: str
+    """Hash of each article's clusters and id, by its number of arrival."""
     recent: str
     """List of what the latest writes touched, newest first."""
 
@@ -35,6 +47,11 @@ class Keys:
     @classmethod
     def of(cls, prefix: str, stream: str) -> Self:
         return cls(f"{prefix}:{{{stream}}}")
+
+    @property
+    def pulse(self) -> str:
+        """It expires unless a leader goes on hearing from Kafka. It is no part of the state."""
+        return f"{self._start}:pulse"
 
     def staging(self) -> "Keys":
         """Where a rewrite is put together before it is swapped in."""

@@ -30,6 +30,49 @@ end
 STAMP = _PRELUDE + "return held_stamp(1, #KEYS)"
 """Returns the stamp of the state that Redis holds, or '' if that is not whole."""
 
+READ = f"""{_PRELUDE}
+if held_stamp(1, #KEYS) ~= ARGV[1] then return false end
+local key, fields, values = KEYS[tonumber(ARGV[2])], cmsgpack.unpack(ARGV[3]), {{}}
+for i, field in ipairs(fields) do values[i] = redis.call('HGET', key, field) end
+return values
+"""
+"""Takes a stamp, a hash's number and fields. Returns their values, if Redis holds that state."""
+
+_PROCEDURES = """
+local PROCEDURES = {}
+
+-- Takes (member, zero, change) triples. A member goes when its score is back at its zero.
+function PROCEDURES.TALLY(key, values)
+    for i = 1, #values, 3 do
+        local member, zero = values[i], values[i + 1]
+        local score = (tonumber(redis.call('ZSCORE', key, member)) or zero) + values[i + 2]
+        if score == zero then
+            redis.call('ZREM', key, member)
+        else
+            redis.call('ZADD', key, score, member)
+        end
+    end
+end
+
+-- Takes (cluster, size) pairs. Lists under a survivor those that lead to members left behind.
+function PROCEDURES.BEQUEATH(key, values)
+    local function if_remembered(id)
+        return redis.call('HEXISTS', key, id) == 1 and id .. ' ' or ''
+    end
+    for i = 1, #values, 2 do
+        local id = values[i]
+        local has_members = values[i + 1] > 0 or redis.call('HEXISTS', key, '+' .. id) == 1
+        local into = has_members and redis.call('HGET', key, id)
+        while into do
+            local listed = redis.call('HGET', key, '+' .. into) or ' '
+            if listed:find(' ' .. id .. ' ', 1, true) then break end
+            redis.call('HSET', key, '+' .. into, listed:gsub('(%S+) ', if_remembered) .. id .. ' ')
+            id, into = into, redis.call('HGET', key, into)
+        end
+    end
+end
+"""
+
 BATCH_CHECK = """
 local held = held_stamp(1, #KEYS)
 if is_past(batch) then return {'ahead', held} end
@@ -37,15 +80,19 @@ if held == stamp then return {'level', held} end
 if held ~= base then return {'gap', held} end
 """
 
-APPLY = f"""{_PRELUDE}
+APPLY = f"""{_PRELUDE}{_PROCEDURES}
 local base, stamp, batch, head, receipt, writes = unpack(ARGV)
 {BATCH_CHECK}
 -- A full Redis refuses a script's first write, or else none of them.
 redis.call('HSET', KEYS[1], 'stamp', '')
 for _, write in ipairs(cmsgpack.unpack(writes)) do
     local command, key, values = unpack(write)
-    for first = 1, #values, 2000 do -- Lua's stack limits a call's arguments
-        redis.call(command, KEYS[key], unpack(values, first, math.min(first + 1999, #values)))
+    if PROCEDURES[command] then
+        PROCEDURES[command](KEYS[key], values)
+    else
+        for first = 1, #values, 2000 do -- Lua's stack limits a call's arguments
+            redis.call(command, KEYS[key], unpack(values, first, math.min(first + 1999, #values)))
+        end
     end
 end
 redis.call('HSET', KEYS[1], 'stamp', stamp, 'batch', batch, 'head', head, 'receipt', receipt,
@@ -54,7 +101,8 @@ return {{'level', stamp}}
 """
 """Moves the state from `base` to `stamp`. Returns an outcome, and the stamp that Redis now has.
 
-`writes` is a MessagePack list of commands, each with the number of its key and its arguments.
+`writes` is a MessagePack list of commands and procedures, each with the number of its key and
+its arguments.
 """
 
 SWAP = f"""{_PRELUDE}

@@ -14,10 +14,10 @@ from redis import OutOfMemoryError, Redis, RedisCluster, RedisError
 from redis.exceptions import RedisClusterException
 
 from state import scripts
-from state.codec import Table, Tables
+from state.codec import Table, Tables, decode_article
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
 from state.keys import KEY_NAMES, Keys
-from state.lookups import Write, index_writes, recent_writes
+from state.lookups import Reindexing, Write, recent_writes
 from state.replica import Delta, Replica
 
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
@@ -26,6 +26,9 @@ Client = Redis | RedisCluster
 Outcome = Literal["level", "gap", "ahead"]
 """Redis now holds the state offered; or it lacks what that builds on; or it holds a later one."""
 
+PULSE_SECONDS = 10
+
+_NO_STATE = "none"
 _ROWS_PER_CALL = 4000  # a call holds up every other client
 
 
@@ -74,8 +77,10 @@ class Store:
                 break
             delta, checkpoint = missing
             head = checkpoint.head
-            writes = chain(_writes(delta), recent_writes(delta.rows, head.batch))
-            outcome, self.stamp = self._apply(self.keys, self.stamp, head.stamp, checkpoint, writes)
+            recent = recent_writes(delta.rows, head.batch)
+            outcome, self.stamp = self._apply(
+                self.keys, self.stamp, head.stamp, checkpoint, delta, recent
+            )
             if outcome != "gap":
                 break
         return outcome
@@ -92,8 +97,8 @@ class Store:
         try:
             for part in _parts(tables):
                 tick()
-                step, writes = secrets.token_hex(8), _writes(Delta(part, {}))
-                outcome, staged = self._apply(staging, staged, step, checkpoint, writes)
+                step, delta = secrets.token_hex(8), Delta(part, {})
+                outcome, staged = self._apply(staging, staged, step, checkpoint, delta)
                 if outcome != "level":
                     raise RedisError("the copy was disturbed before it was complete")
         except OutOfMemoryError:
@@ -111,6 +116,10 @@ class Store:
     def discard_staging(self) -> None:
         """Deletes what a rewrite that was cut short has left."""
         self._client.unlink(*self.keys.staging())
+
+    def beat(self) -> None:
+        """Tells queries, for PULSE_SECONDS, that the stream's input is being read."""
+        self._client.set(self.keys.pulse, "", ex=PULSE_SECONDS)
 
     def void(self) -> None:
         """Marks the rows as wrong, so that the leader rewrites them."""
@@ -133,9 +142,22 @@ class Store:
         return held is not None and held.head.batch > batch
 
     def _apply(
-        self, keys: Keys, base: str, stamp: str, checkpoint: Checkpoint, writes: Iterable[Write]
+        self,
+        keys: Keys,
+        base: str,
+        stamp: str,
+        checkpoint: Checkpoint,
+        delta: Delta,
+        more: Iterable[Write] = (),
     ) -> tuple[Outcome, str]:
-        numbered = [(command, KEY_NAMES.index(key) + 1, rest) for command, key, rest in writes]
+        reindexing = Reindexing(delta.rows, delta.former_articles)
+        postings = self._read(keys, base, "postings", reindexing.postings.fields)
+        writes: Iterable[Write] = ()
+        if postings is None:  # Redis is elsewhere, and will say where.
+            base = _NO_STATE
+        else:
+            writes = chain(_row_writes(delta.rows), reindexing.writes(postings), more)
+        numbered = [(command, _number(key), rest) for command, key, rest in writes if rest]
         # As one argument, since redis-py is slow at each. Lua reads no `bin`, which msgspec writes.
         packed = msgpack.packb(numbered, use_bin_type=False)
         head, receipt = map(msgspec.json.encode, checkpoint)
@@ -143,22 +165,32 @@ class Store:
         outcome, held = self._run(scripts.APPLY, keys, arguments)
         return outcome.decode(), held.decode()
 
+    def _read(self, keys: Keys, stamp: str, key: str, fields: list[str]) -> list[bytes] | None:
+        """None unless Redis holds the state with this stamp."""
+        arguments = [stamp, _number(key), msgpack.packb(fields)]
+        return self._run(scripts.READ, keys, arguments) if fields else []
+
     def _run(self, script: str, keys: Iterable[str], arguments: Sequence[object]) -> Any:
         names = [*keys]
         # Sent whole each time, so that a Redis which has restarted needs no special case.
         return self._client.eval(script, len(names), *names, *arguments)
 
 
-def _writes(delta: Delta) -> Iterator[Write]:
-    for name, table in zip(Tables._fields, delta.rows, strict=True):
+def _number(key: str) -> int:
+    return KEY_NAMES.index(key) + 1
+
+
+def _row_writes(rows: Tables) -> Iterator[Write]:
+    for name, table in zip(Tables._fields, rows, strict=True):
         yield Write("HSET", name, [*chain.from_iterable(compress(table.items(), table.values()))])
         yield Write("HDEL", name, [*compress(table, map(not_, table.values()))])
-    yield from index_writes(delta.rows, delta.former_articles)
 
 
 def _parts(tables: Tables) -> Iterator[Tables]:
     """At least one, so that an empty state gets its head too."""
-    remaining = [iter(table.items()) for table in tables]
+    # In order of arrival, a part adds to the postings of one shelf and not of all.
+    articles = sorted(tables.articles.items(), key=lambda item: decode_article(item[1]).arrival)
+    remaining = [iter(articles if table is tables.articles else table.items()) for table in tables]
 
     def next_part() -> Tables:
         return Tables(*(dict(islice(rows, _ROWS_PER_CALL // len(tables))) for rows in remaining))

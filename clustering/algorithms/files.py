@@ -21,12 +21,10 @@ from clustering.matching.index import similarity_edges
 from clustering.matching.summaries import KEYWORDS
 from clustering.model import names
 from clustering.model.documents import Record
-from clustering.model.events import Member
 from clustering.model.outlets import count_outlets
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
-from clustering.model.table import Story
-from clustering.model.times import to_datetime
+from clustering.model.table import Story, count_languages, member_of
 
 _ON_THE_GRAPH = {"csd": "CSD", "cstar": "Cstar", "ocdc": "OCDC", "mclc": "MCLC"}
 _MOST_AXES = 400
@@ -149,10 +147,7 @@ def _story(
     owners = np.repeat(np.arange(len(held)), np.diff(own.indptr))
     lead = held[np.bincount(owners, own.data * total[places], len(held)).argmax()]
     words = (collection.words[term] for term in terms[np.argsort(-total, kind="stable")])
-    members = [
-        Member(a.id, primary, a.title, a.url, a.source, to_datetime(a.published_at))
-        for a, primary in zip(held, is_primary.tolist(), strict=True)
-    ]
+    members = [member_of(a, primary) for a, primary in zip(held, is_primary.tolist(), strict=True)]
     dates = [member.published_at for member in members if member.published_at]
     return Story(
         cluster_id=name,
@@ -165,4 +160,5 @@ def _story(
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=members,
+        languages=count_languages(members),
     )

@@ -20,6 +20,7 @@ from clustering.decoding.field_values import (
     as_object,
     as_vector,
     language_tag,
+    own_fields,
     plain,
     type_name,
     valid_unicode,
@@ -36,8 +37,11 @@ FIELDS = {
     "source": "The publisher: its name, or an object with a `name`.",
     "lang": "A tag or a name: `en`, `pt-BR`, `German`. If missing, `--language`, or else detected.",
     "vector": "Its own embedding, for the `semantic` profile.",
+    "extra": "An object of your own fields, up to 2,048 bytes of JSON, passed on to its members.",
 }
 
+_OWN = "extra."
+"""It starts the name of one field of `extra`."""
 _STRINGS = ("id", "title", "text", "url", "source", "lang")
 _CHARACTERS_LEFT = re.compile(r"\[\+?\d+ chars\]$")
 
@@ -67,11 +71,12 @@ class FieldDecoder:
             raise ValueError(f"the date order is one of {', '.join(sorted(ANY_ORDER))}")
         for field, name in self.fields.items():
             option = self.FIELD_OPTION.format(field, name)
-            if field not in FIELDS:
+            if field not in FIELDS and not field.startswith(_OWN):
                 raise ValueError(f"{option} takes one of {', '.join(FIELDS)}, not {field!r}")
             if not name:
                 raise ValueError(f"{option} needs the name that your records use")
-        self.names = {field: self.fields.get(field, field) for field in (*FIELDS, "retracted")}
+        self.names = {field: field for field in (*FIELDS, "retracted")} | self.fields
+        self._own = [field for field in self.fields if field.startswith(_OWN)]
         self._asked = tuple(self.names.items())
         self._fixed = None if collection else Layout({f: (n,) for f, n in self._asked})
 
@@ -114,7 +119,11 @@ class FieldDecoder:
         if title == source == "[Removed]":
             raise BadRecord("the article was removed from NewsAPI")
         time, vector = found["published_at"], found["vector"]
-        return self._document(id_, title, text, url, source, lang, time, vector)
+        document = self._document(id_, title, text, url, source, lang, time, vector)
+        own = {f.removeprefix(_OWN): found[f] for f in self._own if found[f] is not None}
+        if own or found["extra"] is not None:
+            document.extra = own_fields(found["extra"], own)
+        return document
 
     def from_columns(self, columns: Mapping[str, list[Any]]) -> list[Document] | None:
         """The short cut for a table's rows, or None if any of them needs `from_object`."""
@@ -124,6 +133,8 @@ class FieldDecoder:
         if layout.is_news_api or any(
             len(names) > 1 or not columns.keys() >= {*names} for names in layout.names.values()
         ):
+            return None
+        if self._own or layout.names["extra"]:
             return None
         try:
             strings = [self._strings(field, found[field]) for field in _STRINGS]

@@ -15,6 +15,7 @@ from clustering.model.rows import ArticleRow, Rows, VertexRow
 from clustering.model.settings import EngineSettings
 from clustering.native.kernel import Longs
 from clustering.text.analyser import HASH, Analyser, Bags
+from clustering.text.languages import published_code
 from clustering.text.lexicon import stand_in
 from clustering.text.scanner import Scan
 
@@ -36,8 +37,13 @@ class Proofreader:
     def read(
         self, documents: Sequence[Document], articles: Sequence[ArticleRow], time: int
     ) -> tuple[Bags, Sequence[Document]]:
-        """Their terms, and the documents as an embedder should see them. Sets their headlines."""
+        """Their terms, and the documents as an embedder should see them.
+
+        Sets the articles' headlines and languages.
+        """
         reading = self._analyser.read(documents)
+        for article, code in zip(articles, reading.languages, strict=True):
+            article.lang = published_code(code)
         if self._is_learning:
             findings = sift(self.dossiers, reading, articles, time, self._rules)
             for place, trim in findings.trims.items():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 from xxhash import xxh3_64_intdigest
@@ -11,9 +12,13 @@ from clustering.model import documents as limits
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.rows import ArticleRow
 from clustering.model.times import to_time
+from clustering.text.languages import published_code
 from clustering.text.markup import plain_text, plain_title
 
 _OPENING_LENGTH = 120
+_MOST_CONTAINERS = 50
+"""Common JSON parsers refuse to nest much deeper."""
+_encode_json = msgspec.json.Encoder(order="sorted").encode
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -85,14 +90,33 @@ def _article(document: Document) -> ArticleRow:
     stated = document.published_at and published_at
     try:
         content = _encode((document.id, title, text, stated, url, source, document.lang))
+        extra = _as_json(document.extra) if document.extra else b""
     except UnicodeError:
         raise ValueError("the document holds text that is not valid Unicode") from None
+    if len(extra) > limits.MAX_EXTRA_BYTES:
+        raise ValueError(f"extra is longer than {limits.MAX_EXTRA_BYTES:,} bytes of JSON")
+    content += extra
     digest = xxh3_64_intdigest(content + _encode(document.vector) if document.vector else content)
     heading = plain_title(title)[: limits.MAX_TITLE_LENGTH] or _opening(text)
     source = source and source[: limits.MAX_SOURCE_LENGTH]
-    return ArticleRow(
+    row = ArticleRow(
         document.id, (), published_at, heading, url, source, None, digest, 0, None, None
     )
+    row.lang = document.lang and published_code(document.lang)
+    row.undated, row.extra = document.published_at is None, extra
+    return row
+
+
+def _as_json(extra: dict[str, Any]) -> bytes:
+    """Refuses here what could not be read back, for an event or by a subscriber."""
+    try:
+        encoded = _encode_json(extra)
+        msgspec.json.decode(encoded)
+    except (TypeError, RecursionError, msgspec.MsgspecError):
+        raise ValueError("extra holds something that is not JSON") from None
+    if encoded.count(b"[") + encoded.count(b"{") > _MOST_CONTAINERS:
+        raise ValueError(f"extra has more than {_MOST_CONTAINERS} opening brackets")
+    return encoded
 
 
 def _opening(text: str) -> str:

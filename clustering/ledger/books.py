@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.model.breaking import NO_SURGE
 from clustering.model.events import CloseReason
 from clustering.model.times import UNDATED
 from clustering.native.kernel import Ints, Longs, grown
@@ -25,9 +26,23 @@ _ARTICLE = record(
     expired_at=(np.int64, UNDATED),
     vertex=(np.int64, NO_VERTEX),
     outlet=(np.int32, 0),  # A hash of the source, or 0.
+    tongue=(np.int32, 0),  # Its `lang` as a number.
+    is_copy=(np.bool_, False),
+    undated=(np.bool_, False),
     centre=(np.bool_, False),
 )
-_ARTICLE_OBJECTS = ("title", "headline", "url", "source", "reprint_of", "spare")
+_ARTICLE_OBJECTS = (
+    "title",
+    "headline",
+    "url",
+    "source",
+    "reprint_of",
+    "spare",
+    "lang",
+    "extra",
+    "words",
+    "names",
+)
 _CLUSTER = record(
     first_published_at=(np.int64, UNDATED),
     last_published_at=(np.int64, UNDATED),
@@ -37,14 +52,25 @@ _CLUSTER = record(
     version=(np.int64, 0),
     size=(np.int64, 0),
     described_size=(np.int64, 0),
+    surge=(np.float64, NO_SURGE),
     sources=(np.int32, 0),
     status=(np.uint8, OPEN),
 )
-_CLUSTER_OBJECTS = ("headline", "keywords", "lead", "quoted", "into", "split_from")
+_CLUSTER_OBJECTS = (
+    "headline",
+    "keywords",
+    "lead",
+    "quoted",
+    "into",
+    "split_from",
+    "names",
+    "languages",
+)
 _TALLY = record(
     live=(np.int32, 0),
     key=(np.int32, 0),  # The grouping's name for it, while it is open.
     scratch=(np.int32, 0),
+    knows_debuts=(np.bool_, False),
     lost_a_date=(np.bool_, False),
     lost_a_member=(np.bool_, False),
 )
@@ -77,6 +103,10 @@ class Seating(NamedTuple):
     """For each cluster, the articles that are live or remembered, in no particular order."""
     outlets: Lists
     """For each cluster, (outlet, number of members) pairs, in order."""
+    tongues: Lists
+    """The same for languages."""
+    debuts: Lists
+    """For each cluster that `knows_debuts`, (outlet, minute of its first own article) pairs."""
     journal: Journal
 
 
@@ -91,6 +121,8 @@ class Books:
             seats=Lists.empty(),
             members=Lists.empty(),
             outlets=Lists.empty(),
+            tongues=Lists.empty(),
+            debuts=Lists.empty(),
             journal=Journal(
                 articles=Roster.empty(),
                 bounds=np.zeros(1, np.int64),
@@ -120,6 +152,7 @@ class Books:
                 seats=seating.seats.with_room(articles.capacity, 0),
                 members=seating.members.with_room(clusters.capacity, 0),
                 outlets=seating.outlets.with_room(clusters.capacity, 0),
+                tongues=seating.tongues.with_room(clusters.capacity, 0),
                 journal=journal._replace(
                     articles=journal.articles.with_room(articles.capacity),
                     bounds=grown(journal.bounds, articles.capacity + 1),
@@ -133,10 +166,17 @@ class Books:
     def make_room(self, seats: int) -> Seating:
         """The seating, with room for so many more seats."""
         seating = self.seating
-        for name in ("seats", "members", "outlets"):
+        for name in ("seats", "members", "outlets", "tongues"):
             held = getattr(seating, name)
             if (larger := held.with_room(0, seats)) is not held:
                 self._seating = self._seating._replace(**{name: larger})
+        return self._seating
+
+    def make_room_for_debuts(self) -> Seating:
+        seating = self.seating
+        debuts = seating.debuts.with_room(self.clusters.capacity, int(seating.outlets.totals[HELD]))
+        if debuts is not seating.debuts:
+            self._seating = seating._replace(debuts=debuts)
         return self._seating
 
     def start_batch(self) -> None:

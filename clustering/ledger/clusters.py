@@ -87,7 +87,13 @@ class Clusters:
         slots = self._books.clusters.claim([self.new_id() for _ in keys])
         births = range(born + 1, born + 1 + len(keys))
         self._books.clusters.write(
-            slots, birth=births, headline="", keywords="", quoted=objects([()])
+            slots,
+            birth=births,
+            headline="",
+            keywords="",
+            names="",
+            languages=objects([{}]),
+            quoted=objects([()]),
         )
         self._books.seating.tallies["key"][slots] = keys
         self._by_key[keys] = slots + 1

@@ -1,14 +1,16 @@
-"""Gives each cluster a lead article, whose title is its headline, and keywords.
+"""Gives each cluster a lead article, whose title is its headline, keywords and names.
 
 A description notes the articles that it draws on, and lasts only while they are members.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from clustering.ledger.books import NO_VERTEX, Books
 from clustering.ledger.holders import Holders
+from clustering.ledger.naming import main_names
 from clustering.ledger.originals import agreed_copy, backdated
 from clustering.ledger.quotations import quoted_by
 from clustering.ledger.reprints import Reprints
@@ -16,6 +18,7 @@ from clustering.ledger.samples import are_outdated, samples
 from clustering.ledger.seating import are_seated
 from clustering.matching.corpus import Corpus
 from clustering.model.recipe import Describing
+from clustering.model.rows import NAME_SEPARATOR
 from clustering.model.table import borne_out
 from clustering.native.kernel import Flags, Floats, Ints
 from clustering.native.lists import LENGTH
@@ -100,11 +103,15 @@ class Describer:
             others = originals[bounds[place] : bounds[place + 1]]
             new_leads[place] = agreed_copy(books, copies, others, int(leads[place]))
         ids, lead_ids = books.articles["id"][originals].tolist(), books.articles["id"][new_leads]
-        quoted = [
-            tuple(ids[donor] for donor in some if ids[donor] != lead)
-            for some, lead in zip(donors, lead_ids, strict=True)
-        ]
-        self._adopt(slots, new_leads, keywords, quoted)
+        their_names, names, quoted = books.articles["names"][originals].tolist(), [], []
+        for (start, end), some, lead in zip(
+            pairwise(bounds.tolist()), donors, lead_ids, strict=True
+        ):
+            found = main_names(their_names[start:end])
+            sources = dict.fromkeys([*some, *(start + place for place in found.values())])
+            names.append(NAME_SEPARATOR.join(found))
+            quoted.append(tuple(ids[donor] for donor in sources if ids[donor] != lead))
+        self._adopt(slots, new_leads, keywords, names, quoted)
 
     def _best(self, sample: Ints, fits: Floats, keywords: str, incumbent: int) -> int:
         """The place of the article with the best headline. A live incumbent's text is the first."""
@@ -129,12 +136,20 @@ class Describer:
         latest = latest if lead == ABSENT else [lead, *latest]
         titles = {books.articles["id"][a]: books.articles["title"][a] for a in latest}
         keywords = borne_out(books.clusters["keywords"][slot].split(), titles)
-        quoted = tuple(id_ for id_ in dict.fromkeys(keywords.values()) if id_ != next(iter(titles)))
+        found = main_names(books.articles["names"][latest].tolist())
+        donors = [*keywords.values(), *(books.articles["id"][latest[i]] for i in found.values())]
+        quoted = tuple(id_ for id_ in dict.fromkeys(donors) if id_ != next(iter(titles)))
         leads = np.array(latest[:1] or [ABSENT], np.int32)
-        self._adopt(np.array([slot], np.int32), leads, [" ".join(keywords)], [quoted])
+        words, names = " ".join(keywords), NAME_SEPARATOR.join(found)
+        self._adopt(np.array([slot], np.int32), leads, [words], [names], [quoted])
 
     def _adopt(
-        self, slots: Ints, leads: Ints, keywords: list[str], quoted: Sequence[tuple[str, ...]]
+        self,
+        slots: Ints,
+        leads: Ints,
+        keywords: list[str],
+        names: list[str],
+        quoted: Sequence[tuple[str, ...]],
     ) -> None:
         articles, clusters = self._books.articles, self._books.clusters
         ids, headlines, words = (
@@ -148,6 +163,7 @@ class Describer:
             self._books.headlines(leads[is_led]),
         )
         differs = (ids != clusters["lead"][slots]) | (headlines != clusters["headline"][slots])
+        differs |= objects(names) != clusters["names"][slots]
         self._books.redescribed.update(
             slots[differs | (words != clusters["keywords"][slots])].tolist()
         )
@@ -156,6 +172,7 @@ class Describer:
             lead=ids,
             headline=headlines,
             keywords=words,
+            names=objects(names),
             quoted=objects(quoted),
             described_size=clusters["size"][slots],
         )

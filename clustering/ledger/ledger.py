@@ -28,7 +28,8 @@ from clustering.native.lists import KEY
 from clustering.native.register import ABSENT, Register, objects
 from clustering.stories.contract import Memberships, Moves
 
-_AMENDED = ("published_at", "time", "title", "headline", "url", "source", "digest")
+_AMENDED: tuple[str, ...] = ("published_at", "time", "title", "headline", "url", "source", "digest")
+_AMENDED += ("lang", "undated", "extra", "words", "names")
 _NOTHING: Ints = np.zeros(0, np.int32)
 
 
@@ -138,6 +139,8 @@ class Ledger:
         if not revisions:
             return
         slots = self._articles.find([row.id for row in revisions])
+        for row, lang in zip(revisions, self._articles["lang"][slots], strict=True):
+            row.lang = row.lang or lang  # One that is not read again has none detected.
         starts, seats = lists.flatten(self._books.seating.seats, slots)
         revise_all(self._books.seating, slots)
         self._unseat(slots)
@@ -151,6 +154,7 @@ class Ledger:
         books.articles.write(slots, time=time)
         self._schedule(self._live, slots, "time")
         held = books.seating.seats.keys(slots[0])
+        books.seating.tallies["knows_debuts"][held] = False
         books.clusters.write(held, last_time=np.maximum(books.clusters["last_time"][held], time))
 
     def retract(self, ids: Sequence[str]) -> Ints:

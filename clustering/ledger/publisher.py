@@ -6,14 +6,20 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from clustering.ledger.books import CLOSED, OPEN, Books
+from clustering.ledger.debuts import surges
 from clustering.ledger.differences import KINDS, differences
+from clustering.ledger.tongues import language_counts
+from clustering.model.breaking import breaking
 from clustering.model.events import SCHEMA_VERSION, Event, Member
-from clustering.model.times import EPOCH, UNDATED
+from clustering.model.rows import split_names
+from clustering.model.times import EPOCH, UNDATED, to_time
 from clustering.native import lists
-from clustering.native.kernel import Flags, Ints, Longs
+from clustering.native.kernel import Flags, Floats, Ints, Longs
 from clustering.native.lists import KEY, LENGTH
+from clustering.native.register import objects
 
 MAX_EVENT_BYTES = 800_000
 
@@ -30,14 +36,26 @@ class Occasion(NamedTuple):
     time: datetime
 
 
+class _Tallies(NamedTuple):
+    """Columns of the clusters that are written only when an event tells of them."""
+
+    sources: Longs
+    languages: NDArray[np.object_]
+    surge: Floats
+
+
 def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
-    """Mutates the versions and counts of sources of the clusters that it publishes."""
-    touched, bounds, articles, is_primary = differences(books.seating)
+    """Mutates the versions and the tallies in the rows of the clusters that it publishes."""
+    touched, bounds, articles, is_primary = changes = differences(books.seating)
     if not len(touched):
         return []
     members = _members(books, articles, is_primary)
-    sources = books.seating.outlets.spans[touched, LENGTH]
-    drafts = _drafts(books, touched, sources, occasion)
+    tallies = _Tallies(
+        books.seating.outlets.spans[touched, LENGTH],
+        objects(language_counts(books.seating.tongues, touched)),
+        surges(books.make_room_for_debuts(), changes),
+    )
+    drafts = _drafts(books, touched, tallies, occasion)
     are_open = (books.clusters["status"][touched] == OPEN).tolist()
     spans, events, told, versions = bounds.tolist(), [], [], []
     for place, (slot, event) in enumerate(zip(touched.tolist(), drafts, strict=True)):
@@ -76,7 +94,8 @@ def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
             _end(events, books, slot)
         told.append(place)
         versions.append(events[-1].version)
-    books.clusters.write(touched[told], version=versions, sources=sources[told])
+    published = {name: column[told] for name, column in tallies._asdict().items()}
+    books.clusters.write(touched[told], version=versions, **published)
     return events
 
 
@@ -113,7 +132,9 @@ def notice(withdrawn: list[str], name: str, occasion: Occasion) -> list[Event]:
 def close_all(books: Books, occasion: Occasion, time: int | None) -> list[Event]:
     clusters, slots = books.clusters, books.clusters.slots()
     slots = slots[(clusters["status"][slots] == OPEN) & (clusters["version"][slots] > 0)]
-    events = _drafts(books, slots, clusters["sources"][slots], occasion)
+    events = _drafts(
+        books, slots, _Tallies(*(clusters[f][slots] for f in _Tallies._fields)), occasion
+    )
     for event in events:
         event.type, event.reason = "closed", "rebuilt"
     versions = clusters["version"][slots] + 1
@@ -121,11 +142,12 @@ def close_all(books: Books, occasion: Occasion, time: int | None) -> list[Event]
     return events
 
 
-def _drafts(books: Books, slots: Ints, sources: Longs, occasion: Occasion) -> list[Event]:
+def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) -> list[Event]:
     """Each cluster's next version, as yet with no change of members."""
     clusters = books.clusters
     fields = ("id", "version", "size", "headline", "keywords", "lead", "split_from")
-    return [
+    time = to_time(occasion.time)
+    events = [
         Event(
             SCHEMA_VERSION,
             "updated" if version else "created",
@@ -148,12 +170,18 @@ def _drafts(books: Books, slots: Ints, sources: Longs, occasion: Occasion) -> li
         )
         for name, version, size, headline, keywords, lead, split_from, outlets, first, last in zip(
             *clusters.read(slots, *fields),
-            sources.tolist(),
+            tallies.sources.tolist(),
             _datetimes(clusters["first_published_at"][slots]),
             _datetimes(clusters["last_published_at"][slots]),
             strict=True,
         )
     ]
+    for event, names, languages, surge in zip(
+        events, clusters["names"][slots], tallies.languages, tallies.surge.tolist(), strict=True
+    ):
+        event.names, event.languages = split_names(names), languages.copy()
+        event.breaking = breaking(surge, event.sources, time)
+    return events
 
 
 def _end(events: list[Event], books: Books, slot: int) -> None:
@@ -166,11 +194,12 @@ def _end(events: list[Event], books: Books, slot: int) -> None:
 
 
 def _members(books: Books, slots: Ints, is_primary: Flags) -> list[Member]:
-    ids, titles, urls, sources, originals = books.articles.read(
-        slots, "id", "title", "url", "source", "reprint_of"
+    ids, titles, urls, sources, *rest, extras = books.articles.read(
+        slots, "id", "title", "url", "source", "reprint_of", "lang", "undated", "extra"
     )
+    extras = [msgspec.json.decode(extra) if extra else None for extra in extras]
     dates = _datetimes(books.articles["published_at"][slots])
-    return list(map(Member, ids, is_primary.tolist(), titles, urls, sources, dates, originals))
+    return list(map(Member, ids, is_primary.tolist(), titles, urls, sources, dates, *rest, extras))
 
 
 def _all_members(books: Books, cluster: int) -> list[Member]:

@@ -40,7 +40,8 @@ class Reprints:
                 if original not in self._copies:
                     self.first_copies.append(slot)
                 self._copies[original].add(slot)
-        articles.write(reprints, reprint_of=list(named.values()))
+        are_copies = [original is not None for original in named.values()]
+        articles.write(reprints, reprint_of=list(named.values()), is_copy=are_copies)
 
     def drop(self, slots: Ints) -> None:
         """These are copies no more."""
@@ -77,6 +78,6 @@ class Reprints:
         if len(slots):
             self.drop(slots)
             revise_all(self._books.seating, slots)
-            self._books.articles.write(slots, reprint_of=original)
+            self._books.articles.write(slots, reprint_of=original, is_copy=original is not None)
             if original is not None:
                 self._copies[original].update(slots.tolist())

@@ -1,4 +1,4 @@
-"""Moves articles between clusters, and keeps each cluster's size, dates and outlets true."""
+"""Moves articles between clusters, and keeps each cluster's size, dates and tallies true."""
 
 import numpy as np
 
@@ -156,6 +156,7 @@ def _unseat(seating: Seating, article: int, cluster: int, seat: int) -> None:
         if theirs[i, KEY] == cluster:
             theirs[i, VALUE] = seat
     _tally(seating, article, cluster, wide(-1))
+    seating.tallies.knows_debuts[cluster] = False
 
 
 @inline
@@ -164,3 +165,5 @@ def _tally(seating: Seating, article: int, cluster: int, change: int) -> None:
     seating.tallies.live[cluster] += change * (articles.expired_at[article] == UNDATED)
     if articles.outlet[article]:
         lists.count(seating.outlets, cluster, wide(articles.outlet[article]), change)
+    if articles.tongue[article]:
+        lists.count(seating.tongues, cluster, wide(articles.tongue[article]), change)

@@ -11,8 +11,9 @@ from xxhash import xxh32_intdigest
 
 from clustering.ledger.books import NO_VERTEX, STATUSES, Books
 from clustering.ledger.seating import recall_all
+from clustering.ledger.tongues import tongue
 from clustering.model.outlets import outlet
-from clustering.model.rows import ArticleRow, ClusterRow
+from clustering.model.rows import NAME_SEPARATOR, ArticleRow, ClusterRow, split_names
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.kernel import Ints
@@ -36,7 +37,7 @@ _ARTICLE_COLUMNS = [name for name in ArticleRow.__struct_fields__ if name not in
 _CLUSTER_COLUMNS = [
     name
     for name in ClusterRow.__struct_fields__
-    if name not in ("id", "status", "keywords", "quoted")
+    if name not in ("id", "status", "keywords", "quoted", "names")
 ]
 
 
@@ -44,8 +45,11 @@ def write_articles(
     books: Books, slots: Ints, rows: Sequence[ArticleRow], fields: Iterable[str] = _ARTICLE_COLUMNS
 ) -> None:
     columns: dict[str, Any] = _columns(rows, fields)
-    if "spare" in columns:
-        columns["spare"] = objects(columns["spare"])
+    for name in columns.keys() & {"spare", "extra"}:
+        columns[name] = objects(columns[name])
+    if "reprint_of" in columns:
+        columns["is_copy"] = [original is not None for original in columns["reprint_of"]]
+    columns["tongue"] = list(map(tongue, columns["lang"]))
     books.articles.write(slots, outlet=list(map(_outlet, columns["source"])), **columns)
 
 
@@ -58,6 +62,7 @@ def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
         status=[STATUSES.index(row.status) for row in clusters],
         keywords=[" ".join(row.keywords) for row in clusters],
         quoted=objects(row.quoted for row in clusters),
+        names=[NAME_SEPARATOR.join(row.names) for row in clusters],
         **_columns(clusters, _CLUSTER_COLUMNS),
     )
     articles.sort(key=attrgetter("arrival"))
@@ -81,7 +86,8 @@ def article_rows(books: Books, slots: Ints) -> list[ArticleRow]:
 def cluster_rows(books: Books, slots: Ints) -> list[ClusterRow]:
     status = map(STATUSES.__getitem__, books.clusters["status"][slots].tolist())
     keywords = map(str.split, books.clusters["keywords"][slots])
-    return _rows(ClusterRow, books.clusters, slots, status=status, keywords=keywords)
+    names = map(split_names, books.clusters["names"][slots])
+    return _rows(ClusterRow, books.clusters, slots, status=status, keywords=keywords, names=names)
 
 
 def _columns(rows: Sequence[object], fields: Iterable[str]) -> dict[str, list[Any]]:

@@ -112,6 +112,10 @@ class Corpus:
         added, spares = own[vertices == own], self._spares(own[vertices != own])
         return Joined(vertices, added, self._insert(added, edges), spares)
 
+    def wording(self, count: int) -> tuple[list[str], list[str]]:
+        """The words and the names of the latest documents that were added."""
+        return self._words[-count:], [""] * count
+
     def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
         """Give vertices the words of their new originals. Their edges stay."""
         rows = list(map(inherited, self._export(vertices).rows(), spares, titles))

@@ -1,15 +1,17 @@
 """What goes into the engine."""
 
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
-# These bound every event and stored row. The engine refuses a longer id, URL or text, and shortens
-# the title and source that it publishes.
+# These bound every event and stored row. The engine refuses a longer id, URL, text or `extra`,
+# and shortens the title and source that it publishes.
 MAX_ID_LENGTH = 1024
 MAX_URL_LENGTH = 4096
 MAX_TITLE_LENGTH = 500
 MAX_SOURCE_LENGTH = 200
+MAX_EXTRA_BYTES = 2048
 MAX_VECTOR_LENGTH = 8192
 MAX_TEXT_LENGTH = 50_000_000
 
@@ -27,6 +29,8 @@ class Document(Struct, gc=False, omit_defaults=True):
     vector: list[float] | None = None
     received_at: datetime | None = None
     """Stands in for a missing `published_at`. A change in it alone is not a revision."""
+    extra: dict[str, Any] | None = None
+    """The user's own fields, which are passed on to its members."""
 
 
 class Retraction(Struct, gc=False):

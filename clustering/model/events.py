@@ -1,7 +1,7 @@
 """What comes out of the engine: the changes that subscribers fold."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -19,8 +19,17 @@ class Member(Struct, gc=False, omit_defaults=True):
     title: Annotated[str, Meta(description="Its title as plain text, or else its first words.")]
     url: Annotated[str | None, Meta(description="Its URL, as given.")]
     source: Annotated[str | None, Meta(description="Its publisher, as given.")]
-    published_at: Annotated[datetime | None, Meta(description="When it was published, if known.")]
+    published_at: Annotated[
+        datetime | None, Meta(description="When it was published, or else received, if known.")
+    ]
     reprint_of: Annotated[str | None, Meta(description="The document that it copies.")] = None
+    lang: Annotated[
+        str | None, Meta(description="Its language, given or detected, as a bare code: `pt`.")
+    ] = None
+    undated: Annotated[bool, Meta(description="True if it gave no `published_at`.")] = False
+    extra: Annotated[
+        dict[str, Any] | None, Meta(description="The document's `extra`: your own fields.")
+    ] = None
 
 
 class Event(Struct, gc=False, omit_defaults=True):
@@ -57,3 +66,12 @@ class Event(Struct, gc=False, omit_defaults=True):
         list[str],
         Meta(description="Retracted ids: delete them wherever an earlier batch added them."),
     ] = []
+    names: Annotated[
+        list[str], Meta(description="Its main people, places and organisations, best first.")
+    ] = []
+    languages: Annotated[
+        dict[str, int], Meta(description="The number of remembered members with each `lang`.")
+    ] = {}
+    breaking: Annotated[
+        float, Meta(description="How fast it is gaining independent sources, as of `time`.")
+    ] = 0.0

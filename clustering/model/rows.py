@@ -33,6 +33,14 @@ class ArticleRow(Struct, array_like=True, gc=False):
     """Its title without the outlet's name, if that is in it."""
     spare: bytes = b""
     """A live reprint's own `VertexRow`, whose words become the vertex's when it inherits that."""
+    lang: str | None = None
+    undated: bool = False
+    """It gave no date, so `published_at` is when it was received, or None."""
+    extra: bytes = b""
+    """The user's own fields, as a JSON object."""
+    words: str = ""
+    """With `names`, as its own vertex had them. They outlast that, for search."""
+    names: str = ""
 
 
 class VertexRow(Struct, array_like=True, gc=False):
@@ -77,7 +85,11 @@ class ClusterRow(Struct, array_like=True, gc=False):
     last_time: int | None = None
     """The latest date of its members, which a wrong one cannot put in the future."""
     quoted: tuple[str, ...] | None = None
-    """The articles besides the lead that its keywords come from; format 1 did not say."""
+    """The articles besides the lead that its keywords and names come from; format 1 did not say."""
+    names: list[str] = field(default_factory=list)
+    languages: dict[str, int] = field(default_factory=dict)
+    surge: float = 0.0
+    """What its events' `breaking` follows from."""
 
 
 class ModelPin(Struct, array_like=True, frozen=True):
@@ -129,5 +141,12 @@ TABLES = Rows.__struct_fields__[1:]
 """The tables' names. Each has a first letter of its own, which tags its rows in the changelog."""
 
 
+NAME_SEPARATOR = "|"
+"""It ends a sentence, so no name holds it."""
+
 WEIGHT_SCALE = 1 << 20
 """An edge's weight is its similarity times this, so that sums of weights are exact."""
+
+
+def split_names(names: str) -> list[str]:
+    return names.split(NAME_SEPARATOR) if names else []

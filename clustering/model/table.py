@@ -1,15 +1,17 @@
 """Folds events into the table of stories, as any subscriber would."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from clustering.model.events import Event, Member
 from clustering.model.outlets import count_outlets
+from clustering.model.rows import ArticleRow
+from clustering.model.times import to_datetime
 
 
 class Story(Struct, gc=False):
@@ -23,6 +25,8 @@ class Story(Struct, gc=False):
     first_published_at: datetime | None
     last_published_at: datetime | None
     members: list[Member]
+    names: list[str] = []
+    languages: dict[str, int] = {}
 
     def memberships(self) -> list["Membership"]:
         return [Membership(self.cluster_id, *structs.astuple(member)) for member in self.members]
@@ -39,6 +43,9 @@ class Membership(Struct, gc=False):
     source: str | None
     published_at: datetime | None
     reprint_of: str | None
+    lang: str | None
+    undated: bool
+    extra: dict[str, Any] | None
 
 
 def borne_out(keywords: Iterable[str], titles: Mapping[str, str]) -> dict[str, str]:
@@ -47,6 +54,25 @@ def borne_out(keywords: Iterable[str], titles: Mapping[str, str]) -> dict[str, s
     for id_, title in titles.items():
         holders = dict.fromkeys(re.findall(r"\w+", title.casefold()), id_) | holders
     return {word: holders[word] for word in keywords if word in holders}
+
+
+def member_of(article: ArticleRow, primary: bool) -> Member:
+    return Member(
+        id=article.id,
+        primary=primary,
+        title=article.title,
+        url=article.url,
+        source=article.source,
+        published_at=to_datetime(article.published_at),
+        reprint_of=article.reprint_of,
+        lang=article.lang,
+        undated=article.undated,
+        extra=json.decode(article.extra) if article.extra else None,
+    )
+
+
+def count_languages(members: Iterable[Member]) -> dict[str, int]:
+    return dict(Counter(sorted(member.lang for member in members if member.lang)).most_common())
 
 
 class Table:
@@ -120,6 +146,8 @@ class Table:
             event.first_published_at,
             event.last_published_at,
             list(members.values()),
+            event.names,
+            count_languages(members.values()),
         )
         return _with_members(story, inherited) if inherited else story
 
@@ -133,6 +161,7 @@ def _without(event: Event, members: Mapping[str, Member]) -> Event:
         lead=lead,
         headline=event.headline if lead == event.lead else titles.get(lead or "", ""),
         keywords=list(borne_out(event.keywords, titles)),
+        names=[name for name in event.names if any(name in title for title in titles.values())],
         sources=count_outlets(member.source for member in members.values()),
         added=[],
     )
@@ -151,4 +180,5 @@ def _with_members(story: Story, inherited: list[Member]) -> Story:
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=list(members.values()),
+        languages=count_languages(members.values()),
     )

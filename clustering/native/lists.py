@@ -132,13 +132,20 @@ def shorten(lists: Lists, index: int) -> None:
 
 
 @lean
-def count(lists: Lists, index: int, key: int, change: int) -> None:
-    """Add to a key's value in a list that is sorted by key, and holds no value of zero."""
-    pairs = pairs_of(lists, index)
+def place_of(pairs: Ints, key: int) -> int:
+    """Where a key is, or belongs, in pairs that are sorted by key."""
     place, end = 0, len(pairs)
     while place < end:
         middle = (place + end) // 2
         place, end = (middle + 1, end) if pairs[middle, KEY] < key else (place, middle)
+    return place
+
+
+@lean
+def count(lists: Lists, index: int, key: int, change: int) -> None:
+    """Add to a key's value in a list that is sorted by key, and holds no value of zero."""
+    pairs = pairs_of(lists, index)
+    place = place_of(pairs, key)
     if place == len(pairs) or pairs[place, KEY] != key:
         insert(lists, index, key, wide(0))
         pairs = pairs_of(lists, index)

@@ -37,6 +37,13 @@ def language_code(tag: str) -> str:
     return code
 
 
+@lru_cache(1 << 10)
+def published_code(tag: str) -> str | None:
+    """A member's `lang`: the bare code, unless the tag has none."""
+    code = language_code(tag)
+    return code if 2 <= len(code) <= 3 and code.isascii() and code.isalpha() else None
+
+
 @lru_cache(64)
 def language(code: str) -> Language:
     """An unknown language has no stemmer and no stop words, and all its words count as rare."""

@@ -189,7 +189,8 @@ input_options = _group(
             type=Assignment(),
             multiple=True,
             help=f"Where your records keep one of {', '.join(FIELDS)}, such as "
-            "text=content.body. Repeatable.",
+            "text=content.body, or one of your own to pass on, such as extra.image=photo. "
+            "Repeatable.",
         ),
         _option(
             ["--date-order"],

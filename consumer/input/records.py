@@ -120,5 +120,6 @@ def _is_finished(document: Document) -> bool:
             or (len(document.lang) < 100 and language_tag(document.lang) == document.lang)
         )
         and document.vector != []
+        and document.extra != {}
         and document.received_at is None
     )

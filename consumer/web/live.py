@@ -10,29 +10,38 @@ import msgspec
 
 from consumer.web.pacing import FRESH_SECONDS, Pacer
 from consumer.web.refusals import UNAVAILABLE, problem
-from state.queries.changes import Mark, changes_since
+from state.queries.changes import Mark, changes_since, followed_since
 from state.queries.reader import Reader
+from state.search.criteria import Criteria
 
 HEARTBEAT_SECONDS = 10
 
 
 async def live_events(
-    reader: Reader, pacer: Pacer, since: Mark | None, stopping: threading.Event
+    reader: Reader, pacer: Pacer, since: Mark | None, criteria: Criteria, stopping: threading.Event
 ) -> AsyncIterator[bytes]:
     """Holds nothing for a slow client: each event has all that changed since its last one."""
-    spoke_at = -float("inf")
+    spoke_at, was_reading = -float("inf"), None
+    known: frozenset[str] | None = None
     while not stopping.is_set():
         try:
-            query = partial(changes_since, reader, since)
-            changes = await pacer.shared(("changes", reader, since), query)
+            key = ("changes", reader, since, criteria, known)
+            if criteria:
+                search = partial(followed_since, reader, since, criteria, known)
+                changes, known = await pacer.shared(key, search)
+            else:
+                changes = await pacer.shared(key, partial(changes_since, reader, since))
         except UNAVAILABLE as error:
             yield _event("unavailable", problem(error))
             spoke_at = -float("inf")
         else:
             mark = Mark(changes.history or "", changes.batch)
-            if mark != since or time.monotonic() - spoke_at > HEARTBEAT_SECONDS:
+            has_news = bool(changes.stories) or not changes.complete or not criteria
+            is_due = time.monotonic() - spoke_at > HEARTBEAT_SECONDS
+            if (mark != since and has_news) or changes.reading != was_reading or is_due:
                 yield f"id: {mark.history}:{mark.batch}\n".encode() + _event("changes", changes)
-                since, spoke_at = mark, time.monotonic()
+                spoke_at = time.monotonic()
+            since, was_reading = mark, changes.reading
         # Clients wake together, so that they come to share one mark and one query.
         await asyncio.sleep(FRESH_SECONDS - time.monotonic() % FRESH_SECONDS)
 

@@ -1,5 +1,7 @@
 """Every refusal is one sentence, in one shape."""
 
+from typing import Annotated
+
 import msgspec
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -21,7 +23,7 @@ _STATUSES: dict[type[Exception], int] = {
 class Problem(msgspec.Struct):
     """Why a request was refused."""
 
-    detail: str
+    detail: Annotated[str, msgspec.Meta(description="One sentence, for a person.")]
 
 
 def problem(error: Exception) -> Problem:

@@ -1,7 +1,7 @@
 """The read-only API. Every answer comes from Redis, so any instance serves any stream."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from typing import Annotated, Literal
 from urllib.parse import quote
@@ -12,19 +12,19 @@ from fastapi.responses import RedirectResponse, StreamingResponse
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from clustering.model.rows import ClusterRow
+from consumer.web.atom import MEDIA_TYPE, atom_feed
 from consumer.web.live import live_events, read_mark
 from consumer.web.openapi import Schemas
 from consumer.web.pacing import Pacer
+from consumer.web.parameters import ClusterId, Cursor, Day, Language, Search, StoryLimit, Stream
 from state.queries import answers
-from state.queries.listings import Order, Stories
+from state.queries.listings import SearchOrder, Status, Stories
 from state.queries.memberships import explain
-from state.queries.reader import NotFound, Reader
+from state.queries.rankings import Order
+from state.queries.reader import BadQuery, NotFound, Reader
 from state.queries.snapshot import take_snapshot
 
-Stream = Annotated[str, Path(description="The input topic.")]
-ClusterId = Annotated[str, Path(description="A merged story redirects to its survivor.")]
-StoryLimit = Annotated[int, Query(ge=1, le=100, description="How many stories, up to 100.")]
-
+_FEED = {200: {"description": "An Atom feed.", "content": {MEDIA_TYPE: {}}}}
 _MERGED = {308: {"description": "The story has merged. `Location` names the survivor."}}
 
 
@@ -38,7 +38,7 @@ register_url_convertor("anything", _Anything())
 class Streams(msgspec.Struct):
     """The streams of this deployment."""
 
-    streams: list[str]
+    streams: Annotated[list[str], answers.about("The names of their input topics.")]
 
 
 def api_routes(
@@ -58,6 +58,12 @@ def api_routes(
             raise NotFound(f"There is no stream named {stream}.")
         return cached_reader(stream)
 
+    async def listing(
+        stream: str, ask: Callable[..., answers.Ranking], *arguments: Hashable
+    ) -> answers.Ranking:
+        query = partial(ask, stories_of(reader_of(stream)), *arguments)
+        return await pacer.shared((stream, ask, arguments), query)
+
     async def about_story(
         reader: Reader, cluster_id: str, ask: Callable[[ClusterRow], msgspec.Struct], link: str
     ) -> Response:
@@ -66,7 +72,7 @@ def api_routes(
         def answer() -> Response:
             row = reader.survivor(cluster_id)
             if row is None:
-                raise NotFound("There is no such story, or it ended too long ago.")
+                raise reader.absence("There is no such story, or it ended too long ago.")
             if row.id != cluster_id:
                 return RedirectResponse(link.replace("*", quote(row.id), 1), 308)
             return _json(ask(row))
@@ -86,22 +92,37 @@ def api_routes(
     @router.get("/{stream}/stories", responses=responses(answers.Ranking))
     async def top_stories(
         stream: Stream,
-        order: Annotated[Order, Query(description="What to rank by.")] = "breadth",
+        lang: Language,
+        order: Annotated[Order, Query(description="What to rank open stories by.")] = "breadth",
+        day: Annotated[
+            Day, Query(description="A day in UTC: rank all stories by their articles of that day.")
+        ] = None,
         limit: StoryLimit = 20,
+        cursor: Cursor = "",
     ) -> Response:
-        """Open stories by breadth of recent coverage, by size, or by their latest article."""
-        query = partial(stories_of(reader_of(stream)).top, order, limit)
-        return _json(await pacer.shared(("top", stream, order, limit), query))
+        """The top open stories, or those of a past day."""
+        return _json(await listing(stream, Stories.top, order, limit, cursor, lang, day))
 
     @router.get("/{stream}/search", responses=responses(answers.Ranking))
     async def search(
         stream: Stream,
-        q: Annotated[str, Query(min_length=1, max_length=200, description="The words to find.")],
+        criteria: Search,
+        status: Annotated[Status | None, Query(description="Only stories that are so.")] = None,
+        order: Annotated[SearchOrder, Query(description="Which first.")] = "relevance",
         limit: StoryLimit = 20,
+        cursor: Cursor = "",
     ) -> Response:
-        """Open stories with all of the words in their headline or keywords, broadest first."""
-        query = partial(stories_of(reader_of(stream)).search, q, limit)
-        return _json(await pacer.shared(("search", stream, q, limit), query))
+        """Open and closed stories in which one article meets all the criteria."""
+        reader_of(stream)
+        if not criteria:
+            raise BadQuery("q: give words to find, or a name, source, lang, since or until")
+        return _json(await listing(stream, Stories.search, criteria, limit, cursor, order, status))
+
+    @router.get("/{stream}/feed", responses=responses(answers.Ranking) | _FEED)
+    async def feed(stream: Stream, criteria: Search, limit: StoryLimit = 50) -> Response:
+        """A search as an Atom feed of stories, the one with the latest match first."""
+        found = await listing(stream, Stories.search, criteria, limit, "", "recency")
+        return Response(atom_feed(found, criteria), media_type=MEDIA_TYPE)
 
     @router.get("/{stream}/stories/{cluster_id}", responses=responses(answers.Detail) | _MERGED)
     async def one_story(stream: Stream, cluster_id: ClusterId) -> Response:
@@ -119,7 +140,7 @@ def api_routes(
         cluster_id: ClusterId,
         order: Annotated[Literal["newest", "oldest"], Query(description="Which first.")] = "newest",
         limit: Annotated[int, Query(ge=1, le=500, description="How many, up to 500.")] = 50,
-        cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+        cursor: Cursor = "",
     ) -> Response:
         """A page of the story's articles."""
         reader = reader_of(stream)
@@ -139,13 +160,17 @@ def api_routes(
     @router.get("/{stream}/live", responses=responses(answers.Changes, "text/event-stream"))
     async def live_changes(
         stream: Stream,
+        criteria: Search,
         last_event_id: Annotated[
             str | None,
             Header(pattern=r"^([\w-]*:[0-9]{1,15})?$", description="The event to go on after."),
         ] = None,
     ) -> Response:
-        """Server-sent `changes` events, and `unavailable` ones while Redis is not answering."""
-        events = live_events(reader_of(stream), pacer, read_mark(last_event_id), stopping)
+        """Server-sent `changes` events, and `unavailable` ones while Redis is not answering.
+
+        With criteria, only the stories that they find.
+        """
+        events = live_events(reader_of(stream), pacer, read_mark(last_event_id), criteria, stopping)
         unbuffered = {"x-accel-buffering": "no"}  # or nginx holds events back
         return StreamingResponse(events, headers=unbuffered, media_type="text/event-stream")
 

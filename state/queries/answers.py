@@ -1,163 +1,205 @@
 """What queries return. The descriptions become the HTTP API's reference."""
 
-from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal, TypeVar, overload
+from collections.abc import Collection
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeVar, overload
 
 from msgspec import Meta, Struct
 
 from clustering.model.events import Member
 from clustering.model.rows import ArticleRow, ClusterRow
+from clustering.model.table import member_of
+from clustering.model.times import to_datetime
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+Reason = Literal["alone", "reprint", "linked", "copied", "outlasting", "indirect", "expired"]
 
-Reason = Literal["alone", "reprint", "linked", "indirect", "expired"]
+
+def about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+Next = Annotated[str | None, about("The `cursor` of the next page, if there is one.")]
 
 
 class Position(Struct):
     """How far a stream has come."""
 
-    stream: Annotated[str, Meta(description="The input topic.")]
-    history: Annotated[str | None, Meta(description="Changes when the stream is rebuilt.")]
-    batch: Annotated[int, Meta(description="The latest batch in Redis; 0 before the first.")]
-    time: Annotated[datetime | None, Meta(description="The stream's event time.")]
-    open_stories: int
+    stream: Annotated[str, about("The input topic.")]
+    history: Annotated[str | None, about("Changes when the stream is rebuilt.")]
+    batch: Annotated[int, about("The latest batch in Redis; 0 before the first.")]
+    time: Annotated[datetime | None, about("The stream's event time.")]
+    open_stories: Annotated[int, about("How many stories are open.")]
+    reading: Annotated[bool, about("False if no leader has heard from Kafka for 10 seconds.")]
+
+    @property
+    def now(self) -> int:
+        """Its time as rows have it."""
+        return round(self.time.timestamp() * 1000) if self.time else 0
 
 
 class Story(Struct):
     """A cluster, as its latest event describes it."""
 
-    cluster_id: str
-    status: Literal["open", "merged", "closed"]
-    version: int
-    size: int
-    headline: str
-    keywords: list[str]
-    lead: str | None
-    sources: int
-    first_published_at: datetime | None
-    last_published_at: datetime | None
-    into: str | None
-    split_from: str | None
+    cluster_id: Annotated[str, about("Opaque, and never reused.")]
+    status: Annotated[Literal["open", "merged", "closed"], about("Only an open story can grow.")]
+    version: Annotated[int, about("That of its latest event.")]
+    size: Annotated[int, about("The number of members that its events leave it.")]
+    headline: Annotated[str, about("The lead's title, less its outlet's name.")]
+    keywords: Annotated[list[str], about("The most telling words, best first.")]
+    names: Annotated[list[str], about("Its main people, places and organisations, best first.")]
+    lead: Annotated[str | None, about("The id of the most representative member.")]
+    sources: Annotated[int, about("The number of distinct publishers.")]
+    languages: Annotated[dict[str, int], about("The number of members with each `lang`.")]
+    first_published_at: Annotated[datetime | None, about("The earliest article's time.")]
+    last_published_at: Annotated[datetime | None, about("The latest article's time.")]
+    into: Annotated[str | None, about("If it has merged: the surviving story.")]
+    split_from: Annotated[str | None, about("The story that it broke away from.")]
 
 
 AnyStory = TypeVar("AnyStory", bound=Story)
 
 
 class Source(Struct):
-    """A publisher, and how many of a story's latest articles it has."""
+    """A publisher, and how many of a story's listed articles it has."""
 
-    name: str
-    articles: int
+    name: Annotated[str, about("One of the ways in which its articles spell it.")]
+    articles: Annotated[int, about("How many, reprints included.")]
 
 
 class Step(Struct):
     """How many articles a story had at a time."""
 
-    time: datetime
-    articles: int
+    time: Annotated[datetime, about("That of an article.")]
+    articles: Annotated[int, about("The listed articles up to that one.")]
+
+
+class Match(Struct):
+    """An article that a search has found."""
+
+    id: Annotated[str, about("The document's id.")]
+    title: Annotated[str, about("Its title.")]
 
 
 class Summary(Story):
     """A story and how it is covered."""
 
-    breadth: Annotated[float, Meta(description="Its sources, each halved per 12 hours of silence.")]
-    top_sources: Annotated[list[Source], Meta(description="The most active first.")]
-    growth: Annotated[list[Step], Meta(description="From its first article to its latest.")]
+    listed: Annotated[int, about("How many articles its pages hold. `Detail` says why not `size`.")]
+    listed_sources: Annotated[int, about("The number of distinct publishers among those.")]
+    breadth: Annotated[float, about("Its sources, each halved per 12 hours of silence.")]
+    breaking: Annotated[float, about("The independent sources gained, each halved per hour since.")]
+    headlines: Annotated[dict[str, str], about("A headline in each of its languages.")]
+    top_sources: Annotated[list[Source], about("The 12 most active, the most active first.")]
+    growth: Annotated[list[Step], about("From its first article to its latest.")]
+    match: Annotated[Match | None, about("In a search: an article that matches.")]
 
 
 class Ranking(Position):
-    """Open stories, best first."""
+    """Stories, best first."""
 
-    stories: list[Summary]
+    stories: Annotated[list[Summary], about("One page. It may be short, and yet have a `next`.")]
+    next: Next
 
 
 class Overlap(Struct):
     """Another story that has some of the same articles."""
 
-    story: Story
-    shared: Annotated[int, Meta(description="How many of the latest articles it shares.")]
+    story: Annotated[Story, about("The other story.")]
+    shared: Annotated[int, about("How many articles both list.")]
 
 
 class Detail(Summary):
     """A story and its neighbours."""
 
-    overlaps: list[Overlap]
+    inherited: Annotated[
+        int, about("Listed but not in `size`: they had expired when their story merged into this.")
+    ]
+    forgotten: Annotated[int, about("In `size` but not listed: older than the retention period.")]
+    overlaps: Annotated[list[Overlap], about("Every one, the closest first.")]
 
 
 class ArticlePage(Struct):
     """Some of a story's articles, in order of time."""
 
-    cluster_id: str
-    articles: list[Member]
-    next: Annotated[str | None, Meta(description="The `cursor` of the next page, if there is one.")]
+    cluster_id: Annotated[str, about("The story.")]
+    articles: Annotated[list[Member], about("One page of them.")]
+    originals: Annotated[
+        list[Member], about("The story's articles on other pages that this page's reprints copy.")
+    ]
+    next: Next
 
 
-class Link(Struct):
+class Link(Match):
     """An edge of the graph, to another article of the story."""
 
-    id: str
-    title: str
-    similarity: Annotated[float, Meta(description="The edge's weight, from 0 to 1.")]
+    similarity: Annotated[float, about("The edge's weight, from 0 to 1.")]
 
 
 class Membership(Struct):
     """Why a document is in a story."""
 
-    story: Story
-    primary: bool
+    story: Annotated[Story, about("The story.")]
+    primary: Annotated[bool, about("True in exactly one of the document's stories.")]
     reason: Annotated[
         Reason,
-        Meta(
-            description="`alone`: it is the only article. `reprint`: it copies another. `linked`: "
-            "see `links`. `indirect`: no edge joins it to the articles nearest in time. "
-            "`expired`: it has left the window, and its edges are gone."
+        about(
+            "`alone`: it is the only article. `reprint`: it copies another. `linked`: see `links`. "
+            "`copied`: it has no links, and others copy it. `outlasting`: the others have left the "
+            "window. `indirect`: no edge joins it to the articles nearest in time. `expired`: it "
+            "has left the window, and its edges are gone."
         ),
     ]
-    links: Annotated[list[Link], Meta(description="Its strongest edges into the story.")]
-    shared_words: Annotated[list[str], Meta(description="Its words that the story has too.")]
+    links: Annotated[list[Link], about("Its strongest edges into the story.")]
+    alike: Annotated[
+        list[Match], about("Its original, or else its links, or else those with most of its words.")
+    ]
+    shared_words: Annotated[list[str], about("Those of its `words` that one of `alike` has too.")]
 
 
 class Explanation(Struct):
     """A document and its stories."""
 
-    id: str
-    title: str
-    url: str | None
-    source: str | None
-    published_at: datetime | None
-    reprint_of: Annotated[str | None, Meta(description="The document that it copies.")]
-    live: Annotated[bool, Meta(description="Whether it is still inside the window.")]
-    centre: Annotated[bool, Meta(description="Whether it is the centre of a star.")]
-    words: Annotated[list[str], Meta(description="Its heaviest terms, heaviest first.")]
-    stories: Annotated[list[Membership], Meta(description="The primary one first.")]
+    id: Annotated[str, about("The document's id.")]
+    title: Annotated[str, about("Its title as plain text, or else its first words.")]
+    url: Annotated[str | None, about("Its URL, as given.")]
+    source: Annotated[str | None, about("Its publisher, as given.")]
+    published_at: Annotated[datetime | None, about("When it was published, or else received.")]
+    undated: Annotated[bool, about("True if it gave no `published_at`.")]
+    lang: Annotated[str | None, about("Its language, given or detected, as a bare code.")]
+    extra: Annotated[dict[str, Any] | None, about("Your own fields.")]
+    reprint_of: Annotated[str | None, about("The document that it copies.")]
+    live: Annotated[bool, about("Whether it is still inside the window.")]
+    centre: Annotated[bool, about("Whether it is the centre of a star.")]
+    words: Annotated[list[str], about("Its heaviest terms, heaviest first.")]
+    names: Annotated[list[str], about("Its chief names, heaviest first.")]
+    stories: Annotated[list[Membership], about("The primary one first.")]
 
 
 class Changes(Position):
     """The stories that have changed since an earlier batch, each as it is now."""
 
-    stories: list[Story]
-    complete: Annotated[bool, Meta(description="If false, some are left out: query afresh.")]
+    stories: Annotated[list[Story], about("The latest change first.")]
+    complete: Annotated[bool, about("If false, some are left out: query afresh.")]
 
 
 class Offset(Struct):
     """Where to go on reading one partition of the output topic."""
 
-    partition: int
-    offset: int
+    partition: Annotated[int, about("The partition's number.")]
+    offset: Annotated[int, about("The first offset to read.")]
 
 
 class WholeStory(Story):
     """A story with every member."""
 
-    members: list[Member]
+    members: Annotated[list[Member], about("Those that are remembered, the oldest first.")]
 
 
 class Snapshot(Position):
     """The open stories at one batch, and where the events of later batches begin."""
 
-    topic: Annotated[str, Meta(description="The output topic.")]
-    offsets: Annotated[list[Offset], Meta(description="Where the events of later batches begin.")]
-    stories: list[WholeStory]
+    topic: Annotated[str, about("The output topic.")]
+    offsets: Annotated[list[Offset], about("Where the events of later batches begin.")]
+    stories: Annotated[list[WholeStory], about("All of them, in no order.")]
 
 
 @overload
@@ -165,7 +207,7 @@ def moment(time: int) -> datetime: ...
 @overload
 def moment(time: None) -> None: ...
 def moment(time: int | None) -> datetime | None:
-    return None if time is None else _EPOCH + timedelta(milliseconds=time)
+    return to_datetime(time)
 
 
 def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory:
@@ -177,8 +219,10 @@ def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory
         size=row.size,
         headline=row.headline,
         keywords=row.keywords,
+        names=row.names,
         lead=row.lead,
         sources=row.sources,
+        languages=row.languages,
         first_published_at=moment(row.first_published_at),
         last_published_at=moment(row.last_published_at),
         into=row.into,
@@ -187,13 +231,6 @@ def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory
     )
 
 
-def member(article: ArticleRow, cluster_id: str) -> Member:
-    return Member(
-        id=article.id,
-        primary=article.clusters[0] == cluster_id,
-        title=article.title,
-        url=article.url,
-        source=article.source,
-        published_at=moment(article.published_at),
-        reprint_of=article.reprint_of,
-    )
+def member(article: ArticleRow, family: Collection[str]) -> Member:
+    """`family` has the ids of the story and of the clusters that have left it members."""
+    return member_of(article, article.clusters[0] in family)

@@ -1,112 +1,181 @@
-"""Who covers a story, how it grew and what it overlaps, judged from its latest articles."""
+"""Who covers a story, in which languages, how it grew and what it overlaps.
+
+Redis counts a story's articles a group at a time, so the work follows the number of its sources
+and neighbours, and not its size.
+"""
 
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from clustering.model.outlets import outlet
-from clustering.model.rows import ArticleRow, ClusterRow
-from state.codec import decode_article
-from state.lookups import HALF_LIFE, article_time, entry_time
-from state.queries.answers import Source, Step, moment
-from state.queries.reader import Reader
+import msgspec
 
-SAMPLE = 200
-"""How many of a story's latest articles are read, however large it is."""
+from clustering.model.outlets import outlet
+from clustering.model.rows import ClusterRow
+from state.lookups import HALF_LIFE, Group, entry_id, entry_time
+from state.queries.answers import Source, Step, moment
+from state.queries.reader import FAMILY, Reader
 
 _STEPS = 32
 _TOP_SOURCES = 12
-_OVERLAPS = 10
 _REMEMBERED = 2000
 _PER_CALL = 10  # a script holds up Redis, and with it the stream's writes
 
-# Ranks in the index shift with every batch, so they are used in the call that finds them.
-_OUTLINES = """
-local members, articles = KEYS[1], KEYS[2]
-local sample, most_steps = tonumber(ARGV[1]), tonumber(ARGV[2])
-local outlines = {}
-for i = 3, #ARGV do
-    local low, high = '[' .. ARGV[i] .. ' ', '(' .. ARGV[i] .. '!'
-    local latest = redis.call('ZREVRANGEBYLEX', members, high, low, 'LIMIT', 0, sample)
-    local rows, steps = {}, {}
-    if #latest > 0 then
-        local ids = {}
-        for j, entry in ipairs(latest) do ids[j] = string.match(entry, '^%S+ %S+ (.*)$') end
-        rows = redis.call('HMGET', articles, unpack(ids))
-        local total = redis.call('ZLEXCOUNT', members, low, high)
-        local last = redis.call('ZRANK', members, latest[1])
-        local count = math.min(total, most_steps)
-        for j = 1, count do
-            local later = math.floor((count - j) * (total - 1) / math.max(count - 1, 1))
-            local entry = latest[later + 1]
-                or redis.call('ZRANGE', members, last - later, last - later)[1]
-            steps[j] = {entry, total - later}
-        end
-    end
-    outlines[i - 2] = {rows, steps}
+# Ranks in an index shift with every batch, so they are used in the call that finds them.
+_OUTLINES = f"""{FAMILY}
+local members, groups, merges, most_steps = KEYS[1], KEYS[2], KEYS[3], tonumber(ARGV[1])
+
+local function count(id)
+    return redis.call('ZLEXCOUNT', members, '[' .. id .. ' ', '(' .. id .. '!')
 end
-return outlines
+
+local function add_groups(id, found)
+    local low, high = '[' .. id .. ' ', '(' .. id .. '!'
+    while true do
+        local latest = redis.call('ZREVRANGEBYLEX', groups, high, low, 'LIMIT', '0', '1')[1]
+        if not latest then return end
+        local cut = latest:find('\\n', 1, true)
+        local start = '(' .. latest:sub(1, cut)
+        local size = redis.call('ZLEXCOUNT', groups, start, high)
+        found[#found + 1] = {{id, latest:sub(#id + 2, cut - 1), latest:sub(cut + 1), size}}
+        high = start
+    end
+end
+
+local function steps(id, total)
+    local first = redis.call('ZLEXCOUNT', members, '-', '(' .. id .. ' ')
+    local found, wanted = {{}}, math.min(total, most_steps)
+    local is_few = total > 0 and total <= most_steps
+    local all = is_few and redis.call('ZRANGE', members, first, first + total - 1)
+    for i = 1, wanted do
+        local rank = total - 1 - math.floor((wanted - i) * (total - 1) / math.max(wanted - 1, 1))
+        local entry = all and all[i] or redis.call('ZRANGE', members, first + rank, first + rank)[1]
+        found[i] = {{entry:match('^%S+ %S+'), rank + 1}}
+    end
+    return found
+end
+
+local outlines = {{}}
+for at = 2, #ARGV, 2 do
+    local ids, counts, found, growth = family(merges, ARGV[at]), {{}}, {{}}, {{}}
+    for i, id in ipairs(ids) do counts[i] = count(id) end
+    local edition = table.concat(counts, ' ')
+    if edition ~= ARGV[at + 1] then
+        for _, id in ipairs(ids) do add_groups(id, found) end
+        growth = steps(ids[1], counts[1])
+    end
+    outlines[at / 2] = {{edition, ids, found, growth}}
+end
+return cmsgpack.pack(outlines)
 """
 
 
+class _Outline(NamedTuple):
+    edition: str
+    """How many members each of the family has. Forgetting changes that with no event."""
+    family: list[str]
+    groups: list[tuple[str, str, str, int]]
+    """A cluster, a `Group` as JSON, the place of its latest article, and its size."""
+    steps: list[tuple[str, int]]
+
+
+_decode_outlines = msgspec.msgpack.Decoder(list[_Outline]).decode
+_decode_group = msgspec.json.Decoder(Group).decode
+
+
 class Coverage(NamedTuple):
+    listed: int
+    own: int
+    """Those of the listed that its `size` counts."""
+    sources: int
     breadth: float
     """As of the story's latest article."""
     top_sources: list[Source]
     growth: list[Step]
-    overlaps: list[tuple[str, int]]
+    spokesmen: dict[str, str]
+    """For each language, the id of an article whose title may stand for the story."""
+    neighbours: Counter[tuple[str, ...]]
+    """The articles that are in other clusters too, by those clusters."""
 
 
 class Coverages:
-    """Works each story out once for each of its versions. Not thread-safe."""
+    """Works a story out again only when it has changed. Not thread-safe."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._known: OrderedDict[str, tuple[int, Coverage]] = OrderedDict()
+        self._known: OrderedDict[str, tuple[int, str, Coverage]] = OrderedDict()
 
     def of(self, clusters: Sequence[ClusterRow]) -> list[Coverage]:
-        reader, known = self._reader, self._known
-        stale = [row for row in clusters if known.get(row.id, (None,))[0] != row.version]
-        for start in range(0, len(stale), _PER_CALL):
-            some = stale[start : start + _PER_CALL]
-            keys = [reader.keys.members, reader.keys.articles]
-            outlines = reader.run(_OUTLINES, keys, [SAMPLE, _STEPS, *(row.id for row in some)])
-            for row, (articles, steps) in zip(some, outlines, strict=True):
-                growth = [Step(moment(entry_time(entry.decode())), size) for entry, size in steps]
-                rows = [decode_article(article) for article in articles if article]
-                known[row.id] = row.version, _cover(row, rows, growth)
-        for row in clusters:
-            known.move_to_end(row.id)
-        coverages = [known[row.id][1] for row in clusters]
+        known = self._known
+        for start, end in pairwise([*range(0, len(clusters), _PER_CALL), len(clusters)]):
+            self._refresh(clusters[start:end])
+        coverages = [known[row.id][2] for row in clusters]
         while len(known) > _REMEMBERED:
             known.popitem(last=False)
         return coverages
+
+    def afresh(self, cluster: ClusterRow) -> Coverage:
+        """For its `neighbours`, which change with no event of its own."""
+        self._known.pop(cluster.id, None)
+        return self.of([cluster])[0]
+
+    def _refresh(self, clusters: Sequence[ClusterRow]) -> None:
+        keys, known, editions = self._reader.keys, self._known, {}
+        for row in clusters:
+            version, edition, _ = known.get(row.id, (None, "", None))
+            editions[row.id] = edition if version == row.version else ""
+        asked = [part for row in clusters for part in (row.id, editions[row.id])]
+        found = self._reader.run(
+            _OUTLINES, [keys.members, keys.groups, keys.merges], [_STEPS, *asked]
+        )
+        for row, outline in zip(clusters, _decode_outlines(found), strict=True):
+            if outline.edition != editions[row.id]:
+                known[row.id] = row.version, outline.edition, _cover(row, outline)
+            known.move_to_end(row.id)
 
 
 def decay(age: int) -> float:
     return float(0.5 ** (max(age, 0) / HALF_LIFE))
 
 
-def _cover(cluster: ClusterRow, newest_first: list[ArticleRow], growth: list[Step]) -> Coverage:
-    named = [
-        article.source for article in newest_first if article.source and outlet(article.source)
-    ]
-    outlets = Counter(map(outlet, named))
-    # Of an outlet's spellings, a name reads better than an address.
-    spelling = {
-        outlet(s): s.strip() for s in sorted(named, key=lambda s: ("." not in s, s != s.lower()))
-    }
-    others = Counter(id for article in newest_first for id in article.clusters if id != cluster.id)
-    # In a story that names no sources, each article is a voice of its own.
-    last_heard = {
-        outlet(article.source) if cluster.sources else article.id: article
-        for article in reversed(newest_first)
-    }
-    last_heard.pop("", None)
-    latest = cluster.last_time or 0
+def _cover(cluster: ClusterRow, outline: _Outline) -> Coverage:
+    outlets: Counter[str] = Counter()
+    neighbours: Counter[tuple[str, ...]] = Counter()
+    spellings: dict[str, str] = {}
+    last_heard: dict[str, str] = {}
+    spokesmen: dict[str, tuple[bool, int, str]] = {}
+    for id, group, latest, size in outline.groups:
+        source, lang, clusters = _decode_group(group)
+        if clusters:
+            if id != next(kin for kin in outline.family if kin in clusters):
+                continue  # It is counted under an earlier one of the family.
+            neighbours[clusters] += size
+        outlets[key := outlet(source)] += size
+        if source and key:
+            spellings[key] = max(source, spellings.get(key, source), key=_readability)
+            last_heard[key] = max(latest, last_heard.get(key, ""))
+        if lang:
+            claim = (not clusters, size, latest)
+            spokesmen[lang] = max(claim, spokesmen.get(lang, claim))
+    listed, own = outlets.total(), outline.steps[-1][1] if outline.steps else 0
+    del outlets[""]
+    steps = [(entry_time(entry), rank) for entry, rank in outline.steps]
+    voices = [(entry_time(place), 1) for place in last_heard.values()]
+    if not voices:  # Each article is then a voice of its own.
+        voices = [(time, rank - lower) for (_, lower), (time, rank) in pairwise([(0, 0), *steps])]
     return Coverage(
-        breadth=sum(decay(latest - article_time(article)) for article in last_heard.values()),
-        top_sources=[Source(spelling[key], n) for key, n in outlets.most_common(_TOP_SOURCES)],
-        growth=growth,
-        overlaps=others.most_common(_OVERLAPS),
+        listed=listed,
+        own=own,
+        sources=len(outlets),
+        breadth=sum(count * decay((cluster.last_time or 0) - time) for time, count in voices),
+        top_sources=[Source(spellings[k].strip(), n) for k, n in outlets.most_common(_TOP_SOURCES)],
+        growth=[Step(moment(time), rank + listed - own) for time, rank in steps],
+        spokesmen={lang: entry_id(latest) for lang, (_, _, latest) in spokesmen.items()},
+        neighbours=neighbours,
     )
+
+
+def _readability(source: str) -> tuple[bool, bool]:
+    """Of an outlet's spellings, a name reads better than an address."""
+    return "." not in source, source != source.lower()

@@ -1,17 +1,19 @@
 """The top stories, a search, and one story with its articles."""
 
-import base64
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
 from typing import Literal, TypeVar
 
 from msgspec.structs import asdict
 
-from clustering.model.rows import ClusterRow
-from state.lookups import best_standing, entry_id, is_listed, standing
+from clustering.model.breaking import breaking
+from clustering.model.rows import ArticleRow, ClusterRow
+from state.lookups import best_standing, entry_id
 from state.queries.answers import (
     ArticlePage,
     Detail,
+    Match,
     Overlap,
     Position,
     Ranking,
@@ -21,110 +23,141 @@ from state.queries.answers import (
     member,
 )
 from state.queries.coverage import Coverage, Coverages, decay
-from state.queries.reader import BadQuery, Reader
-from state.queries.search import matching
+from state.queries.cursors import Place, article_cursor, read_article_cursor
+from state.queries.rankings import Order, Rankings
+from state.queries.reader import Reader
+from state.queries.search import Stretch
+from state.search.criteria import Criteria
 
-Order = Literal["breadth", "size", "recency"]
+SearchOrder = Literal["relevance", "recency"]
+Status = Literal["open", "closed"]
 AnySummary = TypeVar("AnySummary", bound=Summary)
-
-_CANDIDATES = 300
 
 
 class Stories:
-    """One stream's stories. Not thread-safe."""
+    """One stream's stories. A `lang` also asks for headlines in it. Not thread-safe."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._coverages = Coverages(reader)
+        self._rankings = Rankings(reader, self._coverages)
 
-    def top(self, order: Order, limit: int) -> Ranking:
-        reader, keys, position = self._reader, self._reader.keys, self._reader.position()
-        rows: list[ClusterRow] = []
-        if order == "size":
-            rows = reader.clusters(reader.best(keys.by_size, limit))
-        elif order == "breadth":
-            rows = self._broadest(iter(reader.best(keys.by_breadth, _CANDIDATES)), limit)
-        return self._ranking(position, self._filled(rows, reader.best(keys.by_time, limit), limit))
+    def top(
+        self, order: Order, limit: int, cursor: str = "", lang: str = "", day: date | None = None
+    ) -> Ranking:
+        position, start = self._reader.position(), Place.of(cursor)
+        if day:
+            rows, following = self._rankings.of_day(day, lang, start, limit)
+        else:
+            rows, following = self._rankings.now(order, lang, start, limit)
+        return _ranking(position, self.summaries(rows, position, lang), following)
 
-    def search(self, text: str, limit: int) -> Ranking:
-        reader, keys, position = self._reader, self._reader.keys, self._reader.position()
-        rows = self._broadest(islice(matching(reader, keys.by_breadth, text), _CANDIDATES), limit)
-        newest = matching(reader, keys.by_time, text)
-        return self._ranking(position, self._filled(rows, newest, limit))
+    def search(
+        self,
+        criteria: Criteria,
+        limit: int,
+        cursor: str = "",
+        order: SearchOrder = "relevance",
+        status: Status | None = None,
+    ) -> Ranking:
+        position, start = self._reader.position(), Place.of(cursor)
+        stretch = Stretch(self._reader, criteria, start.stretch, by_recency=order == "recency")
+        found, following = stretch.page(start.skip, limit, status)
+        if order == "relevance":
+            found.sort(key=lambda one: (-one.grade, -best_standing(one.story)))
+        stories = self.summaries([one.story for one in found], position, criteria.lang)
+        for story, (_, article, _) in zip(stories, found, strict=True):
+            story.match = Match(article.id, article.title)
+        return _ranking(position, stories, following)
+
+    def summaries(
+        self, rows: Sequence[ClusterRow], position: Position, lang: str = ""
+    ) -> list[Summary]:
+        coverages = self._coverages.of(rows)
+        spokesmen = self._spokesmen(rows, coverages)
+        stories = [
+            _summarise(Summary, row, coverage, spokesmen, position)
+            for row, coverage in zip(rows, coverages, strict=True)
+        ]
+        for story in stories:
+            story.headline = story.headlines.get(lang, story.headline)
+        return stories
 
     def detail(self, row: ClusterRow) -> Detail:
-        [coverage] = self._coverages.of([row])
-        shared = dict(coverage.overlaps)
-        overlaps = [
-            Overlap(describe(Story, other), shared[other.id])
-            for other in self._reader.clusters(list(shared))
-            if other.version and other.status != "merged"
-        ]
-        return _summarise(Detail, row, coverage, self._reader.position(), overlaps=overlaps)
-
-    def articles(
-        self, row: ClusterRow, limit: int, cursor: str | None = None, newest_first: bool = True
-    ) -> ArticlePage:
-        """A cursor is a place in time, so it holds as articles arrive, and across a merge."""
-        after = None if cursor is None else f"{row.id} {_read_cursor(cursor)}"
-        entries = self._reader.members(row.id, limit + 1, after, newest_first)
-        articles = self._reader.articles([entry_id(entry) for entry in entries[:limit]])
-        return ArticlePage(
-            cluster_id=row.id,
-            articles=[member(one, row.id) for one in articles if row.id in one.clusters],
-            next=_cursor(entries[limit - 1]) if len(entries) > limit else None,
+        reader, coverage = self._reader, self._coverages.afresh(row)
+        survivors = reader.survivors(id for ids in coverage.neighbours for id in ids)
+        shared: Counter[str] = Counter()
+        for ids, articles in coverage.neighbours.items():
+            shared.update(dict.fromkeys(map(survivors.__getitem__, ids), articles))
+        del shared[row.id]
+        others = reader.clusters([id for id, _ in shared.most_common()])
+        return _summarise(
+            Detail,
+            row,
+            coverage,
+            self._spokesmen([row], [coverage]),
+            reader.position(),
+            inherited=coverage.listed - coverage.own,
+            forgotten=max(row.size - coverage.own, 0),
+            overlaps=[
+                Overlap(describe(Story, one), shared[one.id]) for one in others if one.version
+            ],
         )
 
-    def _broadest(self, candidates: Iterator[str], limit: int) -> list[ClusterRow]:
-        """Candidates come by the best that they can do, so the rest cannot beat a full list."""
-        best: dict[str, tuple[float, ClusterRow]] = {}
-        while some := self._reader.clusters(list(islice(candidates, limit))):
-            if len(best) == limit:
-                to_beat = min(score for score, _ in best.values())
-                if not (some := [row for row in some if best_standing(row) > to_beat]):
-                    break
-            for row, coverage in zip(some, self._coverages.of(some), strict=True):
-                best[row.id] = standing(row, coverage.breadth), row
-            best = dict(sorted(best.items(), key=lambda item: -item[1][0])[:limit])
-        return [row for _, row in best.values()]
+    def articles(
+        self, row: ClusterRow, limit: int, cursor: str = "", newest_first: bool = True
+    ) -> ArticlePage:
+        reader = self._reader
+        family = reader.family(row.id)
+        places = reader.members(family, limit + 1, read_article_cursor(cursor), newest_first)
+        articles = reader.articles([entry_id(place) for place in places[:limit]])
+        elsewhere = {one.reprint_of for one in articles} - {one.id for one in articles}
+        own, originals = (
+            [member(one, family) for one in some if not set(one.clusters).isdisjoint(family)]
+            for some in (articles, reader.articles(sorted(filter(None, elsewhere))))
+        )
+        following = article_cursor(places[limit - 1]) if len(places) > limit else None
+        return ArticlePage(row.id, own, originals, following)
 
-    def _filled(
-        self, rows: list[ClusterRow], newest: Iterable[str], limit: int
-    ) -> list[ClusterRow]:
-        """Stories of one article are ranked by time alone, after all the others."""
-        present = {row.id for row in rows}
-        more = islice((id for id in newest if id not in present), limit - len(rows))
-        return rows + self._reader.clusters(list(dict.fromkeys(more)))
-
-    def _ranking(self, position: Position, rows: Sequence[ClusterRow]) -> Ranking:
-        rows = [row for row in rows if is_listed(row)]
-        stories = [
-            _summarise(Summary, row, coverage, position)
-            for row, coverage in zip(rows, self._coverages.of(rows), strict=True)
+    def _spokesmen(
+        self, rows: Sequence[ClusterRow], coverages: Sequence[Coverage]
+    ) -> dict[str, ArticleRow]:
+        """By id, the articles that give headlines to the stories of several languages."""
+        ids = [
+            id
+            for row, coverage in zip(rows, coverages, strict=True)
+            if len(coverage.spokesmen) > 1
+            for id in (*coverage.spokesmen.values(), row.lead or "")
         ]
-        return Ranking(**asdict(position), stories=stories)
+        return {article.id: article for article in self._reader.articles(ids)}
+
+
+def _ranking(position: Position, stories: list[Summary], following: Place | None) -> Ranking:
+    return Ranking(**asdict(position), stories=stories, next=following and following.cursor)
 
 
 def _summarise(
-    shape: type[AnySummary], row: ClusterRow, coverage: Coverage, position: Position, **more: object
+    shape: type[AnySummary],
+    row: ClusterRow,
+    coverage: Coverage,
+    spokesmen: dict[str, ArticleRow],
+    position: Position,
+    **more: object,
 ) -> AnySummary:
-    now = round(position.time.timestamp() * 1000) if position.time else 0
+    headlines = dict.fromkeys(coverage.spokesmen, row.headline)
+    if len(headlines) > 1:
+        voices = filter(None, map(spokesmen.get, [*coverage.spokesmen.values(), row.lead or ""]))
+        headlines = {one.lang: one.headline or one.title for one in voices if one.lang}
     return describe(
         shape,
         row,
-        breadth=round(coverage.breadth * decay(now - (row.last_time or 0)), 3),
+        listed=coverage.listed,
+        listed_sources=coverage.sources,
+        breadth=round(coverage.breadth * decay(position.now - (row.last_time or 0)), 3),
+        breaking=breaking(row.surge, row.sources, position.now),
+        headlines=headlines,
         top_sources=coverage.top_sources,
         growth=coverage.growth,
+        match=None,
         **more,
     )
-
-
-def _cursor(entry: str) -> str:
-    return base64.urlsafe_b64encode(entry.partition(" ")[2].encode()).decode()
-
-
-def _read_cursor(cursor: str) -> str:
-    try:
-        return base64.b64decode(cursor, altchars="-_", validate=True).decode()
-    except ValueError:
-        raise BadQuery("cursor: it must be the `next` of an earlier page") from None

@@ -1,17 +1,28 @@
 """A document's stories, and the stored evidence for each."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from clustering.model.rows import WEIGHT_SCALE, ArticleRow, ClusterRow, VertexRow
+from clustering.model.rows import WEIGHT_SCALE, ArticleRow, ClusterRow, VertexRow, split_names
 from state.lookups import entry_id, member_entry
-from state.queries.answers import Explanation, Link, Membership, Reason, Story, describe, moment
-from state.queries.reader import NotFound, Reader
+from state.queries.answers import (
+    Explanation,
+    Link,
+    Match,
+    Membership,
+    Reason,
+    Story,
+    describe,
+    member,
+)
+from state.queries.reader import Reader
+from state.search.folding import fold_all
 
 NEARBY = 150
 """How many of the story's articles on either side in time are searched for edges."""
 
 _LINKS = 5
+_ALIKE = 3
 _WORDS = 8
 
 
@@ -19,26 +30,24 @@ def explain(reader: Reader, id: str) -> Explanation:
     """Raises NotFound for an id that was never seen, was retracted or has been forgotten."""
     found = reader.articles([id])
     if not found:
-        raise NotFound("There is no such document, or it was retracted or has been forgotten.")
+        raise reader.absence(
+            "There is no such document, or it was retracted or has been forgotten."
+        )
     [article] = found
     vertex = next(iter(reader.vertices([] if article.vertex is None else [article.vertex])), None)
-    stories: dict[str, Membership] = {}
-    for cluster_id in article.clusters:
-        # Expired members stay behind in a merge, so two of its clusters may now be one.
-        if (cluster := reader.survivor(cluster_id)) and cluster.id not in stories:
-            primary = cluster_id == article.clusters[0]
-            stories[cluster.id] = _membership(reader, article, vertex, cluster, primary)
+    words = article.words.split()
+    if vertex and not words and article.reprint_of is None:  # Format 1 kept them only there.
+        words = vertex.words.split()
+    # Expired members stay behind in a merge, so two of its clusters may now be one.
+    stories = reader.clusters([*dict.fromkeys(reader.survivors(article.clusters).values())])
+    shown = member(article, ())
     return Explanation(
-        id=article.id,
-        title=article.title,
-        url=article.url,
-        source=article.source,
-        published_at=moment(article.published_at),
-        reprint_of=article.reprint_of,
+        **{name: getattr(shown, name) for name in shown.__struct_fields__ if name != "primary"},
         live=article.vertex is not None,
         centre=article.centre,
-        words=vertex.words.split() if vertex else [],
-        stories=list(stories.values()),
+        words=words,
+        names=split_names(article.names),
+        stories=[_membership(reader, article, vertex, words, story) for story in stories],
     )
 
 
@@ -46,51 +55,82 @@ def _membership(
     reader: Reader,
     article: ArticleRow,
     vertex: VertexRow | None,
-    cluster: ClusterRow,
-    primary: bool,
+    words: list[str],
+    story: ClusterRow,
 ) -> Membership:
-    links, words = _evidence(reader, article, vertex, cluster) if vertex else ([], [])
-    reason: Reason
-    if article.reprint_of is not None:
-        reason = "reprint"
-    elif cluster.size == 1 and cluster.id in article.clusters:
-        reason = "alone"
-    elif vertex is None:
-        reason = "expired"
+    family, here = reader.family(story.id), member_entry("", article)
+    sides = [reader.members(family, NEARBY, here, backwards) for backwards in (True, False)]
+    # An edge is stored with its later end, so those to earlier articles can be followed anywhere.
+    earlier = reader.cards([serial for serial, _ in _edges(vertex)][:NEARBY]) if vertex else []
+    ids = [*map(entry_id, sides[0] + sides[1]), *(id for _, id in earlier), article.reprint_of]
+    others = [
+        other
+        for other in reader.articles([id for id in dict.fromkeys(ids) if id and id != article.id])
+        if not set(other.clusters).isdisjoint(family)
+    ]
+    links = _links(reader, vertex, others) if vertex else []
+    reason = _reason(article, others, bool(links), is_whole=max(map(len, sides)) < NEARBY)
+    if reason == "alone" and (story.size > 1 or story.id not in article.clusters):
+        reason = "outlasting" if vertex else "expired"  # The others are forgotten.
+
+    by_id = {other.id: other for other in others}
+    if article.reprint_of in by_id:
+        alike = [by_id[article.reprint_of]]
     else:
-        reason = "linked" if links else "indirect"
-    return Membership(describe(Story, cluster), primary, reason, links, words)
+        alike = [by_id[link.id] for link in links] or _most_alike(words, others)
+    shared = set().union(*_shared(words, alike))
+    return Membership(
+        describe(Story, story),
+        article.clusters[0] in family,
+        reason,
+        links,
+        [Match(other.id, other.title) for other in alike],
+        [word for word in words if word in shared][:_WORDS],
+    )
 
 
-def _evidence(
-    reader: Reader, article: ArticleRow, vertex: VertexRow, cluster: ClusterRow
-) -> tuple[list[Link], list[str]]:
-    here = member_entry(cluster.id, article)
-    ids = [
-        entry_id(entry)
-        for backwards in (True, False)
-        for entry in reader.members(cluster.id, NEARBY, here, backwards)
-    ]
+def _reason(
+    article: ArticleRow, others: list[ArticleRow], is_linked: bool, is_whole: bool
+) -> Reason:
+    """`is_whole` says that `others` are all the rest of the story."""
+    if article.reprint_of is not None:
+        return "reprint"
+    if not others:
+        return "alone"
+    if article.vertex is None:
+        return "expired"
+    if is_linked:
+        return "linked"
+    if any(other.vertex == article.vertex for other in others):
+        return "copied"
+    return "outlasting" if is_whole and all(one.vertex is None for one in others) else "indirect"
+
+
+def _links(reader: Reader, vertex: VertexRow, others: list[ArticleRow]) -> list[Link]:
     # Reprints share a vertex; the original comes last, and so speaks for it.
-    nearby = sorted(reader.articles(ids), key=lambda other: other.reprint_of is None)
-    speakers = {other.vertex: other for other in nearby if other.vertex is not None}
-    speakers.pop(vertex.serial, None)
-    others = {other.serial: other for other in reader.vertices(list(speakers))}
-
-    # An edge is stored once, with its later end.
-    weights = {serial: weight for serial, weight in _edges(vertex) if serial in others}
-    for other in others.values():
-        if other.serial > vertex.serial and (weight := dict(_edges(other)).get(vertex.serial)):
-            weights[other.serial] = weight
-    strongest = sorted(weights, key=weights.__getitem__, reverse=True)[:_LINKS]
-
-    theirs = " ".join([*cluster.keywords, *(others[serial].words for serial in strongest)])
-    known = set(theirs.casefold().split()) if cluster.size > 1 else set()
-    links = [
+    ranked = sorted(others, key=lambda other: other.reprint_of is None)
+    speakers = {other.vertex: other for other in ranked if other.vertex is not None}
+    weights = {serial: weight for serial, weight in _edges(vertex) if serial in speakers}
+    for later in reader.vertices([serial for serial in speakers if serial > vertex.serial]):
+        if weight := dict(_edges(later)).get(vertex.serial):
+            weights[later.serial] = weight
+    return [
         Link(speakers[serial].id, speakers[serial].title, round(weights[serial] / WEIGHT_SCALE, 3))
-        for serial in strongest
+        for serial in sorted(weights, key=weights.__getitem__, reverse=True)[:_LINKS]
     ]
-    return links, [word for word in vertex.words.split() if word.casefold() in known][:_WORDS]
+
+
+def _most_alike(words: list[str], others: list[ArticleRow]) -> list[ArticleRow]:
+    counts = [len(some) for some in _shared(words, others)]
+    best = sorted(range(len(others)), key=lambda place: -counts[place])[:_ALIKE]
+    return [others[place] for place in best if counts[place]]
+
+
+def _shared(words: list[str], others: Sequence[ArticleRow]) -> list[set[str]]:
+    """For each of the others, which of the words it has too."""
+    folded = dict(zip(words, fold_all(words), strict=True))
+    texts = fold_all(f"{other.title} {other.names} {other.words}" for other in others)
+    return [{word for word in words if folded[word] in text} for text in texts]
 
 
 def _edges(vertex: VertexRow) -> Iterator[tuple[int, int]]:

@@ -12,13 +12,15 @@ from state.head import CHECKPOINT_FIELDS, Head, decode_checkpoint
 from state.keys import Keys
 from state.lookups import Touched
 from state.queries.answers import Position, moment
+from state.scripts import STAMP
 
 Row = TypeVar("Row")
 
 _MOST_BYTES = 100_000
 
 _HEAD_AND_COUNT = """
-return {redis.call('HMGET', KEYS[1], unpack(ARGV)), redis.call('ZCARD', KEYS[2])}
+local head = redis.call('HMGET', KEYS[1], unpack(ARGV))
+return {head, redis.call('ZCARD', KEYS[2]), redis.call('EXISTS', KEYS[3])}
 """
 
 UNSEEN = """
@@ -51,6 +53,31 @@ return {{items, whole and #items == count}}
 """
 
 
+_SURVIVORS = """
+local survivors = {}
+for i, id in ipairs(cjson.decode(ARGV[1])) do
+    while id do survivors[i], id = id, redis.call('HGET', KEYS[1], id) end
+end
+return table.concat(survivors, ' ')
+"""
+
+FAMILY = """
+local function family(merges, id)
+    local ids, at = {id}, 1
+    while ids[at] do
+        for kin in (redis.call('HGET', merges, '+' .. ids[at]) or ''):gmatch('%S+') do
+            ids[#ids + 1] = kin
+        end
+        at = at + 1
+    end
+    return ids
+end
+"""
+"""Lua: a story's id, and then those of the merged clusters whose expired members follow it."""
+
+NOT_WHOLE = "Redis does not hold this stream at the moment."
+
+
 class NotFound(Exception):
     """Its message is for the person who asked."""
 
@@ -72,15 +99,19 @@ class Reader:
         self._redis: Any = redis  # its annotations also allow for an asynchronous client
 
     def position(self) -> Position:
-        keys = [self.keys.head, self.keys.by_time]
-        fields, open_stories = self.run(_HEAD_AND_COUNT, keys, CHECKPOINT_FIELDS)
+        keys = [self.keys.head, self.keys.by_time, self.keys.pulse]
+        fields, open_stories, pulse = self.run(_HEAD_AND_COUNT, keys, CHECKPOINT_FIELDS)
         if checkpoint := decode_checkpoint(*fields):
-            return self.position_at(checkpoint.head, open_stories)
-        return Position(self.stream, history=None, batch=0, time=None, open_stories=0)
+            return self.position_at(checkpoint.head, open_stories, bool(pulse))
+        return Position(self.stream, None, batch=0, time=None, open_stories=0, reading=bool(pulse))
 
-    def position_at(self, head: Head, open_stories: int) -> Position:
+    def position_at(self, head: Head, open_stories: int, reading: bool) -> Position:
         time = moment(head.progress.watermark)
-        return Position(self.stream, head.history, head.batch, time, open_stories)
+        return Position(self.stream, head.history, head.batch, time, open_stories, reading)
+
+    def absence(self, what: str) -> Exception:
+        """To raise for a row that is missing, which may only be waiting to be written again."""
+        return NotFound(what) if self.run(STAMP, [*self.keys], []) else Busy(NOT_WHOLE)
 
     def changed_after(self, batch: int) -> tuple[list[str], bool]:
         """The ids of clusters, the latest change first, and whether that is all of them."""
@@ -90,13 +121,13 @@ class Reader:
 
     def articles(self, ids: Sequence[str]) -> list[ArticleRow]:
         """Like the two below, it keeps the order and leaves out what is missing."""
-        return self._rows(self.keys.articles, ids, decode_article)
+        return self._rows("articles", ids, decode_article)
 
     def clusters(self, ids: Sequence[str]) -> list[ClusterRow]:
-        return self._rows(self.keys.clusters, ids, decode_cluster)
+        return self._rows("clusters", ids, decode_cluster)
 
     def vertices(self, serials: Sequence[int]) -> list[VertexRow]:
-        return self._rows(self.keys.vertices, serials, decode_vertex)
+        return self._rows("vertices", serials, decode_vertex)
 
     def survivor(self, cluster_id: str) -> ClusterRow | None:
         """The cluster, or the one that it has merged into: a call for each merge."""
@@ -105,27 +136,58 @@ class Reader:
             rows = self.clusters([rows[0].into])
         return rows[0] if rows else None
 
-    def best(self, ranking: str, count: int) -> list[str]:
-        return [id.decode() for id in self._redis.zrevrange(ranking, 0, count - 1)]
+    def survivors(self, cluster_ids: Iterable[str]) -> dict[str, str]:
+        """For each id, that of the cluster that it has merged into, or else its own."""
+        ids = list(dict.fromkeys(cluster_ids))
+        found = ids and self.run(_SURVIVORS, [self.keys.merges], [msgspec.json.encode(ids)])
+        return dict(zip(ids, found.decode().split(), strict=True)) if found else {}
 
-    def members(self, cluster_id: str, count: int, after: str | None, backwards: bool) -> list[str]:
-        """The cluster's entries in order of time, from its end or from beyond the entry `after`."""
-        low, high = f"[{cluster_id} ", f"({cluster_id}!"
-        beyond = after and f"({after}"
-        if backwards:
-            entries = self._redis.zrevrangebylex(self.keys.members, beyond or high, low, 0, count)
-        else:
-            entries = self._redis.zrangebylex(self.keys.members, beyond or low, high, 0, count)
-        return [entry.decode() for entry in entries]
+    def family(self, cluster_id: str) -> list[str]:
+        script = f"{FAMILY} return family(KEYS[1], ARGV[1])"
+        return [id.decode() for id in self.run(script, [self.keys.merges], [cluster_id])]
+
+    def best(self, ranking: str, count: int | None = None, skip: int = 0) -> list[str]:
+        last = -1 if count is None else skip + count - 1
+        return [id.decode() for id in self._redis.zrevrange(ranking, skip, last)]
+
+    def scores(self, ranking: str, span: range, skip: int, count: int) -> list[tuple[str, float]]:
+        """The best of those whose scores lie in the span."""
+        found = self._redis.zrevrangebyscore(ranking, span[-1], span[0], skip, count, True)
+        return [(id.decode(), score) for id, score in found]
+
+    def cards(self, arrivals: Sequence[int]) -> list[tuple[list[str], str]]:
+        """Each article's clusters and id, which are empty if it has gone."""
+        cards = ((card or b" ").decode().split(" ", 1) for card in self.values("cards", arrivals))
+        return [(clusters.split(",") if clusters else [], id) for clusters, id in cards]
+
+    def values(self, key: str, fields: Sequence[str | int]) -> list[bytes | None]:
+        """Of the hash that `Keys` has under this name."""
+        return self._redis.hmget(getattr(self.keys, key), fields) if fields else []
+
+    def members(self, family: Iterable[str], count: int, after: str, backwards: bool) -> list[str]:
+        """Places in order of time, from one end or from beyond `after`: a call for each cluster.
+
+        A place is an entry of `members` without its cluster's id.
+        """
+        places: set[str] = set()
+        for id in family:
+            key, low, high = self.keys.members, f"[{id} ", f"({id}!"
+            beyond = after and f"({id}{after}"
+            if backwards:
+                entries = self._redis.zrevrangebylex(key, beyond or high, low, 0, count)
+            else:
+                entries = self._redis.zrangebylex(key, beyond or low, high, 0, count)
+            places.update(entry.decode().removeprefix(id) for entry in entries)
+        return sorted(places, reverse=backwards)[:count]
 
     def scan(self, key: str, cursor: int, count: int) -> tuple[int, dict[bytes, bytes]]:
         cursor, rows = self._redis.hscan(key, cursor, count=count)
         return cursor, rows
 
-    def run(self, script: str, keys: Sequence[str], arguments: Iterable[str | int]) -> Any:
+    def run(self, script: str, keys: Sequence[str], arguments: Iterable[str | bytes | int]) -> Any:
         return self._redis.eval(script, len(keys), *keys, *arguments)
 
     def _rows(
         self, key: str, ids: Sequence[str | int], decode: Callable[[bytes], Row]
     ) -> list[Row]:
-        return [decode(row) for row in self._redis.hmget(key, ids) if row] if ids else []
+        return [decode(row) for row in self.values(key, ids) if row]

@@ -1,63 +1,161 @@
-"""Finds open stories by the words of their headlines and keywords.
+"""Finds the stories whose articles match, from the postings.
 
-An index of words would slow every batch. Instead Redis reads the stories' texts, best story
-first, a short stretch at a time, until it has found enough.
+The matches are taken a stretch at a time, the latest to arrive first, and each stretch's stories
+are ranked among themselves. So a query's work is bounded, however common its words are.
 """
 
-import re
-from collections.abc import Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
-from state.lookups import fold
+import numpy as np
+
+from clustering.model.rows import ArticleRow, ClusterRow, split_names
+from clustering.model.times import DAY
+from state.lookups import DAY_SCORE, EVERY_ARTICLE, article_time, labels
+from state.queries.cursors import Place
 from state.queries.reader import Reader
+from state.search.criteria import Criteria
+from state.search.postings import SHELF, Hits, Probe, word_probes
 
-REACH = 50_000
-"""How far down a ranking a search goes."""
+STRETCH = 1200
+"""How many matching articles are ranked together."""
 
-_STRETCH = 1000
-_SHORTEST_PREFIX = 3
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_LETTER = rf"[^\W_{_UNSPACED}]"
+_MOST_SHELVES = 1024
+_FIRST_SHELVES = 4
+_MOST_PROBES = 6
+_MOST_DAYS = 64
+_FEW = 100
+"""So many articles are sooner checked than narrowed down."""
 
-# Lua knows only ASCII's letters, so it rules out most stories and Python decides on the rest.
-_CONTAINING = """
-local ids = redis.call('ZREVRANGE', KEYS[1], ARGV[1], ARGV[2])
-if #ids == 0 then return false end
-local found = {}
-for i, text in ipairs(redis.call('HMGET', KEYS[2], unpack(ids))) do
-    local at = 3
-    while text and ARGV[at] and text:find(ARGV[at], 1, true) and text:find(ARGV[at + 1]) do
-        at = at + 2
-    end
-    if not ARGV[at] then found[#found + 1] = {ids[i], text} end
+_DAYS = """
+local days, unit, day = {}, tonumber(ARGV[1]), tonumber(ARGV[2])
+while #days <= tonumber(ARGV[4]) do
+    local found = redis.call('ZRANGEBYSCORE', KEYS[1], day * unit, ARGV[3], 'LIMIT', 0, 1)[1]
+    if not found then break end
+    days[#days + 1] = tonumber(found:match('%S+'))
+    day = days[#days] + 1
 end
-return found
+return days
 """
 
 
-def matching(reader: Reader, ranking: str, text: str) -> Iterator[str]:
-    """The stories with every word, whole or, from three letters on, as the start of a word."""
-    words = sorted(set(_WORD.findall(fold(text))), key=len, reverse=True)
-    patterns = [_pattern(word) for word in words]
-    sieve = [part for word in words for part in (word, _lua_pattern(word))]
-    keys = [ranking, reader.keys.words]
-    for start in range(0, REACH if words else 0, _STRETCH):
-        found = reader.run(_CONTAINING, keys, [start, start + _STRETCH - 1, *sieve])
-        if found is None:
-            return
-        for id, story in found:
-            if all(pattern.search(story.decode()) for pattern in patterns):
-                yield id.decode()
+class Found(NamedTuple):
+    story: ClusterRow
+    article: ArticleRow
+    grade: int
 
 
-def _lua_pattern(word: str) -> str:
-    if not word.isascii():
-        return word
-    return f"%f[%w]{word}%f[%W]" if len(word) < _SHORTEST_PREFIX else f"%f[%w]{word}"
+class Stretch:
+    """The stories of one stretch of matches, best first. Some may prove not to match."""
+
+    def __init__(
+        self, reader: Reader, criteria: Criteria, ceiling: int = 0, by_recency: bool = False
+    ) -> None:
+        """It has the latest matches that arrived before the `ceiling`, if that is not 0."""
+        self._reader, self._criteria = reader, criteria
+        (arrivals, grades), self._floor = _hits(reader, criteria, ceiling or sys.maxsize)
+        self._ceiling = int(arrivals[-1]) + 1 if len(arrivals) else 0
+        order = np.lexsort((arrivals, grades * (not by_recency)))[::-1]
+        cards = reader.cards(arrivals[order].tolist())
+        survivors = reader.survivors(id for clusters, _ in cards for id in clusters)
+        self._matches: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        for (clusters, id), grade in zip(cards, grades[order].tolist(), strict=True):
+            for cluster in clusters:
+                self._matches[survivors[cluster]].append((grade, id))
+        self.ids = list(self._matches)
+        if not by_recency:
+            self.ids.sort(key=lambda id: (-self._matches[id][0][0], -len(self._matches[id])))
+
+    @property
+    def is_last(self) -> bool:
+        return not self._floor
+
+    def page(self, skip: int, limit: int, status: str | None) -> tuple[list[Found], Place | None]:
+        found: list[Found] = []
+        while len(found) < limit and skip < len(self.ids):
+            # Twice what is wanted, so that a filter that few stories pass takes few calls.
+            some = self.ids[skip : skip + max(2 * (limit - len(found)), skip)]
+            rows = [row for row in self._reader.clusters(some) if status in (None, row.status)]
+            found += islice(self.confirmed(rows, limit - len(found)), limit - len(found))
+            skip += some.index(found[-1].story.id) + 1 if len(found) == limit else len(some)
+        if skip < len(self.ids):
+            return found, Place(self._ceiling, skip)
+        return found, Place(self._floor) if self._floor else None
+
+    def confirmed(self, stories: Sequence[ClusterRow], at_once: int = _FEW) -> Iterator[Found]:
+        """Those of the stories that have an article in this stretch that truly matches."""
+        stories = [row for row in stories if row.version and row.id in self._matches]
+        for start in range(0, len(stories), at_once):
+            some, found, checked = stories[start : start + at_once], {}, 0
+            while doubts := [
+                (row, *match)
+                for row in some
+                if row.id not in found
+                for match in self._matches[row.id][checked : 8 * checked + 1]
+            ]:
+                true = self._matching([id for _, _, id in doubts])
+                found |= {r.id: Found(r, true[id], g) for r, g, id in doubts[::-1] if id in true}
+                checked = 8 * checked + 1
+            yield from (found[row.id] for row in some if row.id in found)
+
+    def _matching(self, ids: list[str]) -> dict[str, ArticleRow]:
+        criteria, articles = self._criteria, self._reader.articles(ids)
+        texts = [[one.title, *split_names(one.names), *one.words.split()] for one in articles]
+        return {
+            one.id: one
+            for one, has_words in zip(articles, criteria.found_in(texts), strict=True)
+            if has_words and criteria.admits(one.source, one.lang, article_time(one) // DAY)
+        }
 
 
-def _pattern(word: str) -> re.Pattern[str]:
-    if not re.match(_LETTER, word):
-        return re.compile(word)
-    end = f"(?!{_LETTER})" if len(word) < _SHORTEST_PREFIX else ""
-    return re.compile(f"(?<!{_LETTER}){word}{end}")
+def _hits(reader: Reader, criteria: Criteria, ceiling: int) -> tuple[Hits, int]:
+    """The latest STRETCH below the ceiling, and the ceiling of the rest, or 0 if there is none."""
+    probes = _probes(reader, criteria)
+    shelves = sorted(map(int, reader.best(reader.keys.shelves)), reverse=True) if probes else []
+    shelves = [shelf for shelf in shelves if shelf * SHELF < ceiling]
+    arrivals = grades = np.zeros(0, np.int64)
+    done = 0
+    while done < min(len(shelves), _MOST_SHELVES) and len(arrivals) <= STRETCH:
+        # As many more as should fill the stretch, at the rate so far.
+        more = min(done * STRETCH // (len(arrivals) + 1) - done, 8 * done, _MOST_SHELVES - done)
+        some = shelves[done : done + max(more, _FIRST_SHELVES)]
+        hits = _common(reader, probes, some)
+        is_below, done = hits.arrivals < ceiling, done + len(some)
+        arrivals = np.append(hits.arrivals[is_below], arrivals)
+        grades = np.append(hits.grades[is_below], grades)
+    if len(arrivals) > STRETCH:
+        return Hits(arrivals[-STRETCH:], grades[-STRETCH:]), int(arrivals[-STRETCH])
+    return Hits(arrivals, grades), shelves[done - 1] * SHELF if done < len(shelves) else 0
+
+
+def _common(reader: Reader, probes: Sequence[Probe], shelves: list[int]) -> Hits:
+    first, *others = probes
+    hits = first.hits(shelves, reader.values("postings", first.fields(shelves)))
+    for probe in others:
+        if not (shelves := np.unique(hits.arrivals // SHELF).tolist()):
+            break
+        more = probe.hits(shelves, reader.values("postings", probe.fields(shelves)))
+        arrivals, mine, theirs = np.intersect1d(hits.arrivals, more.arrivals, True, True)
+        hits = Hits(arrivals, np.minimum(hits.grades[mine], more.grades[theirs]))
+    return hits
+
+
+def _probes(reader: Reader, criteria: Criteria) -> list[Probe]:
+    """The likeliest to be rare first. What they leave out is checked in the articles found."""
+    if criteria.is_wordless:
+        return []
+    words = [probe for needle in criteria.needles for probe in word_probes(needle)]
+    probes = sorted(words, key=lambda probe: -probe.letters)[:_MOST_PROBES]
+    probes += (Probe([label]) for label in labels(criteria.source, criteria.lang, None))
+    if criteria.since or criteria.until:
+        days = criteria.days
+        bounds = [DAY_SCORE, days.start, days.stop * DAY_SCORE, _MOST_DAYS]
+        if not (held := reader.run(_DAYS, [reader.keys.by_day], bounds)):
+            return []
+        named = [label for day in held for label in labels(None, None, day)]
+        if len(held) <= _MOST_DAYS:
+            probes.append(Probe(named))
+    return probes or [Probe([EVERY_ARTICLE])]

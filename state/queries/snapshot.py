@@ -67,6 +67,7 @@ class _Copy:
             raise Busy("Redis holds nothing of this stream yet.")
         self._reader = reader
         self._history, self._batch = position.history, position.batch
+        self._is_reading = position.reading
         self._deadline = time.monotonic() + _PATIENCE_SECONDS
         self._open: dict[str, ClusterRow] = {}
         self._ended: set[str] = set()
@@ -114,7 +115,7 @@ class _Copy:
         stories = [_encode_story(row, held[id]) for id, row in self._open.items() if is_listed(row)]
         head, receipt = checkpoint
         snapshot = Snapshot(
-            **asdict(self._reader.position_at(head, len(stories))),
+            **asdict(self._reader.position_at(head, len(stories), self._is_reading)),
             topic=head.output_topic,
             offsets=[Offset(*pair) for pair in enumerate(receipt.output_offsets)],
             stories=stories,  # type: ignore[arg-type]
@@ -124,5 +125,5 @@ class _Copy:
 
 def _encode_story(row: ClusterRow, articles: list[ArticleRow]) -> msgspec.Raw:
     """Encoding all stories in one call would hold the interpreter, and so the stream, for long."""
-    members = [member(article, row.id) for article in sorted(articles, key=article_time)]
+    members = [member(article, [row.id]) for article in sorted(articles, key=article_time)]
     return msgspec.Raw(msgspec.json.encode(describe(WholeStory, row, members=members)))

@@ -27,17 +27,63 @@ ROWS = Rows(
     ProgressRow(
         1, 2, [3], ["d"], 4, 5, 6, {"en": 7}, dates_behind=[8], probation=9, lengths={1: 2}
     ),
-    {"é": ArticleRow("é", ("c", "d"), 1, "t", "u", "s", "r", 2, 3, 4, 5, 6, True, "h", b"s")},
+    {
+        "é": ArticleRow(
+            "é",
+            ("c", "d"),
+            1,
+            "t",
+            "u",
+            "s",
+            "r",
+            2,
+            3,
+            4,
+            5,
+            6,
+            True,
+            "h",
+            b"s",
+            "en",
+            True,
+            b"{}",
+            "w",
+            "N",
+        )
+    },
     {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False)},
-    {"c": ClusterRow("c", "merged", 1, 2, 3, 4, 5, "h", ["k"], "l", "i", "f", 6, 7, 8, ("q",))},
+    {
+        "c": ClusterRow(
+            "c",
+            "merged",
+            1,
+            2,
+            3,
+            4,
+            5,
+            "h",
+            ["k"],
+            "l",
+            "i",
+            "f",
+            6,
+            7,
+            8,
+            ("q",),
+            ["N"],
+            {"en": 1},
+            2.0,
+        )
+    },
     {"k": b""},
 )
 STORED = {
-    "a:é": b"\x9f\xa2\xc3\xa9\x92\xa1c\xa1d\x01"
-    b"\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3\xa1h\xc4\x01s",
+    "a:é": b"\xdc\x00\x14\xa2\xc3\xa9\x92\xa1c\xa1d\x01"
+    b"\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3\xa1h\xc4\x01s\xa2en\xc3\xc4\x02{}\xa1w\xa1N",
     "v:70": b"\x98F\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2",
-    "c:c": b"\xdc\x00\x10\xa1c\xa6merged\x01"
-    b"\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08\x91\xa1q",
+    "c:c": b"\xdc\x00\x13\xa1c\xa6merged\x01"
+    b"\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08\x91\xa1q"
+    b"\x91\xa1N\x81\xa2en\x01\xcb@\x00\x00\x00\x00\x00\x00\x00",
     "l:k": b"\xc4\x00",
 }
 STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6,{"en":7},["","",false],[8],9,{"1":2},false]'

@@ -1,16 +1,19 @@
 import random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from redis import OutOfMemoryError, RedisCluster, RedisError
 
 from clustering.model.rows import ArticleRow, Rows
+from clustering.model.times import DAY
 from deploy.servers import Redis, wait_until
 from state.codec import DELETED, Tables, encode_rows
 from state.head import FORMAT, Checkpoint, Receipt
 from state.keys import Keys
 from state.lookups import RECENT_BYTES
 from state.replica import Replica
+from state.search.postings import SHELF
 from state.store import Store
 from tests.state.samples import advance, changes, head
 
@@ -42,26 +45,42 @@ def assert_holds(store, replica):
     assert store.held_stamp() == replica.head.stamp
 
 
+def indexes(client, keys):
+    """A list of postings has no order."""
+    postings = {
+        field: sorted(np.frombuffer(value, "u8" if field.split()[1].isdigit() else "u2").tolist())
+        for field, value in client.hgetall(keys.postings).items()
+    }
+    rankings = (keys.members, keys.groups, keys.by_day, keys.shelves)
+    scores = [client.zrange(key, 0, -1, withscores=True) for key in rankings]
+    return postings, client.hgetall(keys.cards), scores
+
+
 def test_indexes_kept_batch_by_batch_equal_those_made_afresh(client, store, replica):
     coin, afresh = random.Random(1), Store(client, Keys.of("afresh", "news"))
     for _ in range(100):
         rows = Rows()
         for id in map("a{}".format, coin.sample(range(10), 4)):
             clusters, time = tuple(coin.sample("uvwxyz", coin.randint(1, 3))), coin.randrange(2)
-            row = ArticleRow(id, clusters, time, "A title", None, None, None, 7, 1, time, 1)
+            title, source = coin.choice(["A title", "Another title"]), coin.choice(["x", None])
+            arrival = int(id[1:]) + coin.choice([0, 10, SHELF])
+            row = ArticleRow(
+                id, clusters, time * DAY, title, None, source, None, 7, arrival, None, 1
+            )
+            row.time = row.published_at
             rows.articles[id] = row if coin.random() < 0.8 else None
         advance(replica, encode_rows(rows))
         if coin.random() < 0.5:  # Otherwise it shares a write with the next.
             assert store.catch_up(replica) == "level"
             afresh.rewrite(replica)
-            assert client.zrange(KEYS.members, 0, -1) == client.zrange(afresh.keys.members, 0, -1)
+            assert indexes(client, KEYS) == indexes(client, afresh.keys)
 
 
-def test_a_batch_of_any_size_is_one_call(client, store, replica):
+def test_a_batch_of_any_size_is_one_read_and_one_write(client, store, replica):
     advance(replica, changes(range(5, 9000), deleted=range(3), title="Revised"))
     client.config_resetstat()
     assert store.catch_up(replica) == "level"
-    assert client.info("commandstats")["cmdstat_eval"]["calls"] == 1
+    assert client.info("commandstats")["cmdstat_eval"]["calls"] == 2
     assert_holds(store, replica)
 
 

@@ -9,7 +9,7 @@ from tests.web.wire import cluster, story
 
 
 @contextmanager
-def following(api, after=None):
+def following(api, after=None, query=""):
     """Yields the server's events, as (id, data)."""
 
     def events(lines):
@@ -19,7 +19,7 @@ def following(api, after=None):
             if not line:
                 yield fields["id"], json.loads(fields["data"])
 
-    with api.stream("GET", "/live", headers={"last-event-id": after or ""}) as response:
+    with api.stream("GET", f"/live?{query}", headers={"last-event-id": after or ""}) as response:
         assert response.headers["content-type"].startswith("text/event-stream")
         yield events(response.iter_lines())
 

@@ -3,7 +3,7 @@ from urllib.parse import quote
 import pytest
 from msgspec.structs import replace
 
-from tests.web.wire import HOUR, MINUTE, article, cluster, story
+from tests.web.wire import DAY, HOUR, MINUTE, NOON, article, cluster, story
 
 
 def ids(response):
@@ -104,44 +104,6 @@ def test_a_merged_id_redirects_to_the_last_survivor(wire, api):
     assert (page["cluster_id"], len(page["articles"])) == ("third", 2)
 
 
-@pytest.mark.parametrize(
-    ("words", "found"),
-    [
-        ("zurich", ["tram"]),
-        ("ZÜRICH tram", ["tram"]),
-        ("stri", ["tram", "nurses"]),
-        ("union", ["nurses"]),
-        ("rike", []),
-        ("st", []),
-        ("eu", ["lone"]),
-        ("strike budget", []),
-        ("МОСТ", ["russian"]),  # noqa: RUF001
-        ("地震", ["chinese"]),
-        ("5g", ["chinese"]),
-        ("%s .* (", []),
-        ("***", []),
-    ],
-)
-def test_search(wire, api, words, found):
-    wire.write(
-        *story("tram", "abc", headline="Zürich tram drivers on “strike”"),
-        *story("nurses", "ab", headline="Nurses' strikes spread in Europe", keywords=["Union"]),
-        *story("lone", "a", headline="EU budget agreed", age=99 * HOUR),
-        *story("russian", "ab", headline="Мост закрыт"),
-        *story("chinese", "ab", headline="沿海地震影响5G"),
-    )
-    assert ids(api.get("/search", params={"q": words})) == found
-
-
-def test_search_reaches_far_down_and_follows_new_headlines(wire, api):
-    needle = story("needle", "a", age=HOUR, headline="Needle found")
-    wire.write(*needle, *(row for n in range(2500) for row in story(f"hay-{n}")))
-    assert ids(api.get("/search?q=needle")) == ["needle"]
-    wire.write(replace(needle[0], headline="Pin found", version=2))
-    assert ids(api.get("/search?q=needle")) == []
-    assert ids(api.get("/search?q=pin")) == ["needle"]
-
-
 @pytest.mark.parametrize("id", ["https://a.example/x?y=1#z", "two words", "é/100%", "a\nb"])
 def test_any_document_id_can_be_asked_for(wire, api, id):
     one = article(id, "h-1")
@@ -161,13 +123,120 @@ def test_an_article_left_behind_by_a_merge_belongs_to_the_survivor(wire, api):
 def test_an_article_that_changes_some_of_its_stories_stays_in_the_others(wire):
     wire.write(*(cluster(id, []) for id in "abc"), article("one", "a", "b"))
     wire.write(article("one", "c", "b"))
-    assert [len(wire.reader.members(id, 9, None, False)) for id in "abc"] == [0, 1, 1]
+    assert [len(wire.reader.members([id], 9, "", False)) for id in "abc"] == [0, 1, 1]
 
 
 def test_deleted_rows_leave_nothing_in_the_indexes(wire):
-    rows = story("h-1", "abc")
+    rows = story("h-1", "abc", surge=1.0)
+    rows += [*story("h-2", status="merged", into="h-1")]
     wire.write(*rows)
     wire.write(replace(rows[1], clusters=("h-2", "h-1"), time=0))
     wire.write(gone=rows)
     keys = wire.reader.keys
-    assert {key.decode() for key in wire.redis.scan_iter()} == {keys.head, keys.recent}
+    assert {key.decode() for key in wire.redis.scan_iter()} == {keys.head, keys.recent, keys.pulse}
+
+
+def pages(api, path, **query):
+    """The ids of every page's stories."""
+    found, cursor = [], ""
+    while cursor is not None:
+        page = api.get(path, params=query | {"cursor": cursor}).raise_for_status().json()
+        found, cursor = found + [one["cluster_id"] for one in page["stories"]], page["next"]
+    return found
+
+
+@pytest.mark.parametrize("order", ["breadth", "size", "recency", "breaking"])
+def test_the_pages_of_a_ranking_hold_every_open_story_once(wire, api, order):
+    stories = [
+        story(f"h-{n}", "abc"[: n % 3 + 1], age=n * MINUTE, surge=n % 2 * 100.0, lang=lang)
+        for n, lang in enumerate(["en"] * 690 + ["ta"] * 10)
+    ]
+    wire.write(*(row for rows in stories for row in rows))
+    assert sorted(pages(api, "/stories", order=order, limit=70)) == sorted(s[0].id for s in stories)
+    tamil = pages(api, "/stories", order=order, limit=3, lang="ta-LK")
+    assert sorted(tamil) == [f"h-{n}" for n in range(690, 700)]
+
+
+def test_a_cursor_may_be_empty_but_not_made_up(wire, api):
+    wire.write(*story("h-1", "ab"))
+    assert len(api.get("/stories/h-1/articles?cursor=").json()["articles"]) == 2
+    for path in ("/stories?", "/search?q=a&", "/stories/h-1/articles?"):
+        assert api.get(f"{path}cursor=!").status_code == 422
+
+
+def test_the_story_that_gains_sources_fastest_is_breaking(wire, api):
+    now = NOON / HOUR
+    wire.write(
+        *story("waning", "abcde", surge=now - 1),
+        *story("sudden", "abcd", surge=now + 1),
+        *story("single", "a"),
+    )
+    found = api.get("/stories?order=breaking").json()["stories"]
+    assert [(one["cluster_id"], one["breaking"]) for one in found] == [
+        ("sudden", 2),
+        ("waning", 0.5),
+        ("single", 0),
+    ]
+
+
+def test_a_past_day_ranks_stories_by_their_articles_of_that_day(wire, api):
+    long = [article(f"long{n}", "long", age=min(n, 2) * DAY) for n in range(9)]
+    left = [article(f"left{n}", "merged", age=DAY) for n in range(4)]
+    wire.write(
+        *(cluster("long", long), *long, cluster("merged", left, status="merged", into="heir")),
+        *(*left, *story("closed", "abc", age=DAY, status="closed"), *story("heir", "ab")),
+    )
+    assert pages(api, "/stories", day="2026-03-01", limit=2) == ["heir", "closed", "long"]
+    assert ids(api.get("/stories?day=2026-02-28")) == ["long"]
+    assert ids(api.get("/stories?day=1066-10-14")) == []
+    wire.write(gone=left[:2])
+    assert ids(api.get("/stories?day=2026-03-01")) == ["closed", "heir", "long"]
+
+
+def test_counts_and_overlaps_take_in_the_whole_of_a_large_story(wire, api):
+    early = story("big", ["Isles Wire", "isleswire.example"] * 125, age=DAY)[1:]
+    late = [article(f"late{n}", "big", source=f"paper {n % 50}") for n in range(250)]
+    shared = article("shared", "big", "small", age=2 * DAY)
+    wire.write(cluster("big", [*early, *late, shared]), *early, *late, *story("small"), shared)
+    big, small = api.get("/stories/big").json(), api.get("/stories/small").json()
+    assert big["top_sources"][0] == {"name": "Isles Wire", "articles": 250}
+    assert big["breadth"] == pytest.approx(50.25)
+    assert [[o["story"]["cluster_id"] for o in one["overlaps"]] for one in (big, small)] == [
+        ["small"],
+        ["big"],
+    ]
+
+
+def test_a_story_has_a_headline_in_each_of_its_languages(wire, api):
+    titles = {"en": "Ferry strike ends", "de": "Fährstreik beendet", "ta": "படகு வேலைநிறுத்தம்"}
+    articles = [article(lang, "h-1", title=title, lang=lang) for lang, title in titles.items()]
+    articles.append(article("later", "h-1", age=-1, title="Not the lead", lang="en"))
+    wire.write(cluster("h-1", articles, titles["en"], lead="en"), *articles)
+    assert api.get("/stories/h-1").json()["headlines"] == titles
+    for path in ("/stories", "/search"):
+        [found] = api.get(f"{path}?lang=de").json()["stories"]
+        assert (found["headline"], found["languages"]) == (
+            titles["de"],
+            {"en": 2, "de": 1, "ta": 1},
+        )
+        assert ids(api.get(f"{path}?lang=fr")) == []
+
+
+def test_a_missing_story_is_not_called_gone_while_redis_is_empty(wire, api):
+    wire.write(*story("h-1", "ab"))
+    assert api.get("/stories/h-2").status_code == 404
+    wire.redis.flushall()
+    assert api.get("/stories/h-1").status_code == api.get("/documents/h-1%2F0").status_code == 503
+
+
+def test_every_field_and_parameter_is_described(api, url):
+    described = api.get(f"{url}/openapi.json").json()
+    fields = [
+        (name, field)
+        for schema in described["components"]["schemas"].values()
+        for name, field in schema["properties"].items()
+    ]
+    for route in described["paths"].values():
+        fields += [(one["name"], one) for one in route["get"].get("parameters", [])]
+    assert len(fields) > 150
+    assert [name for name, field in fields if not field.get("description")] == []

@@ -1,6 +1,8 @@
 """A stream written to a real Redis through the store, with no Kafka in between."""
 
 import copy
+import itertools
+from collections import Counter
 from datetime import UTC, datetime
 
 from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows
@@ -16,6 +18,9 @@ PREFIX = "test"
 NOON = int(datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp() * 1000)
 MINUTE = 60_000
 HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_arrivals = itertools.count(1)
 
 
 class Wire:
@@ -43,6 +48,7 @@ class Wire:
         self.replica.commit(changes, checkpoint)
         if sync:
             assert self.store.sync(self.replica) == "level"
+            self.redis.set(self.store.keys.pulse, "")
 
     def write(self, *rows, gone=(), sync=True):
         """One batch of rows made by hand. `gone` are rows to delete."""
@@ -53,10 +59,10 @@ class Wire:
         self.commit(batch, sync)
 
 
-def article(id, *clusters, age=0, source=None, title=None, url=None, reprint_of=None):
-    time = NOON - age
+def article(id, *clusters, age=0, source=None, title=None, url=None, reprint_of=None, **more):
+    time, title, arrival = NOON - age, title or f"Article {id}", next(_arrivals)
     return ArticleRow(
-        id, clusters, time, title or f"Article {id}", url, source, reprint_of, 0, 0, time, None
+        id, clusters, time, title, url, source, reprint_of, 0, arrival, time, None, **more
     )
 
 
@@ -70,15 +76,23 @@ def cluster(id, articles, headline=None, version=1, **fields):
         first_published_at=min(times, default=None),
         last_published_at=max(times, default=None),
         last_time=max(times, default=None),
+        languages=dict(Counter(one.lang for one in articles if one.lang)),
         headline=headline or f"Story {id}",
         **fields,
     )
 
 
-def story(id, sources="a", age=0, **fields):
+def story(id, sources="a", age=0, lang=None, **fields):
     """A cluster's row, and then an article a minute apart for each letter of `sources`."""
     articles = [
-        article(f"{id}/{n}", id, age=age + (len(sources) - 1 - n) * MINUTE, source=source)
+        article(
+            f"{id}/{n}",
+            id,
+            age=age + (len(sources) - 1 - n) * MINUTE,
+            source=source,
+            title=fields.get("headline"),
+            lang=lang,
+        )
         for n, source in enumerate(sources)
     ]
     return [cluster(id, articles, **fields), *articles]

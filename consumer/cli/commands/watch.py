@@ -18,6 +18,8 @@ from consumer.kafka.access import KafkaOptions
 if TYPE_CHECKING:
     from confluent_kafka import Message
 
+    from consumer.clients.saved_search import SavedSearch
+
 _decode = msgspec.json.Decoder(Event).decode
 
 
@@ -32,6 +34,11 @@ _decode = msgspec.json.Decoder(Event).decode
     help="Show only events that leave a cluster with this many members.",
 )
 @click.option(
+    "--search",
+    metavar="WORDS|ADDRESS",
+    help="Show only the stories that match: words, or the address of a search on the story page.",
+)
+@click.option(
     "--since",
     type=OrNone(Duration()),
     show_default="the topic's start",
@@ -43,6 +50,7 @@ def watch(
     kafka: KafkaOptions,
     output_topic: str,
     min_size: int,
+    search: str | None,
     since: timedelta | None,
     follow: bool,
     readable: bool,
@@ -53,6 +61,7 @@ def watch(
     """
     from consumer.clients import following
 
+    saved = None if search is None else _saved_search(search)
     problems = Problems()
     seen = 0
     batches = following.follow(kafka, output_topic, since, follow)
@@ -61,8 +70,17 @@ def watch(
         for messages in chain([first], batches):
             events = _events(messages, problems)
             seen += len(events)
-            show(events)
+            show(saved.sift(events) if saved else events)
     problems.finish(seen)
+
+
+def _saved_search(text: str) -> "SavedSearch":
+    from consumer.clients.saved_search import SavedSearch
+
+    try:
+        return SavedSearch.parse(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--search") from None
 
 
 def _events(messages: Iterable["Message"], problems: Problems) -> list[Event]:

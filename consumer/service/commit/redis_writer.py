@@ -36,6 +36,7 @@ class RedisWriter:
         self._answering = True
         self._heard_at = time.monotonic()
         self._swept_at = -_SWEEP_SECONDS
+        self._is_vouched_for = False
         self._failure: BaseException | None = None
         self._wanted = threading.Event()
         self._progressed = threading.Event()
@@ -63,6 +64,10 @@ class RedisWriter:
             self.check()
             self._progressed.wait(0.05)
             self._progressed.clear()
+
+    def vouch(self) -> None:
+        """Call when Kafka has just answered, so that the page may say that it is live."""
+        self._is_vouched_for = True
 
     def check(self) -> None:
         """Raises Setback if Redis is ahead: there is a later leader, or Kafka has lost data."""
@@ -123,6 +128,9 @@ class RedisWriter:
                 self._stream.log.warning("redis rewritten", rows=self._replica.tables.rows())
         if outcome == "ahead":
             raise Setback(_AHEAD)
+        if self._is_vouched_for:
+            self._is_vouched_for = False
+            store.beat()
         if outcome == "level" and time.monotonic() - self._swept_at > _SWEEP_SECONDS:
             store.discard_staging()  # Any instance's unfinished rewrite may hold erased rows.
             self._swept_at = time.monotonic()

@@ -133,6 +133,7 @@ class Leader:
         for name, topic in found.items():
             if topic.id != self._topic_ids[name]:
                 raise Setback(f"the topic {name} was recreated")
+        self._redis.vouch()
         added = found[stream.names.input].partitions - len(self._intake.offsets())
         if added > 0:
             stream.log.info("partitions added", count=added)

@@ -1,0 +1,53 @@
+"""Holds a stream of events to the stories that a search finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import date
+from typing import Self
+from urllib.parse import parse_qsl, urlsplit
+
+from clustering.model.events import Event
+from clustering.text.languages import language_code
+from state.search.criteria import Criteria, day_number
+
+
+@dataclass
+class SavedSearch:
+    criteria: Criteria
+    stream: str | None = None
+    _followed: set[str] = field(default_factory=set)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Words, or the address of a search on the page or in the API. Raises ValueError."""
+        given, stream = {"q": text}, None
+        if text.startswith(("http://", "https://")):
+            address = urlsplit(text)
+            given = dict(parse_qsl(address.fragment or address.query))
+            stream = given.get("stream") or address.path.partition("/api/streams/")[2].split("/")[0]
+        q, name, source, lang, *days = (given.get(one.name, "") for one in fields(Criteria))
+        since, until = (date.fromisoformat(day) if day else None for day in days)
+        criteria = Criteria(q, name, source, language_code(lang), since, until)
+        if not criteria or criteria.is_wordless:
+            raise ValueError("give words to find, or the address of a search")
+        return cls(criteria, stream or None)
+
+    def sift(self, events: Sequence[Event]) -> list[Event]:
+        """A story's events from its first match on, and then those of what it merges into."""
+        kept, followed = [], self._followed
+        for event in events:
+            if event.cluster_id in followed or self._matches(event):
+                kept.append(event)
+                followed.update(filter(None, (event.cluster_id, event.into)))
+        return kept
+
+    def _matches(self, event: Event) -> bool:
+        criteria = self.criteria
+        texts = [
+            [member.title, *event.names, *event.keywords]
+            for member in event.added
+            if criteria.admits(
+                member.source, member.lang, day_number((member.published_at or event.time).date())
+            )
+        ]
+        return self.stream in (None, event.stream) and bool(texts) and any(criteria.found_in(texts))

@@ -1,0 +1,39 @@
+"""Where a page starts, and the text that stands for it."""
+
+import base64
+import re
+from typing import NamedTuple, Self
+
+from state.queries.reader import BadQuery
+
+_PLACE = re.compile(r"([0-9]{1,15})-([0-9]{1,6})")
+_REFUSAL = "cursor: it must be the `next` of an earlier page"
+
+
+class Place(NamedTuple):
+    """In a list of stories, which is read and ranked a stretch at a time."""
+
+    stretch: int = 0
+    skip: int = 0
+
+    @classmethod
+    def of(cls, cursor: str | None) -> Self:
+        if not (numbers := _PLACE.fullmatch(cursor or "0-0")):
+            raise BadQuery(_REFUSAL)
+        return cls(*map(int, numbers.groups()))
+
+    @property
+    def cursor(self) -> str:
+        return f"{self.stretch}-{self.skip}"
+
+
+def article_cursor(place: str) -> str:
+    """A place in time, so it holds as articles arrive, and across a merge."""
+    return base64.urlsafe_b64encode(place[1:].encode()).decode()
+
+
+def read_article_cursor(cursor: str | None) -> str:
+    try:
+        return f" {base64.b64decode(cursor, b'-_', validate=True).decode()}" if cursor else ""
+    except ValueError:
+        raise BadQuery(_REFUSAL) from None

@@ -1,0 +1,108 @@
+"""The top stories, now or of a past day, a page at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from itertools import islice
+from typing import Literal
+
+from clustering.model.breaking import NO_SURGE
+from clustering.model.rows import ClusterRow
+from state.lookups import DAY_SCORE, best_standing, is_listed, standing
+from state.queries.coverage import Coverages
+from state.queries.cursors import Place
+from state.queries.reader import Reader
+from state.search.criteria import day_number
+
+Order = Literal["breadth", "size", "recency", "breaking"]
+
+_STRETCH = 300
+_MOST_STRETCHES = 6
+_ROWS_AT_ONCE = 50
+_BY_TIME = 1 << 40
+"""The stretches from here on are those of `by_time`, which has the stories that an order lacks."""
+
+_RANKINGS: dict[Order, tuple[str, Callable[[ClusterRow], bool]]] = {
+    "breadth": ("by_breadth", lambda row: row.size > 1),
+    "size": ("by_size", lambda row: row.size > 1),
+    "breaking": ("by_surge", lambda row: row.surge != NO_SURGE),
+    "recency": ("by_time", lambda row: True),
+}
+"""Each order's key, and which stories that has."""
+
+Page = tuple[list[ClusterRow], Place | None]
+
+
+class Rankings:
+    """With a `lang`, only the stories that have an article in it count."""
+
+    def __init__(self, reader: Reader, coverages: Coverages) -> None:
+        self._reader, self._coverages = reader, coverages
+
+    def now(self, order: Order, lang: str, start: Place, limit: int) -> Page:
+        key, is_ranked = _RANKINGS[order]
+
+        def stretch(first: int, wanted: int) -> Page:
+            is_rest = first >= _BY_TIME
+            ranking = getattr(self._reader.keys, "by_time" if is_rest else key)
+            ids = self._reader.best(ranking, _STRETCH, first % _BY_TIME)
+            rows = (r for r in self._rows(ids, lang) if is_listed(r) and is_ranked(r) != is_rest)
+            is_broad = order == "breadth" and not is_rest
+            best = self._broadest(rows, wanted) if is_broad else list(islice(rows, wanted))
+            if len(ids) == _STRETCH:
+                return best, Place(first + _STRETCH)
+            return best, None if is_rest or order == "recency" else Place(_BY_TIME)
+
+        return _page(stretch, start, limit)
+
+    def of_day(self, day: date, lang: str, start: Place, limit: int) -> Page:
+        """Open or closed, by their articles of that day. A merged one's count for its survivor."""
+        reader, zero = self._reader, day_number(day) * DAY_SCORE
+
+        def stretch(first: int, wanted: int) -> Page:
+            scores = reader.scores(
+                reader.keys.by_day, range(zero, zero + DAY_SCORE), first, _STRETCH
+            )
+            counts = {entry.split()[1]: int(score) - zero for entry, score in scores}
+            totals: Counter[str] = Counter()
+            for id, survivor in reader.survivors(counts).items():
+                totals[survivor] += counts[id]
+            rows = self._rows([id for id, _ in totals.most_common()], lang)
+            following = Place(first + _STRETCH) if len(scores) == _STRETCH else None
+            return list(islice(rows, wanted)), following
+
+        return _page(stretch, start, limit)
+
+    def _rows(self, ids: Sequence[str], lang: str) -> Iterator[ClusterRow]:
+        for start in range(0, len(ids), _ROWS_AT_ONCE):
+            for row in self._reader.clusters(ids[start : start + _ROWS_AT_ONCE]):
+                if row.version and (not lang or lang in row.languages):
+                    yield row
+
+    def _broadest(self, candidates: Iterator[ClusterRow], limit: int) -> list[ClusterRow]:
+        """Candidates come by the best that they can do, so the rest cannot beat a full list."""
+        best: dict[str, tuple[float, ClusterRow]] = {}
+        while some := list(islice(candidates, limit)):
+            if len(best) == limit:
+                to_beat = min(score for score, _ in best.values())
+                if not (some := [row for row in some if best_standing(row) > to_beat]):
+                    break
+            for row, coverage in zip(some, self._coverages.of(some), strict=True):
+                best[row.id] = standing(row, coverage.breadth), row
+            best = dict(sorted(best.items(), key=lambda item: -item[1][0])[:limit])
+        return [row for _, row in best.values()]
+
+
+def _page(stretch: Callable[[int, int], Page], start: Place, limit: int) -> Page:
+    """`stretch` gives so many of the best of a stretch, and where the next begins."""
+    rows: dict[str, ClusterRow] = {}
+    for _ in range(_MOST_STRETCHES):
+        end = start.skip + limit - len(rows)
+        best, following = stretch(start.stretch, end + 1)
+        rows |= {row.id: row for row in best[start.skip : end]}
+        if len(best) > end:
+            return [*rows.values()], start._replace(skip=end)
+        if following is None:
+            return [*rows.values()], None
+        start = following
+    return [*rows.values()], start

@@ -1,0 +1,105 @@
+"""What members and stories carry for a desk: languages, own fields, names and breaking."""
+
+import random
+from collections import Counter, defaultdict
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from clustering import Clusterer
+from clustering.engine import Engine
+from clustering.ledger.naming import main_names
+from clustering.model.documents import MAX_EXTRA_BYTES, Document
+from clustering.model.settings import EngineSettings
+from consumer.input.records import Decoder
+from tests.clustering.newsroom import START, Desk, article
+from tests.web.news import turbulent
+
+
+def expected_breaking(members, now):
+    debuts = defaultdict(lambda: now)
+    for one in members:
+        if one.reprint_of is None:
+            debuts[one.source] = min(debuts[one.source], one.published_at)
+    return sum(0.5 ** ((now - time) / timedelta(hours=1)) for time in sorted(debuts.values())[1:])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_breaking_and_languages_follow_from_the_folded_members(seed):
+    chance, settings = random.Random(seed), EngineSettings(window=timedelta(hours=2))
+    records = []
+    for record in turbulent(seed, 500):
+        if isinstance(record, Document):
+            record.lang = chance.choice(["en-GB", "en", "eng", "qaa"])
+            if chance.random() < 0.1:
+                records.append(replace(record, id=f"copy {record.id}", source="copyist"))
+        records.append(record)
+    engine, folded, fastest = Engine(settings), defaultdict(dict), 0
+    for start in range(0, len(records), 7):
+        for event in engine.apply(records[start : start + 7]).events:
+            members = folded[event.cluster_id]
+            for id in event.removed:
+                del members[id]
+            members.update((one.id, one) for one in event.added)
+            assert event.languages == Counter(one.lang for one in members.values())
+            assert event.languages.keys() <= {"en", "qaa"}
+            if event.type in ("created", "updated"):
+                expected = expected_breaking(members.values(), event.time)
+                assert event.breaking == pytest.approx(expected, abs=0.001)
+            fastest = max(fastest, event.breaking)
+        if chance.random() < 0.1:
+            engine = Engine(settings, rows=engine.rows())
+    assert fastest > 3
+
+
+def test_a_member_without_a_language_gets_the_detected_one():
+    text = "Die Fähre fällt heute aus, weil die Besatzung für höhere Löhne streikt."
+    [event] = Desk().feed([Document("a", text, text)]).events
+    assert (event.added[0].lang, event.languages) == ("de", {"de": 1})
+
+
+def test_a_stand_in_date_is_marked():
+    stated, received = Document("a", "Ferry strike", published_at=START), Document("b", "Comet")
+    received.received_at = START
+    events = Desk().feed([stated, received]).events
+    assert {e.added[0].id: e.added[0].undated for e in events} == {"a": False, "b": True}
+
+
+def test_own_fields_reach_members_and_a_change_in_them_is_a_revision():
+    desk, first = Desk(), article("ferry", 0, extra={"image": "a.jpg", "rank": 2**70})
+    assert desk.feed([first]).events[0].added[0].extra == first.extra
+    assert desk.feed([replace(first, extra={"rank": 2**70, "image": "a.jpg"})]).unchanged == 1
+    [event] = desk.feed([replace(first, extra={"image": "b.jpg"})]).events
+    assert event.added[0].extra == {"image": "b.jpg"}
+
+
+@pytest.mark.parametrize(
+    ("extra", "reason"),
+    [
+        ({"note": "x" * MAX_EXTRA_BYTES}, "longer than 2,048 bytes"),
+        ({"note": object()}, "not JSON"),
+        ({"note": [[]] * 60}, "opening brackets"),
+        ({"note": "\ud83d"}, "not valid Unicode"),
+    ],
+)
+def test_own_fields_that_cannot_be_passed_on_are_refused(extra, reason):
+    [(_, given)] = Desk().feed([article("ferry", 0, extra=extra)]).rejected
+    assert reason in given
+
+
+def test_own_fields_are_taken_from_where_records_keep_them():
+    record = b'{"title": "Ferry", "photo": {"url": "a.jpg"}, "extra": {"section": "Sea"}}'
+    document = Decoder({"extra.image": "photo.url"}).from_json(record)
+    assert document.extra == {"section": "Sea", "image": "a.jpg"}
+    assert Decoder().from_json(b'{"id": "a", "title": "Ferry", "extra": 7}').extra is None
+
+    clusterer = Clusterer()
+    clusterer.add([{"title": "Ferry", "page": np.int64(3)}], fields={"extra.page": "page"})
+    assert clusterer.stories()[0].members[0].extra == {"page": 3}
+
+
+def test_a_surname_counts_for_the_whole_name_and_a_stray_name_is_left_out():
+    names = ["Lindqvist|Port Avery", *["Mara Lindqvist|Port Avery", "Lindqvist"] * 2, "Oslo"]
+    assert main_names(names) == {"Mara Lindqvist": 1, "Port Avery": 0}

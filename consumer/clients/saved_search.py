@@ -36,7 +36,9 @@ class SavedSearch:
         """A story's events from its first match on, and then those of what it merges into."""
         kept, followed = [], self._followed
         for event in events:
-            if event.cluster_id in followed or self._matches(event):
+            if event.withdrawn and not event.removed:  # It may name any story's article.
+                kept.append(event)
+            elif event.cluster_id in followed or self._matches(event):
                 kept.append(event)
                 followed.update(filter(None, (event.cluster_id, event.into)))
         return kept

@@ -89,7 +89,8 @@ class Stretch:
         """Those of the stories that have an article in this stretch that truly matches."""
         stories = [row for row in stories if row.version and row.id in self._matches]
         for start in range(0, len(stories), at_once):
-            some, found, checked = stories[start : start + at_once], {}, 0
+            some, checked = stories[start : start + at_once], 0
+            found: dict[str, Found] = {}
             while doubts := [
                 (row, *match)
                 for row in some

@@ -18,6 +18,7 @@ _OPTIONAL_MARKS = ("COMBINING", "HEBREW", "ARABIC", "VARIATION")
 _VARIANTS = {"\u0131": "i", "\u0649": "\u064a", "\u06cc": "\u064a", "\u06a9": "\u0643"}
 _TATWEEL, _ZERO_WIDTH_SPACE = "\u0640", "\u200b"
 _KIND_SHIFT = 24
+_FORM = np.uint32((1 << _KIND_SHIFT) - 1)
 
 _TABLE = np.full(sys.maxunicode + 1, _UNSEEN << _KIND_SHIFT, np.uint32)
 """For each character that has been met, its kind and its plain form."""
@@ -47,9 +48,7 @@ def letters(texts: Iterable[str]) -> Letters:
         entries = _TABLE.take(given)
         silent = np.flatnonzero(entries >> _KIND_SHIFT == _SILENT)
         entries, ends = np.delete(entries, silent), ends - np.searchsorted(silent, ends)
-    return Letters(
-        entries & (1 << _KIND_SHIFT) - 1, (entries >> _KIND_SHIFT).astype(np.uint8), ends
-    )
+    return Letters(entries & _FORM, (entries >> _KIND_SHIFT).astype(np.uint8), ends)
 
 
 def fold_all(texts: Iterable[str]) -> list[str]:
@@ -78,7 +77,7 @@ def _classify(character: str) -> tuple[int, str]:
         return GAP, " "
     if is_unspaced(character):
         return UNSPACED, character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if marks and all(_classify(mark)[0] == _SILENT for mark in marks):
         return _classify(base)
     with suppress(KeyError):  # Unicode does not take a stroke, as in Łódź, for an accent.

@@ -12,7 +12,7 @@ five bits each, the article's place on the shelf, and whether the word is in the
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ SHELF = 1 << _PLACE_BITS
 BUCKETS = 1 << 64 - _BUCKET_SHIFT
 
 _WORD, _LABEL = np.dtype("<u8"), np.dtype("<u2")
+_HEAD = np.uint64((1 << 64) - (1 << _BUCKET_SHIFT - _HASH_BITS))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 Codes = NDArray[np.uint64]
@@ -63,7 +64,7 @@ class Probe(NamedTuple):
     def hits(self, shelves: Sequence[int], values: Sequence[bytes | None]) -> Hits:
         """`values` are those of `fields(shelves)`."""
         kind, held = _LABEL if self.code is None else _WORD, [value or b"" for value in values]
-        postings = np.frombuffer(b"".join(held), kind)
+        postings: NDArray[Any] = np.frombuffer(b"".join(held), kind)
         ends = np.cumsum([len(value) // kind.itemsize for value in held])
         if self.code is None:
             places, is_whole = np.arange(len(postings)), np.ones(len(postings), np.bool_)
@@ -157,9 +158,10 @@ def _codes(
     hashes, known = np.zeros(len(starts), np.uint64), np.minimum(ends - starts, heads)
     for n in range(SHORTEST_PREFIX):
         hashes = (hashes + text.codes.take(starts + n, mode="clip") * (n < known)) * _MIXER
-    tails, starts = np.zeros(len(starts), np.uint32), starts + heads
+    tails: NDArray[Any] = np.zeros(len(starts), np.uint32)
+    starts = starts + heads
     for n in range(_LETTERS):  # No two of a to z are alike in five bits, and none is like an end.
         letter = text.codes.take(starts + n, mode="clip") % 31 + 1
         tails = tails << _LETTER_BITS | letter * (starts + n < ends)
-    tail_end = _BUCKET_SHIFT - _HASH_BITS
-    return hashes >> tail_end << tail_end | tails.astype(np.uint64) << _CODE_SHIFT
+    codes: Codes = hashes & _HEAD | tails.astype(np.uint64) << np.uint64(_CODE_SHIFT)
+    return codes

@@ -61,3 +61,15 @@ def test_the_table_shows_open_stories_as_text(starwire, brokers, name, events, p
     assert "Long over" not in result.out
     assert (result.status, result.err.count("not a cluster event")) == (3, 1)
     assert starwire(*watch, "--since", "0").out == ""
+
+
+def test_a_search_holds_it_to_the_stories_that_match(starwire, brokers, name, events, publish):
+    publish(events)
+    watch = ("watch", "--brokers", brokers, "--output-topic", name, "--no-follow", "--search")
+    story = events[0]["cluster_id"]
+    expected = [event for event in events if event["cluster_id"] == story]
+    wait_until(lambda: len(starwire(*watch[:-1]).lines) == len(events), "the commit")
+    for search in ("cargo SHIP kestrel", "http://localhost:9464/#stream=news&q=cargo+ship+kestrel"):
+        assert starwire(*watch, search).lines == expected
+    assert starwire(*watch, "http://localhost/api/streams/sport/feed?q=cargo").lines == []
+    assert starwire(*watch, "***").status == 2

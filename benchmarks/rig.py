@@ -28,6 +28,12 @@ def articles(name):
     return msgspec.convert(records, list[Document])
 
 
+@cache
+def dated(name):
+    with gzip.open(data(f"{name}.jsonl.gz")) as lines:
+        return msgspec.json.Decoder(Document).decode_lines(lines.read())
+
+
 def labelled(name, keep=lambda record: True):
     """A file's labelled documents, and their labels."""
     with gzip.open(data(f"{name}.jsonl.gz")) as lines:

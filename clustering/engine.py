@@ -25,7 +25,7 @@ from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
 from clustering.native.kernel import Ints
 from clustering.stories.pairing import cover_and_grouping
-from clustering.text.analyser import Bags
+from clustering.text.bags import Bags
 
 __all__ = ["Engine", "Sizes", "Update", "warm_up"]
 
@@ -57,9 +57,7 @@ class Engine:
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows, self._recipe.describing)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
-        self._adopt(
-            Corpus.restored(self._recipe, self._dimensions, filter(None, rows.vertices.values()))
-        )
+        self._adopt(Corpus.restored(self._recipe, self._dimensions, rows))
 
     @collector_paused()
     def apply(self, records: Sequence[Record], now: int | None = None, idle: int = 0) -> Update:
@@ -234,6 +232,7 @@ class Engine:
         articles, clusters = self._ledger.rows(changed=changed)
         vertices = self._corpus.rows(changed=changed)
         learned = self._reader.dossiers.rows(changed=changed)
+        learned |= self._corpus.learned(changed=changed)
         return Rows(self._progress, articles, vertices, clusters, learned)
 
 

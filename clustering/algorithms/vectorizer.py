@@ -13,7 +13,7 @@ from clustering.model.rows import ArticleRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.native.lists import KEY, VALUE
 from clustering.native.numbering import Numbering
-from clustering.text.analyser import HASH, SPELLING
+from clustering.text.bags import HASH, SPELLING
 from clustering.text.weights import Scales, weigh
 
 
@@ -30,7 +30,7 @@ class Vectorizer:
         """A unit row for each document, or an empty one. Columns differ from call to call."""
         whole = self._recipe.suspecting._replace(articles=len(documents))
         reader = Proofreader(self._settings, self._recipe._replace(suspecting=whole), Rows())
-        bounds, bags, spellings = reader.read(documents, articles, 0)[0]
+        bounds, bags, spellings, _ = reader.read(documents, articles, 0)[0]
         terms, firsts = Numbering().number(bags[:, HASH].astype(np.int64))
         self.words = spellings[bags[firsts, SPELLING]].tolist()
         frequency = np.bincount(terms).astype(np.int32)

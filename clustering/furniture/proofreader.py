@@ -1,6 +1,7 @@
 """Reads a stream's articles without their furniture, and again once more of it is known."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,7 +15,8 @@ from clustering.model.recipe import Recipe
 from clustering.model.rows import ArticleRow, Rows, VertexRow
 from clustering.model.settings import EngineSettings
 from clustering.native.kernel import Longs
-from clustering.text.analyser import HASH, Analyser, Bags
+from clustering.text.analyser import Analyser
+from clustering.text.bags import HASH, Bags
 from clustering.text.languages import published_code
 from clustering.text.lexicon import stand_in
 from clustering.text.scanner import Scan
@@ -74,7 +76,10 @@ class Proofreader:
         document = Document(article.id, title, lang=recall.language)
         titled = self.read_again([document]).terms[:, HASH]
         is_kept = ~is_furniture & ~np.isin(hashes, titled)
-        words = vertex.words.split()
+        # The lowest bit of a term's traits marks a name.
+        names = [traits & 1 for traits in vertex.traits[::2]]
+        spelt = zip(vertex.words.split(), chain(names, repeat(0)), strict=False)
+        words = [word.capitalize() if is_name else word for word, is_name in spelt]
         spellings = words + list(map(stand_in, hashes[len(words) :].tolist()))
         document.text = " ".join(spellings[place] for place in np.flatnonzero(is_kept))
         if vertex.embedding and taint < _SPOILT:

@@ -1,6 +1,6 @@
 """The live vertices: their vectors, the index over them, and the graph between them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +9,21 @@ from numpy.typing import NDArray
 from clustering.graph import graph
 from clustering.graph.graph import Graph
 from clustering.matching import index
-from clustering.matching.index import Index
-from clustering.matching.join import Arrivals, join
-from clustering.matching.summaries import Summaries, summarise
+from clustering.matching.background import Background
+from clustering.matching.index import SIGNATURE, Index
+from clustering.matching.join import Arrivals, Trace, join
+from clustering.matching.scorer import shipped
+from clustering.matching.summaries import WORDS, Summaries, summarise
 from clustering.matching.vertices import Vertices, inherited, spare
 from clustering.model.recipe import Describing, Recipe
-from clustering.model.rows import VertexRow
+from clustering.model.rows import Rows, VertexRow
 from clustering.native import lists
 from clustering.native.kernel import Ints, Longs, grown
-from clustering.native.lists import KEY, Lists
+from clustering.native.lists import KEY, VALUE, Lists
 from clustering.native.numbering import Numbering
 from clustering.native.roster import Roster, enrol_all
-from clustering.text.analyser import HASH, Bags
+from clustering.text.bags import HASH, SPELLING, Bags
+from clustering.text.proper_names import spelled
 from clustering.text.signatures import norms, signatures
 from clustering.text.weights import Scales
 
@@ -46,31 +49,35 @@ class Corpus:
     vertices are exported into a new corpus.
     """
 
-    def __init__(self, recipe: Recipe, dimensions: int) -> None:
+    def __init__(self, recipe: Recipe, dimensions: int, background: Background) -> None:
         self.graph = Graph.empty()
-        self.index = Index.empty(dimensions)
+        self.index = Index.empty(dimensions, background)
+        self.scorer, self.trace = shipped(), Trace.of(1, recipe.matching)
+        self._has_learned = False  # Whether this batch has changed the background.
         self._words: list[str] = []
+        self._names: list[str] = []
         self.live = 0
         self._recipe = recipe
         self._changed = Roster.empty()  # The vertices whose rows this batch has changed.
         self._stored = 0  # The vertices from before this batch.
         self._rules, self._scales = recipe.matching, Scales.of(recipe.weighting)
-        self._counted = 0  # The live vertices that are no echoes.
+        self._roundups = recipe.roundups
         self._serials: Longs = np.zeros(0, np.int64)
         self._chosen = Lists.empty()  # For each vertex, its edges as its row has them.
         self._terms = Numbering()
         self._hashes: Ints = np.zeros(0, np.int32)
 
     @staticmethod
-    def restored(recipe: Recipe, dimensions: int, rows: Iterable[VertexRow]) -> "Corpus":
-        corpus = Corpus(recipe, dimensions)
-        for chunk in _in_chunks(sorted(rows, key=lambda row: row.serial)):
+    def restored(recipe: Recipe, dimensions: int, rows: Rows) -> "Corpus":
+        corpus = Corpus(recipe, dimensions, Background.of(rows.learned))
+        stored = sorted(filter(None, rows.vertices.values()), key=lambda row: row.serial)
+        for chunk in _in_chunks(stored):
             corpus._load(Vertices.of(chunk))
         return corpus
 
     def renumbered(self, dimensions: int) -> "Corpus":
         """The live vertices in a new corpus. This one is used up, so that two are never held."""
-        alive, corpus = self._alive(), Corpus(self._recipe, dimensions)
+        alive, corpus = self._alive(), Corpus(self._recipe, dimensions, self.index.background)
         is_resized = len(self.index.gist) != dimensions
         self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
         self.index = self.index._replace(postings=Lists.empty())
@@ -90,6 +97,7 @@ class Corpus:
 
     def start_batch(self) -> None:
         self._changed.drain()
+        self._has_learned = False
         self._stored = len(self._words)
 
     def add(
@@ -100,11 +108,21 @@ class Corpus:
         marks = self._number(hashes.ravel()).reshape(hashes.shape)
         self._make_room(first + len(serials), len(terms) + marks.size)
         new = Arrivals(bags.bounds, bags.terms, terms, times, embeddings, norms(embeddings), marks)
-        vertices, spellings, edges = join(
-            self.index, self.graph, new, first, self._counted, self._scales, self._rules
+        vertices, heaviest, edges = join(
+            self.index,
+            self.graph,
+            new,
+            first,
+            self.trace,
+            self.scorer,
+            self._scales,
+            self._rules,
+            self._roundups,
         )
-        self._enrol(serials, [" ".join(words).rstrip() for words in bags.words[spellings].tolist()])
+        names = spelled(bags, heaviest) if self._rules.for_news else [""] * len(heaviest)
+        self._enrol(serials, _keywords(bags, heaviest[:, :WORDS]), names)
         later, earlier, weights = edges.T
+        enrol_all(self._changed, earlier[self.graph.roundup[earlier]])
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
         bounds = np.searchsorted(later, np.arange(first, len(self._words) + 1))
         self._remember_edges(first, bounds, chosen.astype(np.int32))
@@ -131,9 +149,10 @@ class Corpus:
 
     def remove(self, vertices: Ints) -> Ints:
         """Returns their surviving neighbours."""
+        if self._rules.for_news:
+            self._learn_before(vertices)
         self.live -= len(vertices)
         enrol_all(self._changed, vertices)
-        self._counted -= int(np.count_nonzero(~self.index.echo[vertices]))
         index.unpost(self.index, vertices)
         return graph.remove(self.graph, vertices)
 
@@ -155,6 +174,9 @@ class Corpus:
     def row(self, serial: int) -> VertexRow:
         return self._export(np.searchsorted(self.serials, [serial]).astype(np.int32)).rows()[0]
 
+    def learned(self, *, changed: bool) -> dict[str, bytes | None]:
+        return self.index.background.rows() if self._has_learned or not changed else {}
+
     def _alive(self) -> Ints:
         return np.flatnonzero(self.graph.alive).astype(np.int32)
 
@@ -170,6 +192,8 @@ class Corpus:
             self.index.embeddings[vertices],
             self.graph.roundup[vertices],
             self.index.echo[vertices],
+            self.index.traits[vertices],
+            [self._names[vertex] for vertex in vertices.tolist()],
         )
 
     def _load(self, vertices: Vertices) -> None:
@@ -177,7 +201,7 @@ class Corpus:
         first = len(self._words)
         added = np.arange(first, first + len(vertices.serials), dtype=np.int32)
         self._make_room(first + len(added), 0)
-        self._enrol(vertices.serials, vertices.words)
+        self._enrol(vertices.serials, vertices.words, vertices.names)
         self._post(added, vertices)
 
         bounds, chosen = vertices.edges
@@ -196,14 +220,17 @@ class Corpus:
         known = self.index
         known.times[numbers], self.graph.roundup[numbers] = vertices.times, vertices.roundup
         known.echo[numbers], known.norms[numbers] = vertices.echo, 1
+        known.traits[numbers] = vertices.traits
         if vertices.embeddings.shape[1] == len(known.gist):
             known.embeddings[numbers], known.norms[numbers] = (
                 vertices.embeddings,
                 norms(vertices.embeddings),
             )
         index.post_all(known, numbers, bounds, terms)
-        for number, words in zip(numbers.tolist(), vertices.words, strict=True):
-            self._words[number] = words
+        for number, words, names in zip(
+            numbers.tolist(), vertices.words, vertices.names, strict=True
+        ):
+            self._words[number], self._names[number] = words, names
 
     def _spares(self, reprints: Ints) -> dict[int, bytes]:
         if not len(reprints):
@@ -211,6 +238,15 @@ class Corpus:
         rows = self._export(reprints).rows()
         lists.clear_all(self.index.vectors, reprints)
         return {row.serial: spare(row) for row in rows}
+
+    def _learn_before(self, leaving: Ints) -> None:
+        background, serials = self.index.background, self.serials
+        if len(due := background.due(self.graph.alive[: len(serials)], serials, leaving)):
+            sample = background.sample(due[~self.index.echo[due]])
+            _, terms = lists.flatten(self.index.vectors, sample)
+            hashes = self._hashes[terms[terms[:, VALUE] != SIGNATURE, KEY]]
+            background.add(hashes, len(sample), int(serials[due[-1]]), self.live)
+            self._has_learned = True
 
     def _number(self, hashes: Ints | Longs) -> Ints:
         numbers, firsts = self._terms.number(hashes.astype(np.int64))
@@ -224,9 +260,10 @@ class Corpus:
         self._changed = self._changed.with_room(vertices)
         self._serials = grown(self._serials, vertices)
 
-    def _enrol(self, serials: Sequence[int], words: list[str]) -> None:
+    def _enrol(self, serials: Sequence[int], words: list[str], names: list[str]) -> None:
         first = len(self._words)
         self._words += words
+        self._names += names
         self._serials[first : len(self._words)] = serials
 
     def _remember_edges(self, first: int, bounds: Longs, chosen: Ints) -> None:
@@ -235,7 +272,6 @@ class Corpus:
 
     def _insert(self, added: Ints, edges: Ints) -> Ints:
         self.live += len(added)
-        self._counted += int(np.count_nonzero(~self.index.echo[added]))
         enrol_all(self._changed, added)
         self.graph = self.graph.with_room(len(self._words), len(edges))
         return graph.insert(self.graph, added, edges)
@@ -243,3 +279,9 @@ class Corpus:
 
 def _in_chunks(vertices: Sequence[Any] | Ints) -> Iterator[Any]:
     return (vertices[start : start + _CHUNK] for start in range(0, len(vertices), _CHUNK))
+
+
+def _keywords(bags: Bags, rows: Ints) -> list[str]:
+    spellings = np.zeros_like(rows)
+    spellings[rows >= 0] = bags.terms[rows[rows >= 0], SPELLING]
+    return [" ".join(words).rstrip() for words in bags.words[spellings].tolist()]

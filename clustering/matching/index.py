@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.graph.graph import Graph
+from clustering.matching.background import Background
+from clustering.matching.scorer import UNITS, Weights
+from clustering.matching.traits import TRAITS, Traits, vote_of
 from clustering.model.recipe import Matching
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native import lists
@@ -22,7 +26,7 @@ from clustering.native.kernel import (
     wide,
 )
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
-from clustering.text.analyser import MAX_TERMS
+from clustering.text.bags import MAX_TERMS
 from clustering.text.weights import TERM_SCALE
 
 if TYPE_CHECKING:
@@ -50,6 +54,15 @@ class Scratch(NamedTuple):
     """By vertex: its product with that document so far."""
     gained: Ints
     """By vertex: the edges that are chosen but not yet in the graph."""
+    latest: Ints
+    """By vertex: the far end of the latest such edge, plus one."""
+    witnessing: Flags
+    """By vertex: whether one of them is to a roundup, which then needs it to stay in a story."""
+    ranks: Bytes
+    """By place in that document, from 1: the rank of the term's weight, from 1."""
+    units: Weights
+    opening: Ints
+    """The scorer's units, and places by another's places. Neither need be zero."""
     held: Bytes
     """By place in that document, from 1: whether another has the term."""
 
@@ -59,13 +72,18 @@ class Scratch(NamedTuple):
             query=np.zeros(0, np.int32),
             tallies=np.zeros(0, np.int64),
             gained=np.zeros(0, np.int32),
+            latest=np.zeros(0, np.int32),
+            witnessing=np.zeros(0, np.bool_),
+            ranks=np.zeros(MAX_TERMS + 1, np.uint8),
+            units=np.zeros(UNITS, np.float32),
+            opening=np.zeros(TRAITS, np.int32),
             held=np.zeros(MAX_TERMS + 1, np.uint8),
         )
 
     def with_room(self, vertices: int, terms: int) -> "Scratch":
         return self._replace(
             **grown_fields(self, terms, "query"),
-            **grown_fields(self, vertices, "tallies", "gained"),
+            **grown_fields(self, vertices, "tallies", "gained", "latest", "witnessing"),
         )
 
 
@@ -76,6 +94,12 @@ class Index(NamedTuple):
     """For each term, the (vertex, weight) pairs that have weight, in order."""
     frequency: Ints
     """For each term, the vertices that hold it, echoes aside."""
+    counted: Longs
+    """Its one element is the number of vertices, echoes aside."""
+    name_votes: Ints
+    """For each term, the vertices that weigh it and write it as a name, less those that do not."""
+    background: Background
+    traits: Traits
     times: Longs
     echo: Flags
     norms: Floats
@@ -85,11 +109,15 @@ class Index(NamedTuple):
     scratch: Scratch
 
     @staticmethod
-    def empty(dimensions: int = 0) -> "Index":
+    def empty(dimensions: int = 0, background: Background | None = None) -> "Index":
         return Index(
             vectors=Lists.empty(),
             postings=Lists.empty(),
             frequency=np.zeros(0, np.int32),
+            counted=np.zeros(1, np.int64),
+            name_votes=np.zeros(0, np.int32),
+            background=background or Background.of({}),
+            traits=np.zeros((0, TRAITS), np.uint16),
             times=np.zeros(0, np.int64),
             echo=np.zeros(0, np.bool_),
             norms=np.zeros(0, np.float64),
@@ -104,16 +132,16 @@ class Index(NamedTuple):
             vectors=self.vectors.with_room(vertices, pairs),
             postings=self.postings.with_room(terms, pairs),
             scratch=self.scratch.with_room(vertices, terms),
-            **grown_fields(self, terms, "frequency"),
-            **grown_fields(self, vertices, "times", "echo", "norms", "embeddings"),
+            **grown_fields(self, terms, "frequency", "name_votes"),
+            **grown_fields(self, vertices, "traits", "times", "echo", "norms", "embeddings"),
         )
 
 
 @lean
 def post(index: Index, vertex: int, vector: Ints) -> None:
-    """Add a vertex. Its echo mark and its embedding must be set."""
-    _add_to_gist(index, vertex, 1)
+    """Add a vertex. Its traits, echo mark and embedding must be set."""
     lists.assign(index.vectors, vertex, vector)
+    _add_to_sums(index, vertex, 1)
     postings, frequency = index.postings, index.frequency
     for i in range(len(vector)):
         term, weight = vector[i, KEY], vector[i, VALUE]
@@ -137,12 +165,21 @@ def unpost(index: Index, vertices: Ints) -> None:
             frequency[vector[i, KEY]] -= not index.echo[vertex]
             if vector[i, VALUE]:
                 lists.discard(postings, vector[i, KEY], vertex)
+        _add_to_sums(index, vertex, -1)
         lists.clear(index.vectors, vertex)
-        _add_to_gist(index, vertex, -1)
 
 
 @inline
-def _add_to_gist(index: Index, vertex: int, sign: int) -> None:
+def has_room(index: Index, graph: Graph, vertex: int, rules: Matching) -> bool:
+    return bool(lists.length_of(graph.edges, vertex) + index.scratch.gained[vertex] < rules.degree)
+
+
+@inline
+def _add_to_sums(index: Index, vertex: int, sign: int) -> None:
+    index.counted[0] += sign * (not index.echo[vertex])
+    weighted = pairs_of(index.vectors, vertex)[:TRAITS]
+    for rank in range(len(weighted)):
+        index.name_votes[weighted[rank, KEY]] += sign * vote_of(index.traits[vertex, rank])
     if len(index.gist) and not index.echo[vertex]:
         scale = sign * UNIT / index.norms[vertex]
         for i in range(len(index.gist)):
@@ -150,13 +187,12 @@ def _add_to_gist(index: Index, vertex: int, sign: int) -> None:
 
 
 @lean
-def search(index: Index, vector: Ints, rules: Matching, found: Longs, shared: Longs) -> int:
+def search(index: Index, vector: Ints, rules: Matching, found: Longs) -> int:
     """Fill `found` with `score << 32 | vertex` for each vertex that scores faintly or more.
 
     Only each term's last `reach` vertices are met, and none of a term that is both light and
-    common, so a score may fall short of the true product. `shared` gets a bit for each of the
-    vector's first 32 terms that the vertex was met on. Returns the number found. Both arrays must
-    be longer than the index.
+    common, so a score may fall short of the true product. Returns the number found. The array
+    must be longer than the index.
     """
     tallies, postings = index.scratch.tallies, index.postings
     floor = int(rules.faint * rules.beta * SCORE_SCALE)
@@ -170,21 +206,21 @@ def search(index: Index, vector: Ints, rules: Matching, found: Longs, shared: Lo
         sought = _sought(postings, vector, rank, rules)
         if not sought:
             continue
-        weight, bit = _posted(vector[rank, VALUE]) << 32, (1 << min(rank, 32)) & LOW
+        weight = _posted(vector[rank, VALUE])
         holders = pairs_of(postings, vector[rank, KEY])[-sought:]
         for i in range(len(holders)):
             vertex = np.uint32(holders[i, KEY])
             tally = tallies[vertex]
             found[np.uint64(met)] = vertex
             met += tally == 0
-            tallies[vertex] = tally + weight * holders[i, VALUE] + bit
+            tallies[vertex] = tally + weight * holders[i, VALUE]
     count = 0
     for i in range(met):
         vertex = np.uint32(found[i])
         tally = tallies[vertex]
         tallies[vertex] = 0
-        found[np.uint64(count)], shared[np.uint64(count)] = tally & ~LOW | vertex, tally & LOW
-        count += tally >> 32 >= floor
+        found[np.uint64(count)] = tally << 32 | vertex
+        count += tally >= floor
     return count
 
 
@@ -234,12 +270,12 @@ def similarity_edges(vectors: "csr_array", beta: float) -> Ints:
 
 @kernel
 def _all_edges(index: Index, bounds: Longs, pairs: Ints, rules: Matching) -> Ints:
-    found, shared = np.empty(len(bounds), np.int64), np.empty(len(bounds), np.int64)
+    found = np.empty(len(bounds), np.int64)
     edges = np.empty((0, 3), np.int32)
     count = 0
     for vertex in range(len(bounds) - 1):
         vector = pairs[bounds[vertex] : bounds[vertex + 1]]
-        similar = search(index, vector, rules, found, shared)
+        similar = search(index, vector, rules, found)
         edges = with_edges(edges, wide(count), vertex, found[:similar])
         count += similar
         post(index, vertex, vector)

@@ -6,35 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustering.graph.graph import Graph
-from clustering.matching.index import LOW, SCORE_SCALE, SIGNATURE, Index, post, search, with_edges
-from clustering.matching.passages import ceiling
-from clustering.matching.roundups import strands
-from clustering.matching.similarity import (
-    baseline,
-    decay,
-    jaccard,
-    likeness,
-    spread,
-    term_cosine,
-    wipe,
+from clustering.matching.comparison import FEATURES, JACCARD, Evidence
+from clustering.matching.index import (
+    LOW,
+    SCORE_SCALE,
+    SIGNATURE,
+    Index,
+    has_room,
+    post,
+    search,
+    with_edges,
 )
-from clustering.model.recipe import Matching
-from clustering.native.kernel import (
-    Floats,
-    Ints,
-    Longs,
-    keep_largest,
-    kernel,
-    lean,
-    rank_largest,
-    wide,
-)
-from clustering.native.lists import KEY, VALUE, assign, expect, length_of, pairs_of
-from clustering.text.analyser import SPELLING
-from clustering.text.weights import Scales, weigh
-
-WORDS = 10
-"""So many of a vertex's terms keep their spelling, to serve as keywords."""
+from clustering.matching.parts import divide
+from clustering.matching.query import Query, query_of, spread, wipe
+from clustering.matching.roundups import as_later_witness, earlier_witnesses, has_witness
+from clustering.matching.scorer import Scorer
+from clustering.matching.similarity import NO_EMBEDDING, Shortlist, names_conflict, shortlisted
+from clustering.matching.traits import TRAITS
+from clustering.model.recipe import Matching, Roundups
+from clustering.native.kernel import Floats, Ints, Longs, keep_largest, kernel, lean, wide
+from clustering.native.lists import KEY, VALUE, assign
+from clustering.text.weights import Scales
 
 
 class Arrivals(NamedTuple):
@@ -50,129 +42,170 @@ class Arrivals(NamedTuple):
     signatures: Ints
 
 
+class Trace(NamedTuple):
+    """The latest documents' shortlists. One is enough, except to fit the scorer."""
+
+    others: Ints
+    evidence: Evidence
+
+    @staticmethod
+    def of(documents: int, rules: Matching) -> "Trace":
+        shape = (documents, rules.shortlist + 1)
+        return Trace(np.full(shape, -1, np.int32), np.zeros((*shape, FEATURES), np.float32))
+
+
 @kernel
 def join(
     index: Index,
     graph: Graph,
     new: Arrivals,
     first: int,
-    counted: int,
+    trace: Trace,
+    scorer: Scorer,
     scales: Scales,
     rules: Matching,
+    roundups: Roundups,
 ) -> tuple[Ints, Ints, Ints]:
     """Add the documents to the index, as vertices `first` and up. A reprint is left unposted.
 
-    Returns each document's vertex, which for a reprint is its original's; the spellings of each
-    document's heaviest terms; and the new edges. The result does not depend on how documents are
-    batched. Of equally similar vertices, the later wins.
+    Returns each document's vertex, which for a reprint is its original's; the rows in the bags of
+    each document's heaviest terms; and the new edges. Of equally similar vertices, the later
+    wins. Earlier vertices may be marked as roundups.
     """
     documents = len(new.times)
     vertices = np.empty(documents, np.int32)
-    spellings = np.zeros((documents, WORDS), np.int32)
+    heaviest = np.full((documents, TRAITS), -1, np.int32)
     edges = np.empty((0, 3), np.int32)
-    found, shared = np.empty(first + documents, np.int64), np.empty(first + documents, np.int64)
+    keys = np.empty(first + documents, np.int64)
+    spare = Shortlist(np.empty_like(keys), np.empty_like(trace.evidence[0]))
     edge_count = wide(0)
     for document in range(documents):
         vertex = first + document
         start, end = new.bounds[document], new.bounds[document + 1]
-        bag, terms = new.bags[start:end], new.terms[start:end]
-        vector, places = weigh(bag, terms, index.frequency, counted, scales)
-        vector = _signed(vector, new.signatures[document])
-        index.times[vertex], graph.roundup[vertex] = new.times[document], False
+        query = query_of(
+            index, new.bags[start:end], new.terms[start:end], new.times[document], scales, rules
+        )
+        query = _signed(query, new.signatures[document])
+        index.times[vertex], graph.roundup[vertex] = query.time, False
         index.echo[vertex], index.norms[vertex] = False, new.norms[document]
         for i in range(new.embeddings.shape[1]):
             index.embeddings[vertex, i] = new.embeddings[document, i]
 
-        count = search(index, vector, rules, found, shared)
-        chosen, vertices[document] = found[:count], vertex
-        if rules.for_news and count:
-            spread(index.scratch.query, terms, vector)
-            shortlist = chosen.copy()
-            shortlist = shortlist[: _shorten(index, vertex, bag, shortlist, counted, rules)]
-            original, repeated = _original(index, len(bag), shortlist, rules)
-            chosen = strands(index, graph.roundup, bag, shortlist, chosen, shared, rules)
+        vertices[document] = vertex
+        if not rules.for_news:
+            chosen = keys[: search(index, query.vector, rules, keys)]
+        else:
+            bounds = divide(index, query, scales, roundups)
+            spread(index.scratch, query)
+            room = Shortlist(keys, trace.evidence[document % len(trace.others)])
+            own = vertex if len(index.gist) else NO_EMBEDDING
+            count = shortlisted(index, query, own, room, scorer, rules)
+            for i in range(count):
+                trace.others[document % len(trace.others), i] = keys[i] & LOW
+            chosen = keys[:0]
+            if len(bounds) > 2 and has_witness(index, query, bounds, keys[:count], roundups):
+                chosen = earlier_witnesses(
+                    index, graph, query, bounds, spare, scorer, scales, rules, roundups
+                )
             graph.roundup[vertex] = len(chosen) > 1
+            original, repeated = _original(room, count, rules)
             if repeated >= rules.reprint and graph.roundup[original] >= graph.roundup[vertex]:
                 vertices[document] = original
             elif not graph.roundup[vertex]:
-                chosen = _closest(index, graph, vertex, shortlist, rules)
-            is_telling = len(bag) >= rules.echo_terms or len(chosen) == rules.edges
+                chosen = keys[: _closest(index, graph, query, room, count, scorer, rules, roundups)]
+            is_telling = end - start >= rules.echo_terms or len(chosen) == rules.edges
             index.echo[vertex] = repeated >= rules.echo and is_telling
-            wipe(index.scratch.query, terms)
-        for rank, place in enumerate(places[:WORDS]):
-            spellings[document, rank] = bag[place, SPELLING]
+            wipe(index.scratch, query)
+        for rank, place in enumerate(query.places[:TRAITS]):
+            heaviest[document, rank] = start + place
+        for rank in range(TRAITS):
+            index.traits[vertex, rank] = query.traits[rank]
         if vertices[document] != vertex:
-            assign(index.vectors, vertex, vector)
+            assign(index.vectors, vertex, query.vector)
             continue
 
+        _note_edges(index, graph, vertex, chosen)
         edges = with_edges(edges, edge_count, vertex, chosen)
         edge_count += len(chosen)
-        post(index, vertex, vector)
-        counted += not index.echo[vertex]
+        post(index, vertex, query.vector)
     for i in range(edge_count):
-        index.scratch.gained[edges[i, 0]] = index.scratch.gained[edges[i, 1]] = 0
-    return vertices, spellings, edges[:edge_count]
+        for end in (edges[i, 0], edges[i, 1]):
+            index.scratch.gained[end] = index.scratch.latest[end] = 0
+            index.scratch.witnessing[end] = False
+    return vertices, heaviest, edges[:edge_count]
 
 
 @kernel
-def _signed(vector: Ints, signatures: Ints) -> Ints:
+def _signed(query: Query, signatures: Ints) -> Query:
+    vector = query.vector
     if not len(signatures):
-        return vector
+        return query
     signed = np.empty((len(vector) + len(signatures), 2), np.int32)
     for i in range(len(vector)):
         signed[i, KEY], signed[i, VALUE] = vector[i, KEY], vector[i, VALUE]
     for i, signature in enumerate(signatures):
         signed[len(vector) + i, KEY], signed[len(vector) + i, VALUE] = signature, SIGNATURE
-    return signed
+    return Query(
+        query.bag, query.terms, signed, query.places, query.traits, query.bursts, query.time
+    )
 
 
 @lean
-def _shorten(
-    index: Index, vertex: int, bag: Ints, found: Longs, counted: int, rules: Matching
-) -> int:
-    """Rank the best vertices found by their true likeness, at the front. Returns how many."""
-    count = keep_largest(found, rules.shortlist)
-    for key in found[:count]:
-        expect(index.vectors, key & LOW, 0, rules.terms)
-    usual = baseline(index, vertex, counted)
-    for i, key in enumerate(found[:count]):
-        other = key & LOW
-        cosine = term_cosine(index, other, rules)
-        if cosine > rules.negligible:
-            cosine = min(cosine, ceiling(index, bag, other, rules))
-        found[i] = (
-            int(likeness(index, vertex, other, cosine, usual, rules) * SCORE_SCALE) << 32 | other
-        )
-    return rank_largest(found[:count], count)
+def _original(room: Shortlist, count: int, rules: Matching) -> tuple[int, float]:
+    """The vertex whose terms the query repeats most, and the share that both have.
 
-
-@lean
-def _original(index: Index, terms: int, shortlist: Longs, rules: Matching) -> tuple[int, float]:
-    """The vertex whose terms the spread one repeats most, and the share that both have."""
+    One wording with other names in it is a template, and no copy.
+    """
     original, repeated = 0, 0.0
-    for key in shortlist[: rules.reprint_suspects]:
-        if key >> 32 < SCORE_SCALE // 5 or repeated >= rules.reprint:
-            break
-        share = jaccard(index.scratch.query, terms, pairs_of(index.vectors, key & LOW))
-        if share > repeated:
-            original, repeated = key & LOW, share
+    for i in range(count):
+        evidence, other = room.evidence[i], room.keys[i] & LOW
+        is_closer = (float(evidence[JACCARD]), other) > (repeated, original)
+        if is_closer and not names_conflict(evidence, rules):
+            original, repeated = other, float(evidence[JACCARD])
     return original, repeated
 
 
-@kernel
-def _closest(index: Index, graph: Graph, vertex: int, shortlist: Longs, rules: Matching) -> Longs:
-    """Those of the shortlist that become neighbours, counting them in `gained`."""
-    gained, times = index.scratch.gained, index.times
-    count = 0
-    for key in shortlist:
+@lean
+def _closest(
+    index: Index,
+    graph: Graph,
+    query: Query,
+    room: Shortlist,
+    count: int,
+    scorer: Scorer,
+    rules: Matching,
+    roundups: Roundups,
+) -> int:
+    """Move to the front those of the shortlist that become neighbours, and return how many.
+
+    One whose other parts have their witnesses is marked as a roundup.
+    """
+    keys, kept = room.keys, 0
+    for key in keys[:count]:
         other = key & LOW
-        score = int((key >> 32) * decay(times[vertex], times[other], rules))
-        has_room = length_of(graph.edges, other) + gained[other] < rules.degree
-        if score >= rules.beta * SCORE_SCALE and has_room and not graph.roundup[other]:
-            shortlist[count] = score << 32 | other
-            count += 1
-    closest = shortlist[: keep_largest(shortlist[:count], rules.edges)]
-    for key in closest:
+        if not has_room(index, graph, other, rules):
+            continue
+        score = as_later_witness(index, graph, query, other, room, scorer, rules, roundups)
+        if score:
+            keys[kept] = (SCORE_SCALE + int(score * SCORE_SCALE) - 1) << 32 | other
+        elif key >> 32 >= rules.beta * SCORE_SCALE and not graph.roundup[other]:
+            keys[kept] = key
+        else:
+            continue
+        kept += 1
+    kept = keep_largest(keys[:kept], rules.edges)
+    for i in range(kept):
+        keys[i] -= (keys[i] >> 32 > SCORE_SCALE) * SCORE_SCALE << 32
+    return kept
+
+
+@lean
+def _note_edges(index: Index, graph: Graph, vertex: int, chosen: Longs) -> None:
+    """Count edges in the scratch, until they are in the graph."""
+    gained, latest, closest = index.scratch.gained, index.scratch.latest, -1
+    for key in chosen:
+        index.scratch.witnessing[key & LOW] |= graph.roundup[vertex]
+        index.scratch.witnessing[vertex] |= graph.roundup[key & LOW]
         gained[key & LOW] += 1
-    gained[vertex] = len(closest)
-    return closest
+        latest[key & LOW], closest = vertex + 1, max(closest, key)
+    gained[vertex], latest[vertex] = len(chosen), (closest & LOW) + 1 if len(chosen) else 0

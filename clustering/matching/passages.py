@@ -7,11 +7,11 @@ is about, so a run that opens the document, or that its title draws on, is the s
 import numpy as np
 
 from clustering.matching.index import SCORE_SCALE, Index
-from clustering.matching.similarity import PLACE_SHIFT, WEIGHT, retold
+from clustering.matching.query import MARK_SHIFT, WEIGHT
 from clustering.model.recipe import Matching
 from clustering.native.kernel import Ints, lean
 from clustering.native.lists import KEY, VALUE, pairs_of
-from clustering.text.analyser import IN_TITLE
+from clustering.text.bags import IN_TITLE
 
 
 @lean
@@ -23,13 +23,14 @@ def ceiling(index: Index, bag: Ints, other: int, rules: Matching) -> float:
     start, stop = _longest_run(index, bag, vector)
     if stop - start < rules.passage_run:
         return 1.0
-    opening, elsewhere = start, 0
+    opening, elsewhere, retold = start, 0, 0
     for place in range(start, len(bag)):
         opening += bag[place, IN_TITLE]
     for i in range(min(len(vector), rules.terms)):
         mark, weight = index.scratch.query[vector[i, KEY]], max(vector[i, VALUE], 0)
-        elsewhere += (not start < mark >> PLACE_SHIFT <= stop) * (mark & WEIGHT) * weight
-    if opening < rules.passage_opening or retold(index, other)[0] > rules.passage_most_retold:
+        elsewhere += (not start < mark >> MARK_SHIFT <= stop) * (mark & WEIGHT) * weight
+        retold += (mark > 0) * weight**2
+    if opening < rules.passage_opening or retold > rules.passage_most_retold * SCORE_SCALE:
         return 1.0
     return rules.passage_benefit * elsewhere / SCORE_SCALE
 
@@ -39,7 +40,7 @@ def _longest_run(index: Index, bag: Ints, vector: Ints) -> tuple[int, int]:
     """The start and stop of the most consecutive places that the vector holds, the title aside."""
     held = index.scratch.held
     for i in range(len(vector)):
-        held[np.uint32(index.scratch.query[np.uint32(vector[i, KEY])] >> PLACE_SHIFT)] = 1
+        held[np.uint32(index.scratch.query[np.uint32(vector[i, KEY])] >> MARK_SHIFT)] = 1
     run = longest = stop = 0
     for place in range(len(bag)):
         run = (run + 1) * (held[place + 1] > bag[place, IN_TITLE])

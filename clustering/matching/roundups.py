@@ -1,100 +1,180 @@
-"""Recognises a document that tells unrelated stories, one after another.
+"""Recognises a roundup: a text whose parts tell unrelated stories, such as a briefing.
 
-Each story shows as an earlier document whose vector is largely found in one stretch of the text,
-and that has little in common with the documents found in the other stretches.
+Each story shows as a witness, which is a document that matches one part and is unlike the other
+witnesses. It may come before the roundup or after it.
 """
 
 import numpy as np
 
-from clustering.matching.index import LOW, Index
-from clustering.matching.passages import ceiling
-from clustering.matching.similarity import PLACE_SHIFT, retold, term_cosine
-from clustering.model.recipe import Matching
-from clustering.native.kernel import Flags, Floats, Ints, Longs, inline, kernel, lean, rank_largest
+from clustering.graph.graph import Graph
+from clustering.matching.comparison import EVERY_TERM
+from clustering.matching.index import LOW, SCORE_SCALE, Index, has_room
+from clustering.matching.query import MARK_SHIFT, WEIGHT, Query, query_of, spread, wipe
+from clustering.matching.scorer import Scorer
+from clustering.matching.similarity import (
+    NO_EMBEDDING,
+    Shortlist,
+    cosine_between,
+    shortlisted,
+    similarity,
+    term_cosine,
+)
+from clustering.matching.traits import NO_PART, TRAITS, part_of
+from clustering.model.recipe import Matching, Roundups
+from clustering.native.kernel import Longs, inline, kernel, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.text.bags import IN_TITLE
+from clustering.text.weights import Scales
 
 
 @kernel
-def strands(
+def has_witness(index: Index, whole: Query, bounds: Longs, keys: Longs, rules: Roundups) -> bool:
+    """Whether any of a spread document's shortlist could be a witness. Seldom is one."""
+    part = -1
+    for key in keys:
+        part = max(part, _retold_part(index, whole, bounds, key & LOW, rules))
+    return part >= 0
+
+
+@kernel
+def earlier_witnesses(
     index: Index,
-    roundup: Flags,
-    bag: Ints,
-    shortlist: Longs,
-    found: Longs,
-    shared: Longs,
+    graph: Graph,
+    whole: Query,
+    bounds: Longs,
+    room: Shortlist,
+    scorer: Scorer,
+    scales: Scales,
     rules: Matching,
+    roundups: Roundups,
 ) -> Longs:
-    """A `score << 32 | vertex` for each story that the spread document tells, the closest first.
+    """A `similarity << 32 | vertex` for each story that the spread document's parts tell.
 
-    `found` and `shared` are as `search` left them.
+    Each part is matched as a document would be, and its closest match is put to the test.
     """
-    told = np.empty(rules.strand_suspects + 1, np.int64)
-    count = 0
-    for key in shortlist:
-        if not roundup[key & LOW]:
-            told[0], count = key, 1
-            break
-    if not count or not _is_retold(index, bag, told[0] & LOW, rules):
-        return told[:count]
-    first_shares = 0
-    for i in range(len(found)):
-        if found[i] & LOW == told[0] & LOW:
-            first_shares = shared[i]
-    suspects = np.empty(len(found), np.int64)
-    unlike = 0
-    for i in range(len(found)):
-        suspects[unlike] = found[i]
-        unlike += _bits(shared[i] & ~first_shares) >= _bits(shared[i] & first_shares)
-    for key in suspects[: rank_largest(suspects[:unlike], rules.strand_suspects)]:
-        is_apart = not roundup[key & LOW] and _is_retold(index, bag, key & LOW, rules)
-        for other in told[:count]:
-            is_apart = is_apart and _are_apart(index, len(bag), key & LOW, other & LOW, rules)
-        told[count] = key
-        count += is_apart
-    return told[:count]
-
-
-@inline
-def _bits(mask: int) -> int:
-    count = 0
-    while mask:
-        mask &= mask - 1
-        count += 1
-    return count
+    witnesses, count = np.empty(len(bounds) - 1, np.int64), 0
+    for part in range(len(bounds) - 1):
+        start, stop = bounds[part], bounds[part + 1]
+        query = query_of(
+            index, whole.bag[start:stop], whole.terms[start:stop], whole.time, scales, rules
+        )
+        wipe(index.scratch, whole)
+        spread(index.scratch, query)
+        keys = room.keys[: shortlisted(index, query, wide(NO_EMBEDDING), room, scorer, rules)]
+        wipe(index.scratch, query)
+        spread(index.scratch, whole)
+        for key in keys[: rank_largest(keys, roundups.suspects)]:
+            other = key & LOW
+            if key >> 32 < rules.beta * SCORE_SCALE or _is_like(
+                index, other, witnesses[:count], roundups
+            ):
+                break
+            is_free = not graph.roundup[other] and has_room(index, graph, other, rules)
+            if is_free and _retold_part(index, whole, bounds, other, roundups) == part:
+                witnesses[count], count = key, count + 1
+                break
+    return witnesses[:count]
 
 
 @lean
-def _is_retold(index: Index, bag: Ints, vertex: int, rules: Matching) -> bool:
-    share, terms = retold(index, vertex)
-    is_there = share >= rules.strand_retold and terms >= rules.strand_terms
-    return bool(
-        is_there and ceiling(index, bag, vertex, rules) >= term_cosine(index, vertex, rules)
-    )
+def _is_like(index: Index, vertex: int, witnesses: Longs, rules: Roundups) -> bool:
+    for key in witnesses:
+        if cosine_between(index, vertex, wide(EVERY_TERM), key & LOW) >= rules.unrelated:
+            return True
+    return False
 
 
-@kernel
-def _are_apart(index: Index, terms: int, one: int, other: int, rules: Matching) -> bool:
-    """Whether some cut in the text leaves nearly all of one vertex on each side."""
-    ones, others = _masses(index, terms, one), _masses(index, terms, other)
-    common = one_total = other_total = 0.0
-    for place in range(terms):
-        common += (ones[place] * others[place]) ** 0.5
-        one_total += ones[place]
-        other_total += others[place]
-    if common > rules.strands_in_common * (one_total * other_total) ** 0.5:
-        return False
-    gap = widest = 0.0
-    for place in range(terms):
-        gap += ones[place] / one_total - others[place] / other_total
-        widest = max(widest, abs(gap))
-    return widest >= rules.clean_cut
+@lean
+def _retold_part(index: Index, whole: Query, bounds: Longs, vertex: int, rules: Roundups) -> int:
+    """The part of the spread document that retells a vertex, or -1.
+
+    It holds more of the vertex's vector than the other parts do, by a margin. The margin is wider
+    if the title leaves the part out, since articles have asides.
+    """
+    vector, marks = pairs_of(index.vectors, vertex)[:TRAITS], index.scratch.query
+    for part in range(len(bounds) - 1):
+        balance, is_titled = 0, False
+        for rank in range(len(vector)):
+            place = (marks[vector[rank, KEY]] >> MARK_SHIFT) - 1
+            if 0 <= place < bounds[-1]:
+                is_within = bounds[part] <= place < bounds[part + 1]
+                balance += (2 * is_within - 1) * max(vector[rank, VALUE], 0) ** 2
+                is_titled |= is_within and whole.bag[place, IN_TITLE] > 0
+        if balance >= rules.retold * SCORE_SCALE:
+            is_aside = not is_titled and whole.bag[: bounds[-1], IN_TITLE].any()
+            return part if balance >= (rules.retold + rules.aside * is_aside) * SCORE_SCALE else -1
+    return -1
 
 
-@kernel
-def _masses(index: Index, terms: int, vertex: int) -> Floats:
-    """The vertex's squared weights, by their terms' places in the spread document."""
-    vector = pairs_of(index.vectors, vertex)
-    masses = np.zeros(terms + 1)
+@lean
+def as_later_witness(
+    index: Index,
+    graph: Graph,
+    query: Query,
+    other: int,
+    room: Shortlist,
+    scorer: Scorer,
+    rules: Matching,
+    roundups: Roundups,
+) -> float:
+    """The spread query's similarity to one part of a vertex, if it is the first to match that part.
+
+    Otherwise 0. The vertex is marked as a roundup if another of its parts has a witness.
+    """
+    ranks = _matched_part(index, other, roundups)
+    if not ranks or _retold(index, other) < roundups.later_retold:
+        return 0.0
+    neighbours, latest = pairs_of(graph.edges, other), index.scratch.latest[other] - 1
+    has_other = False
+    for i in range(latest < 0, len(neighbours) + 1):
+        neighbour = wide(neighbours[i - 1, KEY] if i else latest)
+        if term_cosine(index, neighbour, rules) >= roundups.related:
+            return 0.0
+        if not has_other and term_cosine(index, neighbour, rules) < roundups.unrelated:
+            whole = cosine_between(index, other, wide(EVERY_TERM), neighbour)
+            here = cosine_between(index, other, ranks, neighbour)
+            has_other = (
+                here <= (1 - roundups.confined) * whole and whole - here >= roundups.other_cosine
+            )
+    score = similarity(index, query, other, ranks, 0.0, room.evidence[-1], scorer, rules)
+    if score < roundups.later_witness * rules.beta:
+        return 0.0
+    graph.roundup[other] |= has_other and not index.scratch.witnessing[other]
+    return score
+
+
+@inline
+def _retold(index: Index, vertex: int) -> float:
+    """The share of the spread query's vector that a vertex holds."""
+    vector, mass = pairs_of(index.vectors, vertex), 0
     for i in range(len(vector)):
-        masses[index.scratch.query[vector[i, KEY]] >> PLACE_SHIFT] = max(vector[i, VALUE], 0) ** 2
-    return masses[1:]
+        mass += (index.scratch.query[vector[i, KEY]] & WEIGHT) ** 2
+    return mass / SCORE_SCALE
+
+
+@inline
+def _matched_part(index: Index, other: int, rules: Roundups) -> int:
+    """The ranks of the vertex's part that has nearly all it shares with the query, as bits.
+
+    None are set if there is no such part, or no other.
+    """
+    vector, traits = pairs_of(index.vectors, other)[:TRAITS], index.traits[other]
+    parts = 0
+    for rank in range(TRAITS):
+        parts |= (traits[rank] > 0) << part_of(traits[rank]) & ~(1 << NO_PART)
+    if not parts & parts - 1:
+        return 0
+    best = heaviest = total = within = ranks = 0
+    for rank in range(len(vector)):
+        product = (index.scratch.query[vector[rank, KEY]] & WEIGHT) * vector[rank, VALUE]
+        if product > heaviest:
+            best, heaviest = part_of(traits[rank]), product
+    for rank in range(len(vector)):
+        product = (index.scratch.query[vector[rank, KEY]] & WEIGHT) * vector[rank, VALUE]
+        is_within = traits[rank] > 0 and part_of(traits[rank]) == best
+        total, within, ranks = (
+            total + product,
+            within + product * is_within,
+            ranks | is_within << rank,
+        )
+    return ranks if best != NO_PART and within >= rules.confined * total else 0

@@ -1,33 +1,135 @@
-"""How alike two documents are. One of them is spread over `Index.scratch.query` first."""
+"""How alike the spread query and a vertex are, from 0 to 1."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from clustering.matching.index import SCORE_SCALE, SIGNATURE, UNIT, Index
+from clustering.matching.comparison import (
+    EVERY_TERM,
+    JACCARD,
+    NAMES_LACKING,
+    NAMES_SHARED,
+    NUMBERS_LACKING,
+    ORDER,
+    TERMS,
+    Evidence,
+    gather,
+)
+from clustering.matching.index import LOW, SCORE_SCALE, UNIT, Index, search
+from clustering.matching.passages import ceiling
+from clustering.matching.query import WEIGHT, Query
+from clustering.matching.scorer import Scorer, log_odds
+from clustering.matching.traits import TRAITS
 from clustering.model.recipe import Matching
-from clustering.model.times import UNDATED
-from clustering.native.kernel import Ints, inline, lean
-from clustering.native.lists import KEY, VALUE, length_of, pairs_of
+from clustering.model.times import DAY, UNDATED
+from clustering.native.kernel import Ints, Longs, inline, keep_largest, lean, wide
+from clustering.native.lists import KEY, VALUE, expect, length_of, pairs_of
 from clustering.text.signatures import BANDS
 
-PLACE_SHIFT = 16
-WEIGHT = (1 << PLACE_SHIFT) - 1
+NO_EMBEDDING = -1
+
+
+class Shortlist(NamedTuple):
+    """Room for the vertices that one query is compared with in full."""
+
+    keys: Longs
+    """`similarity << 32 | vertex`, in no order. It is longer than the index, for `search`."""
+    evidence: Evidence
+    """A row for each key, and one to spare."""
 
 
 @lean
-def spread(query: Ints, terms: Ints, vector: Ints) -> None:
-    """Mark each of a document's terms with its place in the text, from 1, and its weight."""
-    for place, term in enumerate(terms):
-        query[term] = place + 1 << PLACE_SHIFT
-    for i in range(len(terms)):
-        query[vector[i, KEY]] |= vector[i, VALUE]
+def shortlisted(
+    index: Index, query: Query, own: int, room: Shortlist, scorer: Scorer, rules: Matching
+) -> int:
+    """Fill `room` for the spread query, and return how many vertices it holds.
+
+    `own` is the vertex that has the query's embedding, or NO_EMBEDDING.
+    """
+    keys = room.keys
+    count = keep_largest(keys[: search(index, query.vector, rules, keys)], rules.shortlist)
+    for key in keys[:count]:
+        expect(index.vectors, key & LOW, 0, rules.terms)
+    usual, kept = _baseline(index, own), 0
+    for key in keys[:count]:
+        other = key & LOW
+        cosine = term_cosine(index, other, rules)
+        meant = _with_meaning(index, own, other, cosine, usual, rules)
+        if max(cosine, meant) >= rules.least_cosine:
+            score = similarity(
+                index,
+                query,
+                other,
+                wide(EVERY_TERM),
+                meant - cosine,
+                room.evidence[kept],
+                scorer,
+                rules,
+            )
+            keys[kept] = int(score * SCORE_SCALE) << 32 | other
+            kept += 1
+    return kept
 
 
 @lean
-def wipe(query: Ints, terms: Ints) -> None:
-    for term in terms:
-        query[term] = 0
+def similarity(
+    index: Index,
+    query: Query,
+    other: int,
+    ranks: int,
+    bonus: float,
+    evidence: Evidence,
+    scorer: Scorer,
+    rules: Matching,
+) -> float:
+    """The root of the cosine, times the odds that both tell one event, decayed by time.
+
+    `ranks` is as for `gather`, and `bonus` is what the embeddings add to the cosine.
+    """
+    gap = _gap(query.time, index.times[other])
+    is_judged = len(query.bag) and index.traits[other, 0]
+    if is_judged:
+        days = gap / DAY / rules.patience
+        cosine = gather(index, query, other, ranks, days, evidence)
+    else:
+        cosine = term_cosine(index, other, rules)
+        for feature in range(len(evidence)):
+            evidence[feature] = 0
+    likeness = min(max(cosine + bonus, 0.0), 1.0)
+    if is_judged:
+        odds = log_odds(scorer, evidence, index.scratch.units) + rules.leniency
+        score = math.sqrt(likeness) / (1 + math.exp(-odds - rules.meaning_odds * bonus))
+        if _is_beyond_doubt(evidence, bonus, rules):
+            score = max(score, likeness)
+    else:
+        score = min(rules.unjudged * likeness, 1.0)
+    if cosine > rules.negligible and score >= rules.beta:
+        score *= min(ceiling(index, query.bag, other, rules) / cosine, 1.0)
+    if gap > rules.span:
+        return 0.0
+    return score * math.exp(-0.5 * (gap / (rules.decay * rules.patience)) ** 2)
+
+
+@inline
+def _is_beyond_doubt(evidence: Evidence, bonus: float, rules: Matching) -> bool:
+    """Whether a pair keeps its cosine, even if it is unlike all that the scorer learned from.
+
+    A paraphrase does. So do many shared terms, in another order and with no conflict of facts.
+    """
+    if bonus >= rules.sure_bonus and evidence[JACCARD] < rules.other_words:
+        return True
+    is_reworded = evidence[TERMS] >= math.log(rules.sure_terms) and evidence[ORDER] < rules.wording
+    return bool(
+        is_reworded and not evidence[NUMBERS_LACKING] and not names_conflict(evidence, rules)
+    )
+
+
+@inline
+def names_conflict(evidence: Evidence, rules: Matching) -> bool:
+    """Whether each has names that the other lacks, and for one of them these are many."""
+    is_mutual = evidence[NAMES_LACKING] > rules.template_names
+    return bool(is_mutual and evidence[NAMES_SHARED] < rules.reprint_names)
 
 
 @inline
@@ -40,73 +142,53 @@ def term_cosine(index: Index, other: int, rules: Matching) -> float:
 
 
 @lean
-def retold(index: Index, other: int) -> tuple[float, int]:
-    """The share of a vertex's vector that the spread document holds, and on how many terms."""
-    vector = pairs_of(index.vectors, other)
-    mass = terms = 0
-    for i in range(len(vector)):
-        if vector[i, VALUE] <= 0:
-            break
-        is_held = index.scratch.query[vector[i, KEY]] > 0
-        mass += is_held * vector[i, VALUE] ** 2
-        terms += is_held
-    return mass / SCORE_SCALE, terms
+def cosine_between(index: Index, one: int, ranks: int, other: int) -> float:
+    """The part of two vertices' cosine that these ranks of the first give. It is slow."""
+    ones: Ints = pairs_of(index.vectors, one)[:TRAITS]
+    others: Ints = pairs_of(index.vectors, other)[:TRAITS]
+    product = 0
+    for i in range(len(ones)):
+        for j in range(len(others)):
+            is_shared = (ones[i, KEY] == others[j, KEY]) & ranks >> i
+            product += is_shared * max(ones[i, VALUE], 0) * others[j, VALUE]
+    return product / SCORE_SCALE
+
+
+@inline
+def _gap(time: int, other_time: int) -> int:
+    return 0 if min(time, other_time) == UNDATED else abs(time - other_time)
 
 
 @lean
-def jaccard(query: Ints, terms: int, vector: Ints) -> float:
-    """The share of all their terms that both have, given how many the spread one has."""
-    common = 0
-    for i in range(len(vector)):
-        held = query[vector[i, KEY]] > 0
-        common += held
-        terms += not held and vector[i, VALUE] != SIGNATURE
-    return common / terms
-
-
-@lean
-def baseline(index: Index, vertex: int, counted: int) -> float:
+def _baseline(index: Index, vertex: int) -> float:
     """The mean cosine of a vertex's embedding to those in the gist.
 
     It is high for some models, and for a stream on one subject. Only what exceeds it is evidence.
     """
+    if vertex == NO_EMBEDDING:
+        return 0.0
     product = 0
     for i in range(len(index.gist)):
         product += index.gist[i] * index.embeddings[vertex, i]
-    return float(max(product, 0) / (index.norms[vertex] * UNIT * (counted + 2)))
+    return float(max(product, 0) / (index.norms[vertex] * UNIT * (index.counted[0] + 2)))
 
 
 @inline
-def _meaning(index: Index, vertex: int, other: int) -> float:
-    """The cosine of two embeddings."""
-    one, another = index.embeddings[vertex], index.embeddings[other]
-    product = np.int32(0)
-    for i in range(len(one)):
-        product = np.int32(product + np.int32(one[i]) * np.int32(another[i]))
-    return float(product / (index.norms[vertex] * index.norms[other]))
-
-
-@inline
-def likeness(
+def _with_meaning(
     index: Index, vertex: int, other: int, cosine: float, usual: float, rules: Matching
 ) -> float:
-    """Two vertices' similarity at one time, given their terms' cosine and the first's baseline.
+    """The terms' cosine as the embeddings amend it, given the first one's baseline.
 
     Embeddings count most for short texts, whose few words say little. Between long ones, they
     cannot tell one shooting or earthquake from another.
     """
-    if not len(index.gist):
+    if vertex == NO_EMBEDDING:
         return cosine
+    one, another = index.embeddings[vertex], index.embeddings[other]
+    product = np.int32(0)
+    for i in range(len(one)):
+        product = np.int32(product + np.int32(one[i]) * np.int32(another[i]))
+    sense = (product / (index.norms[vertex] * index.norms[other]) - usual) / (1 - usual)
     trust = rules.short_text / (rules.short_text + length_of(index.vectors, other) - BANDS)
-    sense = (_meaning(index, vertex, other) - usual) / (1 - usual)
     blend = cosine + trust * (sense - rules.unrelated - rules.overlap * cosine)
-    return min(1.0, max(0.0, blend, 2 * (sense - rules.paraphrase)))
-
-
-@inline
-def decay(time: int, other_time: int, rules: Matching) -> float:
-    if time == other_time or min(time, other_time) == UNDATED:
-        return 1.0
-    if abs(time - other_time) > rules.span:
-        return 0.0
-    return math.exp(-0.5 * ((time - other_time) / rules.decay) ** 2)
+    return float(max(blend, 2 * (sense - rules.paraphrase) * (cosine < rules.negligible)))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.matching.index import Index
-from clustering.matching.join import WORDS
 from clustering.model.recipe import Describing
 from clustering.model.times import UNDATED
 from clustering.native.kernel import (
@@ -23,6 +22,8 @@ from clustering.native.kernel import (
 from clustering.native.lists import KEY, VALUE, pairs_of
 
 KEYWORDS = 6
+WORDS = 10
+"""So many of a vertex's terms keep their spelling, to serve as keywords."""
 _FAINTEST = 1 / 16
 
 

@@ -9,6 +9,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from clustering.matching.traits import TRAITS, Traits
 from clustering.model.rows import VertexRow
 from clustering.model.table import borne_out
 from clustering.model.times import UNDATED
@@ -32,10 +33,13 @@ class Vertices(NamedTuple):
     embeddings: NDArray[np.int8]
     roundup: Flags
     echo: Flags
+    traits: Traits
+    names: list[str]
 
     @staticmethod
     def of(rows: Sequence[VertexRow]) -> "Vertices":
         embeddings = np.frombuffer(b"".join([row.embedding for row in rows]), np.int8)
+        traits = b"".join([row.traits.ljust(2 * TRAITS, b"\0") for row in rows])
         return Vertices(
             [row.serial for row in rows],
             _joined([row.edges for row in rows]),
@@ -45,13 +49,17 @@ class Vertices(NamedTuple):
             embeddings.reshape(len(rows), -1),
             np.array([row.roundup for row in rows], np.bool_),
             np.array([row.echo for row in rows], np.bool_),
+            np.frombuffer(traits, "<u2").reshape(-1, TRAITS),
+            [row.names for row in rows],
         )
 
     def rows(self) -> list[VertexRow]:
         edges, terms = _parted(self.edges), _parted(self.terms)
         times = [None if time == UNDATED else time for time in self.times.tolist()]
         embeddings = map(bytes, self.embeddings) if self.embeddings.size else [b""] * len(times)
-        marks = self.roundup.tolist(), self.echo.tolist()
+        # As byte strings, the traits lose their trailing zeros.
+        traits = self.traits.astype("<u2").view(f"S{2 * TRAITS}").ravel().tolist()
+        marks = self.roundup.tolist(), self.echo.tolist(), traits, self.names
         return list(
             map(VertexRow, self.serials, edges, self.words, terms, times, embeddings, *marks)
         )
@@ -65,7 +73,7 @@ def spare(row: VertexRow) -> bytes:
 def inherited(row: VertexRow, spare: bytes, title: str) -> VertexRow:
     """A vertex with its heir's words in the place of its own."""
     if not spare:  # A reprint from format 1 kept only its title.
-        return replace(row, words=" ".join(borne_out(row.words.split(), {"": title})))
+        return replace(row, words=" ".join(borne_out(row.words.split(), {"": title})), names="")
     own = _decode(spare)
     if len(own.embedding) != len(row.embedding):
         own.embedding = bytes(len(row.embedding))

@@ -16,6 +16,7 @@ UNLIMITED = (1 << 31) - 1
 FOREVER = 1 << 62
 
 _TERMS = 32
+_WEEK = 7 * DAY
 
 
 class Suspecting(NamedTuple):
@@ -68,7 +69,7 @@ class Matching(NamedTuple):
     """Otherwise the join is exact, with no decay, reprints or roundups."""
     terms: int = _TERMS
     """As in `Weighting`."""
-    faint: float = 0.3
+    faint: float = 0.25
     """The share of beta that makes a candidate, which may have been met on few of its terms."""
     reach: int = 128
     """Candidates are sought among this many of a term's vertices, the latest."""
@@ -84,12 +85,32 @@ class Matching(NamedTuple):
     """No edge joins vertices more than this many milliseconds apart."""
     decay: int = 8 * DAY
     """The deviation of the Gaussian by which similarity falls with time."""
+    patience: float = 1.0
+    """Time passes this many times slower, in a window so much longer than the default."""
     stale: int = 6 * HOUR
     """A reprint that comes this much later renews its original."""
 
-    reprint_suspects: int = 3
+    least_cosine: float = 0.07
+    """A pair with less in common is not put to the scorer."""
+    leniency: float = -0.3
+    """It is added to the scorer's log odds."""
+    sure_terms: int = 9
+    wording: float = 0.65
+    other_words: float = 0.1
+    sure_bonus: float = 0.2
+    unjudged: float = 1.25
+    """Where the scorer has nothing to go on, similarity is this many times the cosine."""
+    background_prior: int = 300
+    """The window's own frequencies count as so many documents of the background."""
+    name_centibels: int = 450
+    name_share: float = 0.01
+    """Without capitals, a name is this rare in its language, and seldom in the background."""
+
     reprint: float = 0.8
     """The share of two documents' combined terms that makes the later a reprint."""
+    template_names: float = 0.02
+    reprint_names: float = 0.7
+    """It is none if each has this weight of names of its own, and one shares under this part."""
     echo: float = 0.5
     echo_terms: int = 14
     """An echo adds to no frequency: a flood of rewrites would make its own words common."""
@@ -105,19 +126,14 @@ class Matching(NamedTuple):
     passage_benefit: float = 2.5
     """A passage may raise by this factor what the rest has in common."""
 
-    strand_suspects: int = 6
-    strand_retold: float = 0.42
-    strand_terms: int = 3
-    """A roundup holds this share of each story's witness, on this many terms at least."""
-    strands_in_common: float = 0.22
-    clean_cut: float = 0.65
-
     short_text: int = 20
     """With this many terms, words and embeddings are trusted alike."""
     unrelated: float = 0.1
     """Embeddings that are less alike than this count against an edge."""
     overlap: float = 0.8
     """The part of the terms' cosine that the embeddings say again."""
+    meaning_odds: float = 6.0
+    """What embeddings add to the cosine is added this many times to the scorer's log odds."""
     paraphrase: float = 0.7
     """Embeddings that are far more alike than this make an edge alone, as between translations."""
 
@@ -127,12 +143,35 @@ class Matching(NamedTuple):
         return Matching(float(beta), for_news=False, faint=1.0, reach=UNLIMITED)
 
 
+class Roundups(NamedTuple):
+    """When a text has parts, and when they tell different stories."""
+
+    common_share: float = 0.01
+    """A term in this share of the documents says half as much of a text's cohesion."""
+    cohesion: float = 0.17
+    further_cut: float = 0.3
+    doubt: float = 0.02
+    """A cut needs less cohesion than this, after this share of the whole is added to it."""
+    least_terms: int = 3
+    suspects: int = 3
+    retold: float = 0.17
+    aside: float = 0.08
+    later_retold: float = 0.25
+    other_cosine: float = 0.15
+    related: float = 0.15
+    later_witness: float = 1.25
+    confined: float = 0.8
+    """A later one has this share of its cosine with the roundup from that part."""
+    unrelated: float = 0.1
+    """Two witnesses have a lower cosine than this."""
+
+
 class Bonding(NamedTuple):
     """How stars join into stories."""
 
     seat: float
     """A satellite follows its centre unasked only over an edge this strong."""
-    bond: float = 0.22
+    bond: float = 0.3
     """Stories join when the pull between them is this share of the smaller one's volume."""
     seam: float = 0.94
     seam_edges: int = 128
@@ -173,6 +212,7 @@ class Describing(NamedTuple):
 class Recipe(NamedTuple):
     weighting: Weighting
     matching: Matching
+    roundups: Roundups
     bonding: Bonding
     describing: Describing
     suspecting: Suspecting = Suspecting()
@@ -181,11 +221,12 @@ class Recipe(NamedTuple):
     def of(settings: EngineSettings) -> "Recipe":
         beta = float(settings.beta)
         span = milliseconds(settings.window) if settings.window else FOREVER
-        weighting, matching = Weighting(), Matching(beta, span=span)
+        patience = max(span / _WEEK, 1.0) if settings.window else 1.0
+        weighting, matching = Weighting(), Matching(beta, span=span, patience=patience)
         if settings.profile == "semantic":
             weighting = weighting._replace(favours_rarity=True)
             matching = matching._replace(faint=0.05, shortlist=64)
         elif settings.profile == "paper":
             weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
             matching = Matching.exact(beta)
-        return Recipe(weighting, matching, Bonding(seat=1.8 * beta), Describing())
+        return Recipe(weighting, matching, Roundups(), Bonding(seat=1.8 * beta), Describing())

@@ -58,9 +58,13 @@ class VertexRow(Struct, array_like=True, gc=False):
     embedding: bytes
     """int8; empty outside the `semantic` profile."""
     roundup: bool = False
-    """It tells unrelated stories, and has one edge into each."""
+    """It tells unrelated stories, and is in those of its neighbours."""
     echo: bool = False
     """It repeats most of an earlier vertex's words, so it adds to no term's frequency."""
+    traits: bytes = b""
+    """uint16 for each weighted term, as in matching/traits.py; bit 0 marks a name."""
+    names: str = ""
+    """Its chief names as the text spells them, the heaviest first, separated by `|`."""
 
 
 class ClusterRow(Struct, array_like=True, gc=False):

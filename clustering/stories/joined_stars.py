@@ -34,6 +34,8 @@ class JoinedStars:
             # What was withdrawn may have been all that held a story together.
             due = due_for_review(partition, changed, rules.withdrawal_reviews)
             return self._moves(graph, [], split(partition, graph, due, 1, rules), added, added)
+        roundups = changed[graph.roundup[changed]]  # Some were not known as such until now.
+        move_all(partition, graph, roundups, np.zeros_like(roundups))
         last_old = int(partition.founded[0])
         seat(partition, graph, added, int(rules.seat * WEIGHT_SCALE))
         due = due_for_review(partition, changed, rules.merge_reviews)
@@ -41,7 +43,9 @@ class JoinedStars:
         defectors = defect(partition, graph, changed, int(added[0]), rules.loyalty)
         due = due_for_review(partition, changed, rules.split_reviews)
         leavers = split(partition, graph, due, rules.least_piece, rules)
-        return self._moves(graph, (merges - 1).tolist(), leavers, defectors, added)
+        return self._moves(
+            graph, (merges - 1).tolist(), leavers, defectors, np.union1d(added, roundups)
+        )
 
     def load(self, graph: Graph, memberships: Memberships) -> None:
         stories = memberships.primary + 1
@@ -80,4 +84,5 @@ class JoinedStars:
     def _told_by(self, graph: Graph, roundup: int) -> list[int]:
         edges = graph.edges.export(roundup)
         closest_first = edges[np.argsort(-edges[:, VALUE], kind="stable"), KEY]
-        return list(dict.fromkeys((self._partition.story[closest_first] - 1).tolist()))
+        stories = self._partition.story[closest_first]
+        return list(dict.fromkeys((stories[stories != NONE] - 1).tolist()))

@@ -1,10 +1,9 @@
 """Turns documents into bags of terms."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
 from clustering.model.documents import Document
@@ -13,32 +12,27 @@ from clustering.model.rows import ProgressRow
 from clustering.model.settings import DETECTED
 from clustering.native.kernel import Ints, Longs, grown, inline, lean
 from clustering.text import lexicon
+from clustering.text.bags import (
+    CENTIBELS,
+    COLUMNS,
+    COUNT,
+    HASH,
+    IN_TITLE,
+    MAX_TERMS,
+    SPELLING,
+    Bags,
+    Prose,
+)
+from clustering.text.capitals import read_usage
 from clustering.text.detection import detected
 from clustering.text.languages import language_code
 from clustering.text.lexicon import IGNORED, STEM, Lexicon
 from clustering.text.markup import plain_text
 from clustering.text.scanner import Scan, scan
 
-HASH, COUNT, CENTIBELS, SPELLING, IN_TITLE = range(5)
-
-MAX_TERMS = 4096
-"""A document's later terms are ignored."""
-
 _MAX_SPELLINGS = 400_000
 _TITLED = 1 << 30
 """Marks a count whose term is in the title."""
-
-
-class Bags(NamedTuple):
-    bounds: Longs
-    """The document `i` has `terms[bounds[i] : bounds[i + 1]]`, in order of first use.
-
-    The title comes last, as it may name in one line what the text tells in turn.
-    """
-    terms: Ints
-    """A term's HASH and COUNT, the CENTIBELS and number of its first SPELLING, and IN_TITLE."""
-    words: NDArray[Any]
-    """The spellings, by number."""
 
 
 class Reading(NamedTuple):
@@ -57,7 +51,7 @@ class Analyser:
     def __init__(self, language: str, rules: Weighting, progress: ProgressRow) -> None:
         self._language, self._rules, self._progress = language, rules, progress
         self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
-        self._counts = np.zeros(0, np.int32)
+        self._counts = np.zeros(1, np.int32)
 
     def read(self, documents: Sequence[Document]) -> Reading:
         if len(self._lexicon.spellings) > _MAX_SPELLINGS:
@@ -86,16 +80,23 @@ class Analyser:
         return Reading(scanned, words, known.meanings, titles, [codes[tag] for tag in tags])
 
     def count(self, reading: Reading) -> Bags:
-        """Takes the latest reading, and overwrites its words."""
+        """Takes the latest reading."""
         known, words, word_bounds = self._lexicon, reading.words, reading.scan.bounds
         bags = Bags(
             np.zeros(len(reading.titles) + 1, np.int64),
-            np.empty((len(words), 5), np.int32),
+            np.empty((len(words), COLUMNS), np.int32),
             known.words,
+            Prose(
+                np.frombuffer(reading.scan.text, np.uint8),
+                reading.scan.spans,
+                words.copy(),
+                np.empty(len(words), np.uint8),
+            ),
         )
-        _count(
-            words, word_bounds, known.meanings, self._counts, self._rules, bags.bounds, bags.terms
-        )
+        meanings, counts = known.meanings, self._counts
+        _count(bags.prose.rows, word_bounds, meanings, counts, self._rules, bags.bounds, bags.terms)
+        if self._rules.for_news:
+            read_usage(bags, words, word_bounds, meanings, counts)
         return bags._replace(terms=bags.terms[: bags.bounds[-1]])
 
 

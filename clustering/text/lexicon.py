@@ -12,9 +12,10 @@ from clustering.native.kernel import Ints, grown
 from clustering.native.numbering import Numbering
 from clustering.text.english import AGENCIES
 from clustering.text.languages import language
+from clustering.text.roles import UNSPELLED, roles
 from clustering.text.scanner import JOINERS, QUOTES, SENTENCE_END
 
-STEM, HASH, CENTIBELS, HAS_DIGIT = range(4)
+STEM, HASH, CENTIBELS, HAS_DIGIT, ROLE = range(5)
 IGNORED = -1
 """The stem of a word that is no term."""
 END, BLANK = 0, 1
@@ -35,8 +36,8 @@ class Lexicon:
     """Numbers spellings. It is a cache: nothing that outlives a batch depends on its numbers."""
 
     def __init__(self, *, keep_numbers: bool) -> None:
-        self.meanings = np.array([[IGNORED, 0, 0, 0]] * 2, np.int32)
-        """For each spelling: its STEM's number and HASH, its CENTIBELS, and HAS_DIGIT."""
+        self.meanings = np.array([[IGNORED, 0, 0, 0, 0]] * 2, np.int32)
+        """For each spelling: its STEM's number and HASH, CENTIBELS, HAS_DIGIT and ROLE."""
         self.words = np.array(["", ""], object)
         self.stems = Numbering()
         self.spellings = Numbering()
@@ -51,9 +52,11 @@ class Lexicon:
         stems = map(str.encode, known.stem(words))
         hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
         centibels = list(map(known.centibels.get, written, repeat(_RAREST)))
+        their_roles = roles(words, code)
         for place, word in enumerate(words if "\u01c2" in lines else []):
             if term := _STAND_IN.fullmatch(word):
                 hashes[place], centibels[place] = int(term[1], 16), _STAND_IN_CENTIBELS
+                their_roles[place] = UNSPELLED
         ignored = np.array(
             [
                 not word
@@ -66,11 +69,12 @@ class Lexicon:
         )
         if not self._keep_numbers:
             ignored |= [word[:1].isdigit() for word in words]
-        meanings = np.empty((len(words), 4), np.int32)
+        meanings = np.empty((len(words), 5), np.int32)
         meanings[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes)[0])
         meanings[:, HASH] = hashes.astype(np.int32)
         meanings[:, CENTIBELS] = centibels
         meanings[:, HAS_DIGIT] = [not w.isalpha() and bool(_DIGIT.search(w)) for w in words]
+        meanings[:, ROLE] = their_roles
         self.meanings = grown(self.meanings, len(self.spellings))
         self.words = grown(self.words, len(self.spellings))
         self.meanings[numbers] = meanings

@@ -8,7 +8,7 @@ import numpy as np
 from clustering.model.recipe import Weighting
 from clustering.native.kernel import Floats, Ints, Longs, inline, kernel, rank_largest
 from clustering.native.lists import KEY, VALUE
-from clustering.text.analyser import CENTIBELS, COUNT, MAX_TERMS
+from clustering.text.bags import CENTIBELS, COUNT, MAX_TERMS
 
 TERM_BITS = 15
 TERM_SCALE = 1 << TERM_BITS
@@ -85,9 +85,15 @@ def weigh(
 
 
 @inline
+def present_share(frequency: int, documents: int, centibels: int, scales: Scales) -> float:
+    """The share of the window's documents that hold a term, a few imagined ones among them."""
+    holders = frequency + scales.prior_frequency[centibels] + 1
+    return float(holders / (documents + scales.rules.prior_documents + 1))
+
+
+@inline
 def _rarity(frequency: int, documents: int, centibels: int, scales: Scales) -> float:
     """Inverse frequency in the window, times rarity in the language at large."""
-    holders = frequency + scales.prior_frequency[centibels]
-    root = math.sqrt(1 + math.log((documents + scales.rules.prior_documents + 1) / (holders + 1)))
+    root = math.sqrt(1 - math.log(present_share(frequency, documents, centibels, scales)))
     in_window = root * math.sqrt(root) if scales.rules.favours_rarity else root
     return float(in_window * scales.general_rarity[centibels])

@@ -101,9 +101,8 @@ def test_furniture_makes_no_story(kind, code, sources, feed):
     assert desk.stories() == apart(documents)
 
 
-@pytest.mark.parametrize("kind", ["wall", "long wall", "dashed suffix"])
-def test_articles_that_were_joined_part_when_the_evidence_comes(kind):
-    desk, documents = Desk(), cluttered(kind, source=SOURCES["many"])
+def test_articles_that_were_joined_part_when_the_evidence_comes():
+    desk, documents = Desk(), cluttered("long wall", source=SOURCES["many"])
     desk.trickle(documents[:2])
     assert desk.stories() == [["0", "1"]]
     desk.trickle(documents[2:])

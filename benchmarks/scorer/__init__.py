@@ -1,0 +1,1 @@
+"""Fits the weights in clustering/matching/scorer.json."""

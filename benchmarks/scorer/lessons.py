@@ -1,0 +1,163 @@
+"""The streams that the scorer learns from.
+
+Each labelled set comes in several forms, so that its length, case or dates cannot give it away.
+The wires have no labels, so two stretches of one are laid over each other: a pair from different
+stretches is of one genre at most. Reuters after April and Lanka after 26 November are left out.
+"""
+
+import random
+import re
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from benchmarks.rig import dated, labelled
+from benchmarks.scorer.forgeries import Forger, foreign_templates, unknown_tongue
+from benchmarks.wires import TICKER, without_tickers
+from clustering.model.documents import Document
+
+_EARNINGS = re.compile(r"\bcts\b|qtr|dividend|split", re.IGNORECASE)
+
+
+class Lesson(NamedTuple):
+    source: str
+    weight: float
+    streams: list[list[tuple[Document, object]]]
+    """Documents, each with its label or None."""
+    is_overlaid: bool = False
+    """The labels are then the stretches."""
+
+
+def lessons():
+    names = ["groundnews", "ecbplus", "gva", "googlenews_snippets", "googlenews_titles"]
+    ground, ecb, gva, snippets, titles, wiki, vietnamese = (
+        [
+            (document, labels[0])
+            for document, labels in zip(*labelled(f"stories/{name}"), strict=True)
+        ]
+        for name in [*names, "wiki_2025", "vietnamese"]
+    )
+    forms = {
+        "groundnews": [
+            (1, ground),
+            (0.5, _mixed(ground)),
+            (0.4, _undated(_lower(_opening(ground, 14)))),
+        ],
+        "ecbplus": [
+            (1, ecb),
+            (0.3, _titles(ecb)),
+            (0.15, _credited(_titles(ecb))),
+            (0.5, _mixed(ecb)),
+            (0.3, _lower(_opening(ecb, 40))),
+        ],
+        "gva": [
+            (1.5, gva),
+            (0.4, _titles(gva)),
+            (0.15, _credited(_titles(gva[:2000]))),
+            (0.4, _mixed(gva)),
+            (0.4, _undated(_opening(gva[3000:4500], 80))),
+        ],
+        "googlenews": [(0.7, snippets), (1, titles), (0.4, snippets[::12]), (0.4, titles[::12])],
+        "wiki": [(0.5, wiki)],
+        "vietnamese": [(0.3, vietnamese), (0.2, _mixed(vietnamese))],
+    }
+    for source, weighted in forms.items():
+        yield from (Lesson(source, weight, [stream]) for weight, stream in weighted)
+    forger = Forger([d for d, _ in wiki], [d for d, _ in gva[:1500]])
+    for source, stream in {"groundnews": ground, "ecbplus": ecb, "gva": gva}.items():
+        yield Lesson(source, 0.4, [forger.stream(stream) for _ in range(150)])
+    rng, translated = (
+        random.Random(3),
+        list(zip(*labelled("languages/eight_languages"), strict=True)),
+    )
+    for code in sorted({document.lang for document, _ in translated}):
+        reports = [(d, labels[0]) for d, labels in translated if d.lang == code]
+        yield Lesson("languages", 0.05, [reports, _opening(reports, 20)])
+        yield Lesson("languages", 0.05, [foreign_templates(rng, reports) for _ in range(40)])
+    yield Lesson("made up", 0.4, [unknown_tongue(rng) for _ in range(300)])
+    yield from _wires()
+
+
+def _wires():
+    reuters = [d for d in dated("reuters21578") if d.published_at]
+
+    def companies(first, last):
+        days = (d for d in reuters if first <= f"{d.published_at:%m-%d}" <= last)
+        return [(without_tickers(document), _company(document)) for document in days]
+
+    yield Lesson("reuters", 2, [companies("02-26", "03-12") + companies("04-08", "04-29")])
+    # A template can burst too, as at the start of the earnings season.
+    calm = [
+        (d, None) for d, _ in companies("02-26", "03-05") if not _EARNINGS.search(d.title + d.text)
+    ]
+    yield Lesson("reuters", 0.7, [calm + companies("03-16", "03-19")])
+    spring = [d for d, _ in companies("02-26", "04-05")]
+    yield Lesson("reuters", 1.5, [_overlaid(spring, datetime(1987, 2, 26, tzinfo=UTC), 21)], True)
+    yield Lesson(
+        "reuters", 0.7, [_mixed(_overlaid(spring, datetime(1987, 2, 26, tzinfo=UTC), 21))], True
+    )
+    lanka = _overlaid(dated("wire/lanka"), datetime(2025, 10, 16, tzinfo=UTC), 21)
+    yield Lesson("lanka", 1.5, [lanka], True)
+    yield Lesson("lanka", 0.4, [_opening(lanka, 25)], True)
+    politics = _overlaid(dated("long_articles"), datetime(2018, 4, 1, tzinfo=UTC), 252)
+    yield Lesson("long_articles", 0.5, [politics], True)
+
+
+def _company(document):
+    tickers = {ticker.split(".")[0] for ticker in TICKER.findall(document.title + document.text)}
+    return tickers.pop() if len(tickers) == 1 and TICKER.search(document.title) else None
+
+
+def _overlaid(documents, start, days):
+    stream = []
+    for document in documents:
+        stretch, time = divmod(document.published_at - start, timedelta(days))
+        if stretch in (0, 1):
+            stream.append((replace(document, published_at=start + time), stretch))
+    return sorted(stream, key=lambda pair: pair[0].published_at)
+
+
+def _titles(stream):
+    return [(replace(d, text=""), label) for d, label in stream if len(d.title.split()) > 4]
+
+
+def _opening(stream, words):
+    return [(replace(d, text=" ".join(d.text.split()[:words])), label) for d, label in stream]
+
+
+def _mixed(stream):
+    """Whole articles among bare titles, and among pieces such as the parts of a briefing."""
+    rng = random.Random(2)
+
+    def changed(document):
+        words, form = document.text.split(), rng.random()
+        if form < 0.15 and document.title:
+            return replace(document, text="")
+        if form < 0.5 and len(words) > 16:
+            start = rng.randrange(len(words) - 8)
+            return replace(
+                document, title="", text=" ".join(words[start : start + rng.randint(8, 80)])
+            )
+        return document
+
+    return [(changed(document), label) for document, label in stream]
+
+
+def _credited(stream):
+    """Each title ends in the name of an outlet, and some are repeated under another."""
+    rng, credited = random.Random(4), []
+    for document, label in stream:
+        for _ in range(rng.choice([1, 1, 2])):
+            names = ("".join(rng.choices("bdlmrstaeiou", k=7)) for _ in range(rng.randint(1, 3)))
+            title = f"{document.title} - {' '.join(names).title()}"
+            credited.append((replace(document, title=title), label))
+    return credited
+
+
+def _lower(stream):
+    return [(replace(d, title=d.title.lower(), text=d.text.lower()), label) for d, label in stream]
+
+
+def _undated(stream):
+    return [(replace(d, published_at=None), label) for d, label in stream]

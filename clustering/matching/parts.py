@@ -1,0 +1,90 @@
+"""Cuts a text where it changes the subject: between sentences, where few telling words recur."""
+
+import numpy as np
+
+from clustering.matching.index import Index
+from clustering.matching.query import Query
+from clustering.matching.traits import NO_PART, PART_SHIFT
+from clustering.model.recipe import Roundups
+from clustering.native.kernel import Floats, Ints, Longs, kernel, lean
+from clustering.text.bags import CENTIBELS, COUNT, FIRST_SENTENCE, KIND, LAST_SENTENCE, NAME, NUMBER
+from clustering.text.weights import Scales, present_share
+
+_MOST_USES = 8
+
+
+@kernel
+def divide(index: Index, query: Query, scales: Scales, rules: Roundups) -> Longs:
+    """The places in the bag that bound the parts. Marks each weighted term's part in the traits.
+
+    The cleanest cut is made first, the earlier in a tie. The title's own terms are in no part.
+    """
+    bag, length = query.bag, len(query.bag)
+    while length and not bag[length - 1, FIRST_SENTENCE]:
+        length -= 1
+    bounds = np.zeros(NO_PART + 1, np.int64)
+    bounds[1], parts = length, 1
+    if length and bag[0, FIRST_SENTENCE] < bag[length - 1, FIRST_SENTENCE]:
+        masses, ends = np.empty(length), np.empty(bag[:, FIRST_SENTENCE].max() + 1)
+        unseen = 1 / (index.counted[0] + scales.rules.prior_documents + 1)
+        for place in range(length):
+            holders = index.frequency[query.terms[place]]
+            share = present_share(holders, index.counted[0], bag[place, CENTIBELS], scales)
+            kind = bag[place, KIND]
+            emphasis = min(bag[place, COUNT], _MOST_USES) * (1 + (kind == NAME)) * (kind != NUMBER)
+            masses[place] = emphasis / (rules.common_share + share - unseen)
+        parts = _cut(bag, masses, ends, bounds, rules)
+    for rank, place in enumerate(query.places):
+        part = 0
+        while part < parts and place >= bounds[part + 1]:
+            part += 1
+        query.traits[rank] |= (part if part < parts else NO_PART) << PART_SHIFT
+    return bounds[: parts + 1]
+
+
+@lean
+def _cut(bag: Ints, masses: Floats, ends: Floats, bounds: Longs, rules: Roundups) -> int:
+    """Add to `bounds`, which has one part, and return how many it then has."""
+    parts = 1
+    while parts < NO_PART:
+        least, at = rules.cohesion * (1 if parts == 1 else rules.further_cut), 0
+        for part in range(parts):
+            start, stop = bounds[part], bounds[part + 1]
+            cohesion, place = _cleanest(bag[start:stop], masses[start:stop], ends, rules)
+            if cohesion < least:
+                least, at = cohesion, start + place
+        if not at:
+            break
+        parts += 1
+        for part in range(parts, 0, -1):
+            bounds[part] = max(bounds[part - 1], at)
+            if bounds[part] == at:
+                break
+    return parts
+
+
+@lean
+def _cleanest(bag: Ints, masses: Floats, ends: Floats, rules: Roundups) -> tuple[float, int]:
+    """The least cohesion across any cut, and that cut's place. `ends` is scratch, by sentence.
+
+    Cohesion is the share of the mass that both sides use. An uneven cut multiplies it.
+    """
+    first, last = bag[0, FIRST_SENTENCE], bag[-1, FIRST_SENTENCE]
+    for sentence in range(first, last + 1):
+        ends[sentence] = 0
+    total = before = ended = 0.0
+    for place, mass in enumerate(masses):
+        ends[min(bag[place, LAST_SENTENCE], last)] += mass
+        total += mass
+    least, at, sentence = np.inf, 0, first
+    for place, mass in enumerate(masses):
+        if bag[place, FIRST_SENTENCE] > sentence:
+            while sentence < bag[place, FIRST_SENTENCE]:
+                ended += ends[sentence]
+                sentence += 1
+            balance = 4 * ended * (total - before) / total**2
+            cohesion = ((before - ended) / total + rules.doubt) / balance
+            if 0 < cohesion < least and min(place, len(bag) - place) >= rules.least_terms:
+                least, at = cohesion, place
+        before += mass
+    return least, at

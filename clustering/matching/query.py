@@ -1,0 +1,109 @@
+"""A new document, or a part of one, in the form in which it is compared with vertices."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.matching.background import usual_share
+from clustering.matching.index import Index, Scratch
+from clustering.matching.traits import (
+    IS_CERTAIN,
+    IS_NAME,
+    IS_NUMBER,
+    IS_TITLED,
+    LAST_PLACE,
+    PLACE_SHIFT,
+    RAREST,
+    RARITY_SHIFT,
+    RARITY_STEP,
+    TRAITS,
+    Traits,
+)
+from clustering.model.recipe import Matching
+from clustering.native.kernel import Floats, Ints, Longs, kernel, lean
+from clustering.native.lists import KEY, VALUE
+from clustering.text.bags import (
+    CENTIBELS,
+    COMMON,
+    GUESSED_NAME,
+    HASH,
+    IN_TITLE,
+    KIND,
+    NAME,
+    NUMBER,
+    UNSURE,
+)
+from clustering.text.weights import Scales, present_share, weigh
+
+MARK_SHIFT = 16
+WEIGHT = (1 << MARK_SHIFT) - 1
+
+
+class Query(NamedTuple):
+    bag: Ints
+    terms: Ints
+    """The index's number for each row of the bag."""
+    vector: Ints
+    places: Longs
+    """For each weighted term, its place in the bag."""
+    traits: Traits
+    bursts: Floats
+    """For each weighted term, the logarithm of its share now over its usual one, if positive."""
+    time: int
+
+
+@kernel
+def query_of(
+    index: Index, bag: Ints, terms: Ints, time: int, scales: Scales, rules: Matching
+) -> Query:
+    """Weigh a bag. Those of its weighted terms that are guessed to be names get that kind."""
+    vector, places = weigh(bag, terms, index.frequency, index.counted[0], scales)
+    query = Query(bag, terms, vector, places, np.zeros(TRAITS, np.uint16), np.zeros(TRAITS), time)
+    if rules.for_news:
+        _characterise(index, query, scales, rules)
+    return query
+
+
+@lean
+def _characterise(index: Index, query: Query, scales: Scales, rules: Matching) -> None:
+    bag = query.bag
+    for rank, place in enumerate(query.places):
+        term, centibels = query.terms[place], bag[place, CENTIBELS]
+        present = present_share(index.frequency[term], index.counted[0], centibels, scales)
+        usual = usual_share(index.background, bag[place, HASH], present, rules.background_prior)
+        if bag[place, KIND] == UNSURE:
+            # How others have written it decides, or else whether it is rare here and at large.
+            steady = usual_share(index.background, bag[place, HASH], 0.0, rules.background_prior)
+            is_rare = centibels > rules.name_centibels and steady < rules.name_share
+            if 2 * index.name_votes[term] + is_rare > 0:
+                bag[place, KIND] = GUESSED_NAME
+        kind = bag[place, KIND]
+        rarity = max(1, min(round(-math.log(usual) / RARITY_STEP), RAREST))
+        query.bursts[rank] = max(math.log(present / usual), 0.0) * (kind != NUMBER)
+        query.traits[rank] = (
+            IS_NAME * (kind in (NAME, GUESSED_NAME))
+            | IS_CERTAIN * (kind in (NAME, COMMON))
+            | IS_TITLED * bag[place, IN_TITLE]
+            | IS_NUMBER * (kind == NUMBER)
+            | rarity << RARITY_SHIFT
+            | min(place, LAST_PLACE) << PLACE_SHIFT
+        )
+
+
+@lean
+def spread(scratch: Scratch, query: Query) -> None:
+    """Mark each of the query's terms with its place in the text, from 1, and its weight."""
+    for place, term in enumerate(query.terms):
+        scratch.query[term] = place + 1 << MARK_SHIFT
+    for rank, place in enumerate(query.places):
+        scratch.query[query.vector[rank, KEY]] |= query.vector[rank, VALUE]
+        scratch.ranks[place + 1] = rank + 1
+
+
+@lean
+def wipe(scratch: Scratch, query: Query) -> None:
+    for term in query.terms:
+        scratch.query[term] = 0
+    for place in query.places:
+        scratch.ranks[place + 1] = 0

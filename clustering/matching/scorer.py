@@ -1,0 +1,48 @@
+"""A small network that judges from the evidence whether two documents tell one event.
+
+benchmarks/fit_scorer.py fits its weights, which are in scorer.json.
+"""
+
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.native.kernel import lean
+
+UNITS = 32
+Weights = NDArray[np.float32]
+
+
+class Scorer(NamedTuple):
+    """One hidden layer of rectified units."""
+
+    inner: Weights
+    """By feature and unit. The last row is the units' biases."""
+    outer: Weights
+    """By unit. The last is the bias."""
+
+
+@cache
+def shipped() -> Scorer:
+    weights = msgspec.json.decode(files(__package__).joinpath("scorer.json").read_bytes())
+    return Scorer(*(np.array(weights[layer], np.float32) for layer in Scorer._fields))
+
+
+@lean
+def log_odds(scorer: Scorer, evidence: Weights, units: Weights) -> float:
+    """`units` is scratch. Each is summed in one order, so every machine gets the same result."""
+    inner, outer = scorer
+    for unit in range(len(units)):
+        units[unit] = inner[-1, unit]
+    for feature in range(len(inner) - 1):
+        value = evidence[feature]
+        for unit in range(len(units)):
+            units[unit] += value * inner[feature, unit]
+    total = outer[-1]
+    for unit in range(len(units)):
+        total += outer[unit] * max(units[unit], np.float32(0))
+    return float(total)

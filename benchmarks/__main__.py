@@ -5,6 +5,8 @@ import sys
 
 ALL = (
     "quality",
+    "cluttered",
+    "boards",
     "engine_rate",
     "engine_scale",
     "commands",

@@ -55,7 +55,7 @@ class Engine:
         self._progress = rows.progress
         self._reader = Proofreader(settings, self._recipe, rows)
         self._semantics = Semantics(settings, rows.progress)
-        self._ledger = Ledger(history, rows, self._recipe.describing)
+        self._ledger = Ledger(history, rows, self._recipe)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._adopt(Corpus.restored(self._recipe, self._dimensions, rows))
 

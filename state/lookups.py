@@ -3,7 +3,6 @@
 Every batch pays for these writes, so they are few and made in bulk.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -15,6 +14,7 @@ import msgspec
 
 from clustering.model.breaking import NO_SURGE
 from clustering.model.outlets import outlet
+from clustering.model.prominence import chorus, standing
 from clustering.model.rows import ArticleRow, ClusterRow
 from clustering.model.times import DAY
 from state.codec import Table, Tables, decode_article, decode_cluster
@@ -23,9 +23,6 @@ from state.search.postings import SHELF, Amendment, Filing
 RECENT_WRITES = 256
 RECENT_BYTES = 2_000_000
 """A large write leaves only as many items in `recent` as would fit if all were its size."""
-
-HALF_LIFE = 12 * 3_600_000
-"""The milliseconds after which a source's coverage counts half towards a story's breadth."""
 
 EVERY_ARTICLE = "all"
 """The name of a list in `postings`."""
@@ -205,17 +202,9 @@ def is_listed(cluster: ClusterRow) -> bool:
     return cluster.status == "open" and cluster.version > 0
 
 
-def standing(cluster: ClusterRow, breadth: float) -> float:
-    """A score that orders stories as their decaying breadths do, whatever the time is now.
-
-    `breadth` is as of the story's latest article.
-    """
-    return math.log2(breadth or 1e-9) + (cluster.last_time or 0) / HALF_LIFE
-
-
 def best_standing(cluster: ClusterRow) -> float:
-    """Its standing if every source had written when the latest one did."""
-    return standing(cluster, cluster.sources or cluster.size)
+    """Its standing if every article had come when the latest one did."""
+    return standing(chorus(cluster.size, cluster.sources), cluster.last_time or 0, cluster.routine)
 
 
 def article_time(article: ArticleRow) -> int:

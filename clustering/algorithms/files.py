@@ -1,8 +1,8 @@
 """Runs an algorithm that does not stream over a finished collection of documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import pairwise
 from math import sqrt
 from typing import Any, NamedTuple
 
@@ -18,10 +18,11 @@ from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
 from clustering.matching.index import similarity_edges
-from clustering.matching.summaries import KEYWORDS
+from clustering.matching.summaries import best_headline, summarise
 from clustering.model import names
 from clustering.model.documents import Record
 from clustering.model.outlets import count_outlets
+from clustering.model.recipe import Describing, Recipe
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story, count_languages, member_of
@@ -34,13 +35,6 @@ class Outcome(NamedTuple):
     stories: list[Story]
     rejected: list[tuple[int, str]]
     """The index of each record that was left out, and why."""
-
-
-class _Collection(NamedTuple):
-    articles: Sequence[ArticleRow]
-    vectors: Matrix
-    words: list[str]
-    """For each column of the vectors."""
 
 
 def cluster_documents(
@@ -64,11 +58,11 @@ def cluster_documents(
     vectors = vectorizer.transform(documents, articles)
     clusters, primary = _clusters(vectors, settings, k)
     clusters.sort(key=lambda cluster: (-len(cluster[1]), cluster[1][0]))
-    collection = _Collection(articles, vectors, vectorizer.words)
-    stories = [
-        _story(f"{settings.algorithm}-{number}", rows, primary[rows] == label, collection)
-        for number, (label, rows) in enumerate(clusters, 1)
-    ]
+    rules, stories = Recipe.of(settings).describing, list[Story]()
+    descriptions = _descriptions([rows for _, rows in clusters], articles, vectorizer, rules)
+    for (label, rows), description in zip(clusters, descriptions, strict=True):
+        name, held = f"{settings.algorithm}-{len(stories) + 1}", [articles[row] for row in rows]
+        stories.append(_story(name, held, primary[rows] == label, *description))
     return Outcome(stories, admission.rejected)
 
 
@@ -133,20 +127,32 @@ def _similarities(vectors: Matrix, beta: float) -> Matrix:
     return below + below.T
 
 
+def _descriptions(
+    clusters: list[NDArray[np.intp]],
+    articles: Sequence[ArticleRow],
+    vectorizer: Vectorizer,
+    rules: Describing,
+) -> Iterator[tuple[ArticleRow, list[str]]]:
+    """Each cluster's lead and keywords, chosen from its last members as the ledger does."""
+    samples = [rows[-rules.sample :] for rows in clusters]
+    bounds, rows = np.cumsum([0, *map(len, samples)]), np.concatenate(samples).astype(np.int32)
+    no_roundups = np.zeros(len(articles), np.bool_)
+    fits, keywords, _ = summarise(
+        vectorizer.index, no_roundups, vectorizer.words, bounds, rows, rules
+    )
+    for (start, end), words in zip(pairwise(bounds), keywords, strict=True):
+        sample = [articles[row] for row in rows[start:end]]
+        titles, urls = [a.headline or a.title for a in sample], [a.url for a in sample]
+        yield sample[best_headline(fits[start:end], titles, urls, words, rules)], words.split()
+
+
 def _story(
     name: str,
-    rows: NDArray[np.intp],
+    held: list[ArticleRow],
     is_primary: NDArray[np.bool_],
-    collection: _Collection,
+    lead: ArticleRow,
+    keywords: list[str],
 ) -> Story:
-    """The sum of the members' vectors gives the keywords, and the member nearest to it leads."""
-    held = [collection.articles[row] for row in rows.tolist()]
-    own = collection.vectors[rows]
-    terms, places = np.unique(own.indices, return_inverse=True)
-    total = np.bincount(places, own.data)
-    owners = np.repeat(np.arange(len(held)), np.diff(own.indptr))
-    lead = held[np.bincount(owners, own.data * total[places], len(held)).argmax()]
-    words = (collection.words[term] for term in terms[np.argsort(-total, kind="stable")])
     members = [member_of(a, primary) for a, primary in zip(held, is_primary.tolist(), strict=True)]
     dates = [member.published_at for member in members if member.published_at]
     return Story(
@@ -154,7 +160,7 @@ def _story(
         status="open",
         size=len(members),
         headline=lead.headline or lead.title,
-        keywords=list(islice((word for word in words if not word[0].isdigit()), KEYWORDS)),
+        keywords=keywords,
         lead=lead.id,
         sources=count_outlets(member.source for member in members),
         first_published_at=min(dates, default=None),

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from clustering.furniture.proofreader import Proofreader
+from clustering.matching.index import Index, post_all
+from clustering.matching.summaries import WORDS
 from clustering.model.documents import Document
 from clustering.model.recipe import Recipe
 from clustering.model.rows import ArticleRow, Rows
@@ -24,7 +26,9 @@ class Vectorizer:
         self._settings, self._recipe = settings, Recipe.of(settings)
         self._scales = Scales.of(self._recipe.weighting)
         self.words: list[str] = []
-        """A spelling for each column of the latest matrix."""
+        """For each of the latest documents, the spellings of its heaviest terms."""
+        self.index = Index.empty()
+        """Their vectors, as the engine would hold them."""
 
     def transform(self, documents: Sequence[Document], articles: Sequence[ArticleRow]) -> csr_array:
         """A unit row for each document, or an empty one. Columns differ from call to call."""
@@ -32,12 +36,15 @@ class Vectorizer:
         reader = Proofreader(self._settings, self._recipe._replace(suspecting=whole), Rows())
         bounds, bags, spellings, _ = reader.read(documents, articles, 0)[0]
         terms, firsts = Numbering().number(bags[:, HASH].astype(np.int64))
-        self.words = spellings[bags[firsts, SPELLING]].tolist()
+        self.words = []
         frequency = np.bincount(terms).astype(np.int32)
         pairs = np.empty((len(terms), 2), np.int32)
         for start, end in pairwise(bounds.tolist()):
             bag = bags[start:end], terms[start:end]
-            pairs[start:end] = weigh(*bag, frequency, len(documents), self._scales)[0]
+            pairs[start:end], places = weigh(*bag, frequency, len(documents), self._scales)
+            self.words.append(" ".join(spellings[bags[start + places[:WORDS], SPELLING]]))
+        self.index = Index.empty().with_room(len(documents), len(firsts), len(pairs))
+        post_all(self.index, np.arange(len(documents), dtype=np.int32), bounds, pairs)
         weights = pairs[:, VALUE].astype(np.float64)
         rows = np.repeat(np.arange(len(documents)), np.diff(bounds))
         weights /= np.sqrt(np.bincount(rows, weights**2))[rows]

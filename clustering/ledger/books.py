@@ -55,6 +55,7 @@ _CLUSTER = record(
     surge=(np.float64, NO_SURGE),
     sources=(np.int32, 0),
     status=(np.uint8, OPEN),
+    routine=(np.bool_, False),
 )
 _CLUSTER_OBJECTS = (
     "headline",

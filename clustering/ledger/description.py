@@ -17,13 +17,13 @@ from clustering.ledger.reprints import Reprints
 from clustering.ledger.samples import are_outdated, samples
 from clustering.ledger.seating import are_seated
 from clustering.matching.corpus import Corpus
+from clustering.matching.summaries import best_headline
 from clustering.model.recipe import Describing
 from clustering.model.rows import NAME_SEPARATOR
 from clustering.model.table import borne_out
 from clustering.native.kernel import Flags, Floats, Ints
 from clustering.native.lists import LENGTH
 from clustering.native.register import ABSENT, objects
-from clustering.text.headlines import plainness
 
 
 class Describer:
@@ -115,19 +115,11 @@ class Describer:
 
     def _best(self, sample: Ints, fits: Floats, keywords: str, incumbent: int) -> int:
         """The place of the article with the best headline. A live incumbent's text is the first."""
-        books, rules, words = self._books, self._rules, keywords.split()
+        books, rules = self._books, self._rules
         if incumbent != ABSENT and books.articles["vertex"][incumbent] != NO_VERTEX:
             fits[0] *= rules.incumbency
-        places = np.argsort(-fits, kind="stable")[: rules.contenders]
-        titles, urls = books.headlines(sample[places]), books.articles["url"][sample[places]]
-        best, most = 0, 0.0
-        for place, fit, title, url in zip(
-            places.tolist(), fits[places].tolist(), titles, urls, strict=True
-        ):
-            fit *= 1 + rules.keyword_bonus * sum(map(title.casefold().__contains__, words))
-            if fit > most and (fit := fit * plainness(title, url)) > most:
-                best, most = place, fit
-        return best
+        titles, urls = books.headlines(sample), books.articles["url"][sample]
+        return best_headline(fits, titles.tolist(), urls.tolist(), keywords, rules)
 
     def _describe_ended(self, slot: int, lead: int) -> None:
         """Its vectors are gone, so its latest members' titles must bear out what it says."""

@@ -15,10 +15,11 @@ from clustering.ledger.holders import Holders
 from clustering.ledger.publisher import Occasion, close_all, notice, publish
 from clustering.ledger.quotations import Quotations
 from clustering.ledger.reprints import Reprints
+from clustering.ledger.routines import mark_routines
 from clustering.ledger.seating import forget_all, place_all, revise_all
 from clustering.matching.corpus import Corpus
 from clustering.model.events import Event
-from clustering.model.recipe import Describing
+from clustering.model.recipe import Recipe
 from clustering.model.rows import ArticleRow, ClusterRow, Rows
 from clustering.model.times import UNDATED
 from clustering.native import lists
@@ -36,14 +37,15 @@ _NOTHING: Ints = np.zeros(0, np.int32)
 class Ledger:
     """Methods that take articles off their vertices return the vertices that nothing holds now."""
 
-    def __init__(self, history: str, rows: Rows, rules: Describing) -> None:
+    def __init__(self, history: str, rows: Rows, recipe: Recipe) -> None:
         articles, clusters = rows.articles.values(), rows.clusters.values()
         self._books = storage.restore([*filter(None, articles)], [*filter(None, clusters)])
         self._articles, self._progress = self._books.articles, rows.progress
         self._clusters = Clusters(self._books, history, rows.progress)
         self._holders = Holders(self._books)
         self._reprints, self._quotations = Reprints(self._books), Quotations(self._books)
-        self._describer = Describer(self._books, self._reprints, rules)
+        self._describer = Describer(self._books, self._reprints, recipe.describing)
+        self._recurring = recipe.recurring
         self._live, self._expired = Agenda(), Agenda()
         slots = self._articles.slots()
         is_live = self._articles["vertex"][slots] != NO_VERTEX
@@ -193,7 +195,11 @@ class Ledger:
             )
             articles.write(heirs, spare=b"")
         if self._books.seating.journal.unsettled.order[0]:
-            self._describer.describe(self._clusters.settle(time), self._holders, corpus)
+            changed = self._clusters.settle(time)
+            self._describer.describe(changed, self._holders, corpus)
+            mark_routines(
+                self._books, changed, self._holders.numbers, corpus.index, self._recurring
+            )
 
     def store_marks(self, graph: Graph) -> None:
         self._holders.store_marks(graph.remarked.drain(), graph.centre)

@@ -145,7 +145,7 @@ def close_all(books: Books, occasion: Occasion, time: int | None) -> list[Event]
 def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) -> list[Event]:
     """Each cluster's next version, as yet with no change of members."""
     clusters = books.clusters
-    fields = ("id", "version", "size", "headline", "keywords", "lead", "split_from")
+    fields = ("id", "version", "size", "headline", "keywords", "lead", "split_from", "routine")
     time = to_time(occasion.time)
     events = [
         Event(
@@ -157,8 +157,8 @@ def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) ->
             occasion.batch,
             occasion.time,
             size,
-            headline,
-            keywords.split(),
+            title,
+            words.split(),
             lead,
             outlets,
             first,
@@ -166,9 +166,10 @@ def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) ->
             [],
             [],
             [],
-            split_from=None if version else split_from,
+            split_from=None if version else former,
+            routine=routine,
         )
-        for name, version, size, headline, keywords, lead, split_from, outlets, first, last in zip(
+        for name, version, size, title, words, lead, former, routine, outlets, first, last in zip(
             *clusters.read(slots, *fields),
             tallies.sources.tolist(),
             _datetimes(clusters["first_published_at"][slots]),

@@ -42,7 +42,7 @@ def samples(
     vertices = np.empty(len(clusters) * (rules.sample + 1), np.int32)
     latest = np.empty(rules.sample + 1, np.int32)
     for i, cluster in enumerate(clusters):
-        count = _latest_live(articles, pairs_of(members, cluster), latest[: rules.sample])
+        count = latest_live(articles, pairs_of(members, cluster), latest[: rules.sample])
         latest[count] = leads[i]
         end = bounds[i]
         for article in latest[count::-1]:
@@ -57,7 +57,7 @@ def samples(
 
 
 @lean
-def _latest_live(articles: Records, members: Ints, latest: Ints) -> int:
+def latest_live(articles: Records, members: Ints, latest: Ints) -> int:
     """Fill `latest` with live members, the latest first. Returns how many there are."""
     count = 0
     for i in range(len(members) - 1, -1, -1):

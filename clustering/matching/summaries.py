@@ -20,6 +20,7 @@ from clustering.native.kernel import (
     wide,
 )
 from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.text.headlines import plainness
 
 KEYWORDS = 6
 WORDS = 10
@@ -63,6 +64,19 @@ def summarise(
         keywords.append(" ".join(chosen))
         donors.append(dict.fromkeys(map(found.__getitem__, chosen)))
     return Summaries(fits, keywords, donors)
+
+
+def best_headline(
+    fits: Floats, titles: list[str], urls: list[str | None], keywords: str, rules: Describing
+) -> int:
+    """The place in a sample of a typical article whose title is plain news and has the keywords."""
+    places, words = np.argsort(-fits, kind="stable")[: rules.contenders], keywords.split()
+    best, most = 0, 0.0
+    for place, fit in zip(places.tolist(), fits[places].tolist(), strict=True):
+        fit *= 1 + rules.keyword_bonus * sum(map(titles[place].casefold().__contains__, words))
+        if fit > most and (fit := fit * plainness(titles[place], urls[place])) > most:
+            best, most = place, fit
+    return best
 
 
 @kernel

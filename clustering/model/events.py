@@ -75,3 +75,6 @@ class Event(Struct, gc=False, omit_defaults=True):
     breaking: Annotated[
         float, Meta(description="How fast it is gaining independent sources, as of `time`.")
     ] = 0.0
+    routine: Annotated[
+        bool, Meta(description="A series such as a daily forecast, or a table of figures.")
+    ] = False

@@ -209,6 +209,25 @@ class Describing(NamedTuple):
     """An original dated this long before all other outlets' reports may be a backdated copy."""
 
 
+class Recurring(NamedTuple):
+    """What makes a story routine."""
+
+    least_size: int = 3
+    sample: int = 32
+    newest: int = 6
+    """So many of the sample, which is the latest members, are compared with its older ones."""
+    numbers: float = 0.6
+    """A table has this share of numbers among its heaviest terms."""
+    least_days: int = 3
+    gap: int = 42 * HOUR
+    wording: float = 0.68
+    ageing: float = 0.3
+    least_wording: float = 0.23
+    """A series repeats `wording / days ** ageing` of its words after the gap, and this at least."""
+    lenience: float = 0.75
+    """It stays routine with this share of the evidence, so that the mark does not flap."""
+
+
 class Recipe(NamedTuple):
     weighting: Weighting
     matching: Matching
@@ -216,6 +235,7 @@ class Recipe(NamedTuple):
     bonding: Bonding
     describing: Describing
     suspecting: Suspecting = Suspecting()
+    recurring: Recurring = Recurring()
 
     @staticmethod
     def of(settings: EngineSettings) -> "Recipe":

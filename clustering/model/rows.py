@@ -94,6 +94,7 @@ class ClusterRow(Struct, array_like=True, gc=False):
     languages: dict[str, int] = field(default_factory=dict)
     surge: float = 0.0
     """What its events' `breaking` follows from."""
+    routine: bool = False
 
 
 class ModelPin(Struct, array_like=True, frozen=True):

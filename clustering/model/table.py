@@ -27,6 +27,7 @@ class Story(Struct, gc=False):
     members: list[Member]
     names: list[str] = []
     languages: dict[str, int] = {}
+    routine: bool = False
 
     def memberships(self) -> list["Membership"]:
         return [Membership(self.cluster_id, *structs.astuple(member)) for member in self.members]
@@ -148,6 +149,7 @@ class Table:
             list(members.values()),
             event.names,
             count_languages(members.values()),
+            event.routine,
         )
         return _with_members(story, inherited) if inherited else story
 

@@ -26,7 +26,10 @@ def find_stories(
     k: int | None,
     on_batch: Callable[[Sequence[Event]], object],
 ) -> list[Story]:
-    """Every story, closed ones too, largest first. Only a streaming algorithm has batches."""
+    """Every story, closed ones too: the largest first, and routine ones last.
+
+    Only a streaming algorithm has batches.
+    """
     if settings.algorithm not in STREAMING:
         return _all_at_once(archive, settings, k)
     table = Table()
@@ -34,7 +37,7 @@ def find_stories(
         on_batch(events)
         for event in events:
             table.fold(event)
-    return table.stories()
+    return sorted(table.stories(), key=lambda story: story.routine)
 
 
 def load_engine(settings: EngineSettings) -> None:

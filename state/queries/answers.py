@@ -54,6 +54,7 @@ class Story(Struct):
     last_published_at: Annotated[datetime | None, about("The latest article's time.")]
     into: Annotated[str | None, about("If it has merged: the surviving story.")]
     split_from: Annotated[str | None, about("The story that it broke away from.")]
+    routine: Annotated[bool, about("A series such as a daily forecast, or a table of figures.")]
 
 
 AnyStory = TypeVar("AnyStory", bound=Story)
@@ -227,6 +228,7 @@ def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory
         last_published_at=moment(row.last_published_at),
         into=row.into,
         split_from=row.split_from,
+        routine=row.routine,
         **more,
     )
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import msgspec
 
 from clustering.model.outlets import outlet
+from clustering.model.prominence import chorus, decay
 from clustering.model.rows import ClusterRow
-from state.lookups import HALF_LIFE, Group, entry_id, entry_time
+from state.lookups import Group, entry_id, entry_time
 from state.queries.answers import Source, Step, moment
 from state.queries.reader import FAMILY, Reader
 
@@ -90,7 +91,8 @@ class Coverage(NamedTuple):
     """Those of the listed that its `size` counts."""
     sources: int
     breadth: float
-    """As of the story's latest article."""
+    voices: float
+    """Both are as of the story's latest article."""
     top_sources: list[Source]
     growth: list[Step]
     spokesmen: dict[str, str]
@@ -135,10 +137,6 @@ class Coverages:
             known.move_to_end(row.id)
 
 
-def decay(age: int) -> float:
-    return float(0.5 ** (max(age, 0) / HALF_LIFE))
-
-
 def _cover(cluster: ClusterRow, outline: _Outline) -> Coverage:
     outlets: Counter[str] = Counter()
     neighbours: Counter[tuple[str, ...]] = Counter()
@@ -161,14 +159,18 @@ def _cover(cluster: ClusterRow, outline: _Outline) -> Coverage:
     listed, own = outlets.total(), outline.steps[-1][1] if outline.steps else 0
     del outlets[""]
     steps = [(entry_time(entry), rank) for entry, rank in outline.steps]
-    voices = [(entry_time(place), 1) for place in last_heard.values()]
-    if not voices:  # Each article is then a voice of its own.
-        voices = [(time, rank - lower) for (_, lower), (time, rank) in pairwise([(0, 0), *steps])]
+    now = cluster.last_time or 0
+    articles = sum(
+        (rank - lower) * decay(now - time)
+        for (_, lower), (time, rank) in pairwise([(0, 0), *steps])
+    )
+    heard = sum(decay(now - entry_time(place)) for place in last_heard.values())
     return Coverage(
         listed=listed,
         own=own,
         sources=len(outlets),
-        breadth=sum(count * decay((cluster.last_time or 0) - time) for time, count in voices),
+        breadth=heard if last_heard else articles,
+        voices=chorus(max(articles, heard), heard),
         top_sources=[Source(spellings[k].strip(), n) for k, n in outlets.most_common(_TOP_SOURCES)],
         growth=[Step(moment(time), rank + listed - own) for time, rank in steps],
         spokesmen={lang: entry_id(latest) for lang, (_, _, latest) in spokesmen.items()},

@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 from msgspec.structs import asdict
 
 from clustering.model.breaking import breaking
+from clustering.model.prominence import decay
 from clustering.model.rows import ArticleRow, ClusterRow
 from state.lookups import best_standing, entry_id
 from state.queries.answers import (
@@ -22,7 +23,7 @@ from state.queries.answers import (
     describe,
     member,
 )
-from state.queries.coverage import Coverage, Coverages, decay
+from state.queries.coverage import Coverage, Coverages
 from state.queries.cursors import Place, article_cursor, read_article_cursor
 from state.queries.rankings import Order, Rankings
 from state.queries.reader import Reader

@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Literal
 
 from clustering.model.breaking import NO_SURGE
+from clustering.model.prominence import standing
 from clustering.model.rows import ClusterRow
-from state.lookups import DAY_SCORE, best_standing, is_listed, standing
+from state.lookups import DAY_SCORE, best_standing, is_listed
 from state.queries.coverage import Coverages
 from state.queries.cursors import Place
 from state.queries.reader import Reader
@@ -69,7 +70,7 @@ class Rankings:
                 totals[survivor] += counts[id]
             rows = self._rows([id for id, _ in totals.most_common()], lang)
             following = Place(first + _STRETCH) if len(scores) == _STRETCH else None
-            return list(islice(rows, wanted)), following
+            return sorted(rows, key=lambda row: row.routine)[:wanted], following
 
         return _page(stretch, start, limit)
 
@@ -88,7 +89,7 @@ class Rankings:
                 if not (some := [row for row in some if best_standing(row) > to_beat]):
                     break
             for row, coverage in zip(some, self._coverages.of(some), strict=True):
-                best[row.id] = standing(row, coverage.breadth), row
+                best[row.id] = standing(coverage.voices, row.last_time or 0, row.routine), row
             best = dict(sorted(best.items(), key=lambda item: -item[1][0])[:limit])
         return [row for _, row in best.values()]
 

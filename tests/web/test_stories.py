@@ -23,6 +23,31 @@ def test_each_order_ranks_by_its_own_measure(wire, api):
     assert ids(api.get("/stories?limit=1")) == ["broad"]
 
 
+def test_a_wire_with_one_source_ranks_by_its_articles(wire, api):
+    wire.write(*story("crash", "a" * 30, age=3 * HOUR), *story("minor", "aa"))
+    assert ids(api.get("/stories")) == ["crash", "minor"]
+    assert ids(api.get("/stories?limit=1")) == ["crash"]
+
+
+def test_a_routine_series_is_marked_and_comes_after_the_news(wire, api):
+    weather, *forecasts = story("weather", "abcdef")
+    wire.write(replace(weather, routine=True), *forecasts, *story("news", "ab", age=96 * HOUR))
+    listed = api.get("/stories").json()["stories"]
+    assert [(one["cluster_id"], one["routine"]) for one in listed] == [
+        ("news", False),
+        ("weather", True),
+    ]
+    assert ids(api.get("/stories?order=size")) == ["weather", "news"]
+
+
+def test_one_outlet_under_several_spellings_is_one_source(wire, api):
+    spellings = ["www.kessel.org", "Kessel", "kessel "]
+    articles = [article(name, "story", source=name) for name in spellings]
+    wire.write(cluster("story", articles), *articles)
+    found = api.get("/stories/story").json()
+    assert (found["breadth"], found["top_sources"]) == (1, [{"name": "Kessel", "articles": 3}])
+
+
 def test_one_late_article_does_not_revive_a_storys_old_breadth(wire, api):
     old = [article(source, "old", age=72 * HOUR, source=source) for source in "abcdefgh"]
     old.append(article("late", "old", source="a"))

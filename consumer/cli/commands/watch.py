@@ -57,7 +57,7 @@ def watch(
 ) -> None:
     """Follow the cluster updates.
 
-    A terminal gets a live table of the largest open stories, and a pipe one JSON line per event.
+    A terminal gets a live table of the top open stories, and a pipe one JSON line per event.
     """
     from consumer.clients import following
 

@@ -1,11 +1,11 @@
-"""The largest open stories, redrawn as their events arrive."""
+"""The top open stories, redrawn as their events arrive."""
 
 import heapq
 import time
 from collections import deque
 from collections.abc import Iterable
-from operator import attrgetter
-from typing import Self
+from datetime import datetime
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 from rich.console import Group
@@ -14,6 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from clustering.model.events import Event
+from clustering.model.prominence import chorus, decay, standing
+from clustering.model.times import to_time
 from consumer.cli.display.story_table import spell_time, story_table
 from consumer.errors import counted, printable
 
@@ -23,6 +25,23 @@ _TICKER = 4
 _MOST_ROWS = 20
 
 
+class _Row(NamedTuple):
+    event: Event
+    changed_at: float
+    time: int
+    """Of its latest article."""
+    articles: float
+    """Decayed until then."""
+
+    def rank(self) -> tuple[bool, float, int]:
+        voices = chorus(self.articles, self.event.sources)
+        return (
+            self.event.size > 1,
+            standing(voices, self.time, self.event.routine),
+            self.event.batch,
+        )
+
+
 class Board:
     """Draws while it is entered, and leaves the last table on the screen."""
 
@@ -30,8 +49,7 @@ class Board:
         self._min_size = min_size
         self._caption = caption
         self._live = Live(auto_refresh=False)
-        self._open: dict[str, Event] = {}
-        self._changed_at: dict[str, float] = {}
+        self._open: dict[str, _Row] = {}
         self._latest: deque[Event] = deque(maxlen=_TICKER)
         self._count = 0
         self._next_frame = 0.0
@@ -66,23 +84,41 @@ class Board:
         # A retraction also reaches a cluster that has ended, and does not reopen it.
         ended = event.type in ("merged", "closed") or not (known or event.added)
         if large and not ended:
-            self._open[event.cluster_id] = replace(event, added=[], removed=[], retracted=[])
-            self._changed_at[event.cluster_id] = time.monotonic()
+            self._open[event.cluster_id] = _row(event, self._open.get(event.cluster_id))
         elif known:
-            del self._open[event.cluster_id], self._changed_at[event.cluster_id]
+            del self._open[event.cluster_id]
 
     def _table(self, highlight: float) -> Table:
         width, height = self._live.console.size
         rows = min(_MOST_ROWS, max(3, height - _TICKER - 8))
-        top = heapq.nlargest(rows, self._open.values(), key=attrgetter("size", "batch"))
+        top = heapq.nlargest(rows, self._open.values(), key=_Row.rank)
         recently = time.monotonic() - highlight
-        fresh = [n for n, event in enumerate(top) if self._changed_at[event.cluster_id] > recently]
-        return story_table(top, width, fresh)
+        fresh = [n for n, row in enumerate(top) if row.changed_at > recently]
+        return story_table([row.event for row in top], width, fresh)
 
     def _totals(self) -> Text:
         stories = counted(len(self._open), "open story", "open stories")
         until = f", up to {spell_time(self._latest[-1].time)} UTC" if self._latest else ""
         return Text(f"{stories} after {counted(self._count, 'event')}{until}.")
+
+
+def _row(event: Event, earlier: _Row | None) -> _Row:
+    """Members that came before the board did count as of the story's start."""
+    now = to_time(event.time)
+
+    def when(moment: datetime | None) -> int:
+        return min(to_time(moment), now) if moment else now
+
+    latest = when(event.last_published_at)
+    if earlier:
+        articles = earlier.articles * decay(latest - earlier.time)
+        new = event.added[: max(event.size - earlier.event.size, 0)]
+    else:
+        articles = (event.size - len(event.added)) * decay(latest - when(event.first_published_at))
+        new = event.added
+    articles += sum(decay(latest - when(member.published_at)) for member in new)
+    bare = replace(event, added=[], removed=[], retracted=[])
+    return _Row(bare, time.monotonic(), latest, min(articles, event.size))
 
 
 def _describe(event: Event) -> Text:

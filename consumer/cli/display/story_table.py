@@ -22,6 +22,7 @@ class Described(Protocol):
     size: int
     sources: int
     headline: str
+    routine: bool
     keywords: list[str]
     last_published_at: datetime | None
 
@@ -31,7 +32,7 @@ def story_table(stories: Iterable[Described], width: int, fresh: Iterable[int] =
     rows = list(stories)
     columns = [
         (Column("Articles", justify="right", style="bold"), [f"{s.size:,}" for s in rows]),
-        (Column("Headline", ratio=2), [s.headline for s in rows]),
+        (Column("Headline", ratio=2), ["(routine) " * s.routine + s.headline for s in rows]),
     ]
     if any(s.sources for s in rows):
         columns.insert(1, (Column("Sources", justify="right"), [f"{s.sources:,}" for s in rows]))

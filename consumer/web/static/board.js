@@ -98,7 +98,13 @@ function updateRow(row, story, rank, now) {
       "div.words",
       el("h2", { dir: "auto" }, story.headline),
       el("p.keywords", story.keywords.slice(0, 5).map((word) => el("bdi", word))),
-      el("p.byline", badge && el("span.badge", badge), sourceLine(story), el("span.age", age)),
+      el(
+        "p.byline",
+        badge && el("span.badge", badge),
+        story.routine && el("span.badge.routine", "Routine"),
+        sourceLine(story),
+        el("span.age", age),
+      ),
     ),
     el(
       "div.figures",

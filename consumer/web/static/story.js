@@ -94,6 +94,7 @@ function drawHead(story, notice, now) {
     el(
       "p.kicker",
       el("span", { "data-status": story.status }, story.status === "open" ? "Open story" : "Closed"),
+      story.routine && el("span", "Routine series"),
       latest && el("span", `Latest article ${ago(latest, now)}`),
       story.split_from && el("a", { href: href({ story: story.split_from }) }, "Split from another"),
     ),

@@ -1,0 +1,79 @@
+"""A series or a table is routine, and news that runs for days is not. All of it is fictional."""
+
+import random
+from datetime import timedelta
+
+import pytest
+
+from clustering.model.documents import Document
+from clustering.model.table import Table
+from tests.clustering.newsroom import START, Desk, article
+
+FORMS = {
+    "en": "Exchange rates today. The Holm central bank quoted the crown at {} to buy and {} to "
+    "sell, and the florin at {}, in morning trade at the Dunmere bourse.",
+    "es": "Previsión del tiempo en Holm. Cielos nubosos con chubascos dispersos, máximas de {} "
+    "grados, mínimas de {} y viento del oeste de {} kilómetros por hora.",
+}
+
+
+def bulletin(day, code="en", source="Gazette", edition=0):
+    figures = random.Random(f"{day} {edition}").sample(range(10, 99), 3)
+    date = START + timedelta(day, hours=edition / 2)
+    text = FORMS[code].format(*figures)
+    return Document(f"{day}-{edition}", "", text, date, source=source, lang=code)
+
+
+def marks(desk):
+    """Of the open stories of several articles."""
+    latest = [event for name, event in desk.latest.items() if desk.status(name) == "open"]
+    return [event.routine for event in latest if event.size > 1]
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("source", ["Gazette", None])
+@pytest.mark.parametrize("code", FORMS)
+def test_a_daily_bulletin_is_routine(code, source, feed):
+    desk = Desk()
+    feed(desk, [bulletin(day, code, source) for day in range(2)])
+    assert marks(desk) == [False]
+    feed(desk, [bulletin(day, code, source) for day in range(2, 5)])
+    assert marks(desk) == [True]
+    table = Table()
+    for event in desk.latest.values():
+        table.fold(event)
+    assert table.stories()[0].routine
+
+
+def test_tables_of_figures_are_routine_at_once():
+    desk, rng = Desk(), random.Random(1)
+    prices = [str(price) for price in range(5000, 5030)]
+    for number in range(4):
+        text = " ".join(["Holm copper futures", *rng.sample(prices, 24)])
+        desk.feed([Document(str(number), text=text, published_at=START)])
+    assert marks(desk) == [True]
+
+
+def test_a_text_that_other_outlets_reprint_for_days_is_news():
+    desk = Desk()
+    desk.trickle([bulletin(day, source=f"Desk {day}") for day in range(6)])
+    assert marks(desk) == [False]
+
+
+def test_a_story_that_moves_on_is_news():
+    desk, words = Desk(), " ".join(article(topic, 0).text for topic in "abcd").split()
+    for day in range(6):
+        for turn in range(3):
+            start = 3 * (3 * day + turn)
+            text = " ".join(words[start : start + 24])
+            desk.feed([Document(f"{day}-{turn}", "", text, START + timedelta(day), source="Post")])
+    assert marks(desk)
+    assert not any(marks(desk))
+
+
+def test_a_series_that_bursts_is_news_again():
+    desk = Desk()
+    desk.trickle([bulletin(day, "es") for day in range(5)])
+    assert marks(desk) == [True]
+    desk.trickle([bulletin(5, "es", f"Desk {n}", edition=n) for n in range(40)])
+    assert marks(desk) == [False]

@@ -27,6 +27,9 @@ RECENT_BYTES = 2_000_000
 EVERY_ARTICLE = "all"
 """The name of a list in `postings`."""
 
+REVISED = "~"
+"""In `members`, it stands before the id of a cluster that an article is `revised_from`."""
+
 DAY_SCORE = 1 << 28
 """A score in `by_day` is the day's number times this, plus a count."""
 
@@ -78,6 +81,8 @@ class _Seats:
             group = _group(article.source, article.lang, clusters if len(clusters) > 1 else ())
             day = article_time(article) // DAY
             self.cards[article.arrival] = f"{','.join(clusters)} {article.id}"
+            for cluster in article.revised_from:
+                self.members.append(REVISED + cluster + place)
             for cluster in clusters:
                 self.members.append(cluster + place)
                 self.groups.append(f"{cluster} {group}\n{place}")
@@ -97,7 +102,7 @@ class Reindexing:
             if not (old and new and _FILED(old) == _FILED(new)):
                 unfiled += [old] if old else []
                 filed += [new] if new else []
-            elif old.clusters != new.clusters:
+            elif (old.clusters, old.revised_from) != (new.clusters, new.revised_from):
                 unseated.append(old)
                 seated.append(new)
         self._before, self._after = _Seats(unseated + unfiled), _Seats(seated + filed)

@@ -42,6 +42,7 @@ _ARTICLE_OBJECTS = (
     "extra",
     "words",
     "names",
+    "revised_from",
 )
 _CLUSTER = record(
     first_published_at=(np.int64, UNDATED),

@@ -122,6 +122,8 @@ class Ledger:
         joins = kin != ABSENT
         starts, seats = lists.flatten(self._books.seating.seats, kin[joins])
         if has_revisions:
+            for row, slot in zip(compress(rows, ~is_new), slots[~is_new].tolist(), strict=True):
+                row.revised_from = self._ended_clusters(slot) or articles["revised_from"][slot]
             revise_all(self._books.seating, slots[~is_new])
             bereft = self._withdraw(slots[~is_new], articles["vertex"][slots[~is_new]] != NO_VERTEX)
 
@@ -265,6 +267,10 @@ class Ledger:
             is_known = original in articles and original not in leaving
             self._reprints.bequeath(id_, original if is_known else None)
         return self._holders.release(slots[articles["vertex"][slots] != NO_VERTEX])
+
+    def _ended_clusters(self, slot: int) -> tuple[str, ...]:
+        clusters, held = self._books.clusters, self._books.seating.seats.keys(slot)
+        return tuple(clusters["id"][held[clusters["status"][held] != OPEN]])
 
     def _unseat(self, slots: Ints) -> None:
         self._quotations.doubt_untraced()

@@ -45,7 +45,7 @@ def write_articles(
     books: Books, slots: Ints, rows: Sequence[ArticleRow], fields: Iterable[str] = _ARTICLE_COLUMNS
 ) -> None:
     columns: dict[str, Any] = _columns(rows, fields)
-    for name in columns.keys() & {"spare", "extra"}:
+    for name in columns.keys() & {"spare", "extra", "revised_from"}:
         columns[name] = objects(columns[name])
     if "reprint_of" in columns:
         columns["is_copy"] = [original is not None for original in columns["reprint_of"]]

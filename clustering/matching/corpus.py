@@ -132,7 +132,7 @@ class Corpus:
 
     def wording(self, count: int) -> tuple[list[str], list[str]]:
         """The words and the names of the latest documents that were added."""
-        return self._words[-count:], [""] * count
+        return self._words[-count:], self._names[-count:]
 
     def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
         """Give vertices the words of their new originals. Their edges stay."""

@@ -41,6 +41,8 @@ class ArticleRow(Struct, array_like=True, gc=False):
     words: str = ""
     """With `names`, as its own vertex had them. They outlast that, for search."""
     names: str = ""
+    revised_from: tuple[str, ...] = ()
+    """The ended clusters that it last had to leave for being revised."""
 
 
 class VertexRow(Struct, array_like=True, gc=False):

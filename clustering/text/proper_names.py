@@ -7,8 +7,6 @@ from clustering.text.bags import FIRST_WORD, GUESSED_NAME, KIND, NAME, Bags, Pro
 from clustering.text.capitals import CAPITAL, OPENING
 
 NAMES = 6
-SEPARATOR = "|"
-"""It ends a sentence, so no name holds it."""
 
 _MOST_WORDS = 4
 _MOST_BYTES = 80

@@ -29,6 +29,7 @@ class Position(Struct):
     batch: Annotated[int, about("The latest batch in Redis; 0 before the first.")]
     time: Annotated[datetime | None, about("The stream's event time.")]
     open_stories: Annotated[int, about("How many stories are open.")]
+    founded: Annotated[int, about("How many clusters have been founded, published or not.")]
     reading: Annotated[bool, about("False if no leader has heard from Kafka for 10 seconds.")]
 
     @property
@@ -108,6 +109,12 @@ class Overlap(Struct):
     shared: Annotated[int, about("How many articles both list.")]
 
 
+class Revision(Match):
+    """An article that was revised after its story had ended, and so had to leave it."""
+
+    cluster_id: Annotated[str, about("The story that it is in now.")]
+
+
 class Detail(Summary):
     """A story and its neighbours."""
 
@@ -116,6 +123,7 @@ class Detail(Summary):
     ]
     forgotten: Annotated[int, about("In `size` but not listed: older than the retention period.")]
     overlaps: Annotated[list[Overlap], about("Every one, the closest first.")]
+    revised: Annotated[list[Revision], about("The latest 50 that have left it so.")]
 
 
 class ArticlePage(Struct):

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from clustering.model.breaking import breaking
 from clustering.model.prominence import decay
 from clustering.model.rows import ArticleRow, ClusterRow
-from state.lookups import best_standing, entry_id
+from state.lookups import REVISED, best_standing, entry_id
 from state.queries.answers import (
     ArticlePage,
     Detail,
@@ -18,6 +18,7 @@ from state.queries.answers import (
     Overlap,
     Position,
     Ranking,
+    Revision,
     Story,
     Summary,
     describe,
@@ -33,6 +34,8 @@ from state.search.criteria import Criteria
 SearchOrder = Literal["relevance", "recency"]
 Status = Literal["open", "closed"]
 AnySummary = TypeVar("AnySummary", bound=Summary)
+
+_REVISIONS = 50
 
 
 class Stories:
@@ -92,12 +95,17 @@ class Stories:
             shared.update(dict.fromkeys(map(survivors.__getitem__, ids), articles))
         del shared[row.id]
         others = reader.clusters([id for id, _ in shared.most_common()])
+        places = reader.members(
+            (REVISED + id for id in reader.family(row.id)), _REVISIONS, "", True
+        )
+        revised = reader.articles([*map(entry_id, places)])
         return _summarise(
             Detail,
             row,
             coverage,
             self._spokesmen([row], [coverage]),
             reader.position(),
+            revised=[Revision(one.id, one.title, one.clusters[0]) for one in revised],
             inherited=coverage.listed - coverage.own,
             forgotten=max(row.size - coverage.own, 0),
             overlaps=[

@@ -103,11 +103,13 @@ class Reader:
         fields, open_stories, pulse = self.run(_HEAD_AND_COUNT, keys, CHECKPOINT_FIELDS)
         if checkpoint := decode_checkpoint(*fields):
             return self.position_at(checkpoint.head, open_stories, bool(pulse))
-        return Position(self.stream, None, batch=0, time=None, open_stories=0, reading=bool(pulse))
+        return Position(
+            self.stream, None, batch=0, time=None, open_stories=0, founded=0, reading=bool(pulse)
+        )
 
     def position_at(self, head: Head, open_stories: int, reading: bool) -> Position:
-        time = moment(head.progress.watermark)
-        return Position(self.stream, head.history, head.batch, time, open_stories, reading)
+        time, founded = moment(head.progress.watermark), head.progress.clusters_born
+        return Position(self.stream, head.history, head.batch, time, open_stories, founded, reading)
 
     def absence(self, what: str) -> Exception:
         """To raise for a row that is missing, which may only be waiting to be written again."""

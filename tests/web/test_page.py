@@ -64,16 +64,27 @@ def test_a_story_appears_grows_and_merges_without_a_reload(page, service, broker
 def test_article_text_stays_text_and_only_web_addresses_are_links(page, wire, url):
     urls = ["javascript:alert(3)", " JaVaScRiPt:alert(4)", "data:text/html,x", "//other.example/"]
     urls += ["file:///news", "https://paper.example/1", "HTTP://paper.example/2"]
+    extra = json.dumps({MARKUP: urls[0], "nested": {"onclick": MARKUP}}).encode()
     articles = [
-        article(f"{MARKUP}{n}", "h-1", age=n, title=MARKUP, source=f"{MARKUP}{n}", url=address)
+        article(
+            f"{MARKUP}{n}",
+            "h-1",
+            age=n,
+            title=MARKUP,
+            source=f"{MARKUP}{n}",
+            url=address,
+            extra=extra,
+        )
         for n, address in enumerate(urls)
     ]
-    wire.write(cluster("h-1", articles, headline=MARKUP, keywords=[MARKUP]), *articles)
+    wire.write(
+        cluster("h-1", articles, headline=MARKUP, keywords=[MARKUP], names=[MARKUP]), *articles
+    )
     hosts = set()
     page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
     page.goto(url)
     expect(page.locator("#story h4")).to_have_text([MARKUP] * len(urls))
-    expect(page.locator("#stories h2, #story h2, .chips a")).to_have_text([MARKUP] * 3)
+    expect(page.locator("#stories h2, #story h2, .chips a")).to_have_text([MARKUP] * 4)
     links = page.locator(".timeline a").evaluate_all("links => links.map((link) => link.href)")
     assert links == ["https://paper.example/1", "http://paper.example/2"]
     page.fill("#search", f"{MARKUP} absent")
@@ -129,7 +140,7 @@ def test_a_phone_shows_one_pane_at_a_time_and_never_scrolls_sideways(page, wire,
     wire.write(*story("h-1", ["s" * 200, "t"], headline="Long" * 100, keywords=["key" * 50]))
     fits = """[document.documentElement, ...document.querySelectorAll("main > *")]
         .every((box) => box.scrollWidth <= box.clientWidth)"""
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 320, "height": 700})
     page.goto(url)
     expect(page.locator("#stories li")).to_be_visible()
     assert page.evaluate(fits)

@@ -7,13 +7,12 @@ export class Refusal extends Error {
   }
 }
 
-const address = (parts) => ["api/streams", ...parts.map(encodeURIComponent)].join("/");
+export const address = (parts, query = {}) =>
+  `${["api/streams", ...parts.map(encodeURIComponent)].join("/")}?${new URLSearchParams(query)}`;
 
 /** `get([stream, "stories"], {limit: 10})`. Follows a merged story to its survivor. */
 export async function get(parts, query = {}) {
-  const response = await fetch(`${address(parts)}?${new URLSearchParams(query)}`, {
-    signal: AbortSignal.timeout(15_000),
-  });
+  const response = await fetch(address(parts, query), { signal: AbortSignal.timeout(15_000) });
   if (response.ok) return response.json();
   throw new Refusal(response.status, (await response.json().catch(() => ({}))).detail);
 }
@@ -42,7 +41,11 @@ export function follow(stream, { onChanges, onTrouble }) {
     source = new EventSource(address([stream, "live"]));
     source.onerror = lost;
     for (const type of ["changes", "unavailable"]) source.addEventListener(type, expectMore);
-    source.addEventListener("changes", ({ data }) => onChanges(JSON.parse(data)));
+    let isResumed = true; // whatever changed while there was no connection goes unreported
+    source.addEventListener("changes", ({ data }) => {
+      onChanges({ ...JSON.parse(data), ...(isResumed && { complete: false }) });
+      isResumed = false;
+    });
     source.addEventListener("unavailable", ({ data }) => onTrouble(JSON.parse(data).detail));
     expectMore();
   }

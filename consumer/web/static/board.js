@@ -1,56 +1,98 @@
 // The ranked list. Rows are kept between updates, so that they can be seen to move.
+// They never move under a reader who has scrolled, or is about to click.
 
 import { arrange, el, redraw } from "./dom.js";
-import { ago, count, noun } from "./format.js";
-import { sparkline } from "./growth.js";
+import { count } from "./format.js";
 import { href } from "./route.js";
+import { Row } from "./row.js";
 
-const list = document.getElementById("stories");
-const empty = document.getElementById("empty");
+const $ = (id) => document.getElementById(id);
+const [pane, list, empty, offer] = ["board", "stories", "empty", "reorder"].map($);
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
-const BADGE_LIFE = 12_000;
 const AIMING = 1200;
 
 let rows = new Map();
-let shownView = null;
+let latest = null;
 let selected = null;
 let pointerMovedAt = -Infinity;
-const mergedAt = new Map();
 
 list.addEventListener("pointermove", (event) => {
   if (event.movementX || event.movementY) pointerMovedAt = performance.now();
 });
+offer.onclick = () => {
+  pane.scrollTop = 0;
+  pointerMovedAt = -Infinity;
+  refresh();
+  rows.get(topStory())?.link.focus();
+};
 
-/** Rows must not slide away from under a pointer that is about to click. */
-export const isBeingAimedAt = () => performance.now() - pointerMovedAt < AIMING;
+const isHeld = () => pane.scrollTop > 0 || performance.now() - pointerMovedAt < AIMING;
+const focused = () => [...rows.keys()].find((id) => rows.get(id).link === document.activeElement);
+
+/** The stories that stay in the list, whether or not they still answer its question. */
+export const kept = () =>
+  [...rows.keys()].filter((id) => isHeld() || id === selected || id === focused());
 
 export function noteMerge(survivor) {
-  for (const [id, time] of mergedAt) if (Date.now() - time > BADGE_LIFE) mergedAt.delete(id);
-  mergedAt.set(survivor, Date.now());
+  if (rows.has(survivor)) rows.get(survivor).mergedAt = Date.now();
 }
 
-/** `view` names the question that was asked: only a change within one view is news. */
-export function showStories(stories, view, now) {
-  const moving = view === shownView;
-  const tops = new Map([...list.children].map((node) => [node, node.offsetTop]));
-  const before = moving ? rows : new Map();
-  shownView = view;
-  rows = new Map(
-    stories.map((story, index) => {
-      const row = before.get(story.cluster_id) ?? newRow(story, moving);
-      updateRow(row, story, index + 1, now);
-      return [story.cluster_id, row];
-    }),
-  );
-  arrange(list, [...rows.values()].map((row) => row.node));
+/** Call it when the question changes. */
+export function forget() {
+  rows = new Map();
+  latest = null;
+  offer.hidden = true;
+  pane.scrollTop = 0;
+}
+
+export function showStories({ stories, strays }, now) {
+  latest = { stories, strays, now };
   list.ariaBusy = "false";
-  empty.hidden = true;
+  refresh();
+}
+
+/** Draws the latest answer again: badges fade, and the reader may have let go of the list. */
+export function refresh() {
+  if (!latest) return;
+  const { stories, strays, now } = latest;
+  const isStill = rows.size > 0 && isHeld();
+  const heir = strays.get(focused())?.into;
+  const tops = new Map([...rows.values()].map(({ node }) => [node, node.offsetTop]));
+  const heights = [...rows.values()].map(({ node }) => [node, node.getBoundingClientRect().height]);
+  for (const [node, height] of heights) node.style.height = isStill ? `${height}px` : "";
+
+  const ids = isStill ? heldOrder(stories) : freshOrder(stories, strays);
+  offer.hidden = !isStill || !pane.scrollTop || [...stories.keys()].every((id, i) => id === ids[i]);
+  const unseen = [...stories.keys()].filter((id) => !ids.includes(id)).length;
+  offer.textContent = `↑ ${unseen ? count(unseen, "more story", "more stories") : "New order"}`;
+  rows = new Map(ids.map((id) => [id, rows.get(id) ?? new Row(stories.get(id))]));
+  ids.forEach((id, index) => {
+    const story = stories.get(id) ?? strays.get(id);
+    rows.get(id).rank = isStill || stories.has(id) ? index + 1 : "";
+    if (story) rows.get(id).update(story, now);
+  });
+  arrange(list, [...rows.values()].map((row) => row.node));
+  if (!isStill) rows.get(heir)?.link.focus({ preventScroll: true });
+  if (rows.size) empty.hidden = true;
   select(selected);
-  if (moving && !calm.matches) for (const { node } of rows.values()) slide(node, tops.get(node));
+  if (tops.size && !calm.matches) for (const { node } of rows.values()) slide(node, tops.get(node));
+}
+
+/** The rows as they stand, and after them whatever ranks below all of those. */
+function heldOrder(stories) {
+  const ranked = [...stories.keys()];
+  const below = ranked.slice(Math.min(ranked.findLastIndex((id) => rows.has(id)) + 1, rows.size));
+  return [...new Set([...rows.keys(), ...below])];
+}
+
+/** A story that is being read stays after it has dropped out, unless it lives on in another. */
+function freshOrder(stories, strays) {
+  const isStaying = (id) => strays.has(id) && !strays.get(id).into;
+  return [...stories.keys(), ...kept().filter(isStaying)];
 }
 
 export function showEmpty(title, ...advice) {
-  rows = new Map();
+  if (rows.size) return;
   list.replaceChildren();
   list.ariaBusy = "false";
   redraw(empty, title, () => [el("h2", title), el("p", advice)]);
@@ -70,64 +112,9 @@ export function select(id) {
 /** Focuses the row `step` places from the current one, and returns its id. */
 export function focusRow(step) {
   const ids = [...rows.keys()];
-  const current = ids.find((id) => rows.get(id).link === document.activeElement) ?? selected;
-  const id = ids[Math.min(Math.max(ids.indexOf(current) + step, 0), ids.length - 1)];
+  const id = ids[Math.min(Math.max(ids.indexOf(focused() ?? selected) + step, 0), ids.length - 1)];
   rows.get(id)?.link.focus();
   return id;
-}
-
-function newRow(story, isNews) {
-  const link = el("a.row");
-  const node = el("li", { "data-story": story.cluster_id }, link);
-  return { node, link, size: story.size, gained: 0, grewAt: 0, bornAt: isNews ? Date.now() : 0 };
-}
-
-function updateRow(row, story, rank, now) {
-  const isFresh = (time) => Date.now() - time < BADGE_LIFE;
-  if (story.size > row.size) {
-    row.gained = (isFresh(row.grewAt) ? row.gained : 0) + story.size - row.size;
-    row.grewAt = Date.now();
-  }
-  row.size = story.size;
-  const badge = isFresh(mergedAt.get(story.cluster_id)) ? "Merged" : isFresh(row.bornAt) && "New";
-  const gain = isFresh(row.grewAt) && `+${row.gained.toLocaleString()}`;
-  const age = story.growth.length ? ago(story.growth.at(-1).time, now) : "";
-  redraw(row.link, [story.version, rank, badge, gain, age], () => [
-    el("span.rank", rank),
-    el(
-      "div.words",
-      el("h2", { dir: "auto" }, story.headline),
-      el("p.keywords", story.keywords.slice(0, 5).map((word) => el("bdi", word))),
-      el(
-        "p.byline",
-        badge && el("span.badge", badge),
-        story.routine && el("span.badge.routine", "Routine"),
-        sourceLine(story),
-        el("span.age", age),
-      ),
-    ),
-    el(
-      "div.figures",
-      sparkline(story.growth, now),
-      el(
-        "p",
-        gain && el("span.gain", gain),
-        el("b.size", story.size.toLocaleString()),
-        ` ${noun(story.size, "article")}`,
-      ),
-    ),
-  ]);
-}
-
-function sourceLine({ top_sources: top, sources }) {
-  const named = top.slice(0, 2).map(({ name }) => name);
-  const others = sources - named.length;
-  if (!named.length) return null;
-  return el(
-    "span.sources",
-    el("bdi.named", named.join(", ")),
-    others > 0 && el("span.others", `+${count(others, "source")}`),
-  );
 }
 
 function slide(node, from) {

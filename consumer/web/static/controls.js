@@ -1,7 +1,7 @@
 // The masthead's controls and the keyboard.
 
 import { focusRow } from "./board.js";
-import { go, route } from "./route.js";
+import { NO_CRITERIA, go, isSearching, route } from "./route.js";
 import { toggleTheme } from "./theme.js";
 
 const $ = (id) => document.getElementById(id);
@@ -13,23 +13,44 @@ export const wide = matchMedia("(min-width: 900px)");
 export const chosenOrder = () =>
   (orders.find((button) => button.value === route().order) ?? orders[0]).value;
 
+let shownQuery = "";
+
 export function showControls() {
-  const { q, story } = route();
-  if ($("search").value.trim() !== q) $("search").value = q;
-  for (const button of orders) button.ariaPressed = String(!q && button.value === chosenOrder());
+  const { q, day, story } = route();
+  // Words that are still being typed are not in the address yet.
+  if (q !== shownQuery && $("search").value.trim() !== q) $("search").value = q;
+  shownQuery = q;
+  const pressed = isSearching() && chosenOrder() !== "recency" ? orders[0].value : chosenOrder();
+  for (const button of orders) {
+    button.ariaPressed = String((isSearching() || !day) && button.value === pressed);
+    button.hidden = isSearching() && !("search" in button.dataset);
+  }
   document.body.classList.toggle("reading", Boolean(story));
 }
 
 let typing;
 $("search").oninput = () => {
   clearTimeout(typing);
-  const search = () => go({ q: $("search").value.trim(), story: "" }, { replace: !!route().q });
   typing = setTimeout(search, 180);
 };
+
+/** Returns whether the words were new. */
+function search() {
+  clearTimeout(typing);
+  const q = $("search").value.trim();
+  const isNew = q !== route().q;
+  if (isNew) go({ q, day: "", story: "" }, { replace: !!route().q });
+  return isNew;
+}
+
 $("stream").onchange = () => go({ stream: $("stream").value, story: "" });
 $("theme").onclick = toggleTheme;
 $("help").onclick = () => $("keys").showModal();
-for (const button of orders) button.onclick = () => go({ order: button.value, q: "", story: "" });
+for (const button of orders)
+  button.onclick = () => {
+    const leaving = button.hidden && { ...NO_CRITERIA, lang: route().lang };
+    go({ order: button.value, day: "", story: "", ...leaving });
+  };
 
 // A second activation of the open story's row moves on into the story.
 $("stories").onclick = ({ target }) => {
@@ -43,7 +64,10 @@ function step(places) {
 
 function escape() {
   if (route().story && !wide.matches) go({ story: "" });
-  else if (route().q && !$("story").contains(document.activeElement)) go({ q: "" });
+  else if (!$("story").contains(document.activeElement)) {
+    $("search").value = "";
+    search();
+  }
   focusRow(0);
 }
 
@@ -57,16 +81,13 @@ const KEYS = {
   ...Object.fromEntries(orders.map((button, index) => [index + 1, () => button.click()])),
 };
 const KEYS_IN_LIST = { ...KEYS, ArrowDown: KEYS.j, ArrowUp: KEYS.k };
-const KEYS_IN_FIELDS = { Escape: escape, Enter: () => step(0) };
+const KEYS_IN_SEARCH = { Escape: escape, Enter: () => search() || step(0) };
 
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("keys").open) return;
   const { target } = event;
-  const keys = target.matches("input, select")
-    ? KEYS_IN_FIELDS
-    : target.closest("#stories")
-      ? KEYS_IN_LIST
-      : KEYS;
+  if (target.matches("input:not(#search), select")) return;
+  const keys = target === $("search") ? KEYS_IN_SEARCH : target.closest("#stories") ? KEYS_IN_LIST : KEYS;
   if (!keys[event.key]) return;
   event.preventDefault();
   keys[event.key]();

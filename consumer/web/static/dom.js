@@ -14,7 +14,7 @@ export function svg(selector, ...content) {
 }
 
 function fill(node, classes, content) {
-  node.classList.add(...classes);
+  if (classes.length) node.classList.add(...classes);
   for (const item of content.flat().filter(isShown)) {
     if (item.constructor !== Object) node.append(item);
     else
@@ -43,19 +43,30 @@ export function redraw(node, data, draw) {
   const signature = JSON.stringify(data);
   if (drawn.get(node) === signature) return;
   drawn.set(node, signature);
-  const controls = () => [...node.querySelectorAll("a, button, summary")];
-  const focused = controls().indexOf(document.activeElement);
-  node.replaceChildren(...[draw()].flat().filter(isShown));
-  controls()[focused]?.focus({ preventScroll: true });
+  keepingFocus(node, () => node.replaceChildren(...[draw()].flat().filter(isShown)));
+}
+
+/** The focus goes back to the same control, or else its double, a neighbour or the pane. */
+function keepingFocus(node, change) {
+  const focused = document.activeElement;
+  if (focused === node || !node.contains(focused)) return change();
+  const controls = () =>
+    [...node.querySelectorAll("a, button, summary")].filter((one) => one.checkVisibility());
+  const place = controls().indexOf(focused);
+  change();
+  const after = controls();
+  const isDouble = (one) => one.href === focused.href && one.localName === focused.localName;
+  const heir = focused.isConnected ? focused : (focused.href && after.find(isDouble)) || after[place];
+  (heir ?? after.at(-1) ?? node.closest("[tabindex]"))?.focus({ preventScroll: true });
 }
 
 /** Makes `nodes` the children of `parent`, moving only those that are out of place. */
 export function arrange(parent, nodes) {
-  const focused = document.activeElement;
   const kept = new Set(nodes);
-  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
-  nodes.forEach((node, index) => {
-    if (parent.children[index] !== node) parent.insertBefore(node, parent.children[index] ?? null);
+  keepingFocus(parent, () => {
+    for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+    nodes.forEach((node, index) => {
+      if (parent.children[index] !== node) parent.insertBefore(node, parent.children[index] ?? null);
+    });
   });
-  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
 }

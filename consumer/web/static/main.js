@@ -2,45 +2,30 @@
 
 import { Refusal, coalesced, follow, get } from "./api.js";
 import * as board from "./board.js";
-import { chosenOrder, showControls, wide } from "./controls.js";
-import { el } from "./dom.js";
-import { count, datedMoment, present } from "./format.js";
-import { go, route } from "./route.js";
+import { showControls, wide } from "./controls.js";
+import { el, redraw } from "./dom.js";
+import { offerLanguages, showFilters } from "./filters.js";
+import { calendarDay, count, present } from "./format.js";
+import { Listing, question } from "./listing.js";
+import { criteria, go, isSearching, route } from "./route.js";
+import { showStatus } from "./status.js";
 import { StoryView } from "./story.js";
 
 const $ = (id) => document.getElementById(id);
-const FIRST_STORIES = 30;
-const MOST_STORIES = 100;
 const BEAT = 1000;
+const STREAMS_BEAT = 5000;
 
 let streams = [];
 let following = null;
 let head = null; // the latest news of the stream
-let view = null; // the question that the list answers
-let limit = FIRST_STORIES;
+let listing = null;
+let shownListing = null;
 let opened = null;
 let paused = false;
 let stale = false;
 let trouble = null;
 
-const stream = () => route().stream || streams[0];
-const question = () => JSON.stringify([stream(), chosenOrder(), route().q]);
-
-function showStatus() {
-  const state = trouble ? "Reconnecting" : paused ? "Paused" : head ? "Live" : "Connecting";
-  $("status").dataset.state = state.toLowerCase();
-  setText($("status"), state);
-  setText($("clock"), head?.time ? `News as of ${datedMoment(head.time)}` : "");
-  setText($("pause"), paused ? "Resume" : "Pause");
-  const outlook = board.topStory() ? " These stories may be out of date." : "";
-  setText($("alert"), trouble ? `${trouble}${outlook} Trying again…` : "");
-  $("alert").hidden = !trouble;
-}
-
-// Screen readers announce a live region again whenever it is written.
-function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
-}
+const report = () => showStatus({ head, trouble, paused, hasStories: Boolean(board.topStory()) });
 
 /** A failed load is reported, and tried again on the next beat. */
 const loader = (load) =>
@@ -51,40 +36,56 @@ const loader = (load) =>
       trouble = error instanceof Refusal ? error.message : "The server cannot be reached.";
       stale = true;
     }
-    showStatus();
+    report();
   });
 
 const loadList = loader(async () => {
-  const asked = question();
-  const { q } = route();
-  const answer = await (q
-    ? get([stream(), "search"], { q, limit })
-    : get([stream(), "stories"], { order: chosenOrder(), limit }));
-  if (asked !== question()) return;
-  const { stories } = answer;
-  const isNewView = asked !== view;
-  view = asked;
+  const asked = listing;
+  const answer = await asked.load(() => (asked === shownListing ? board.kept() : [])).catch(refused);
+  if (asked !== listing) return;
+  const isNewView = asked !== shownListing;
+  if (isNewView) board.forget();
+  shownListing = asked;
   trouble = following?.trouble ?? null;
   if (answer.batch < head?.batch) stale = true;
-  board.showStories(stories, `${asked} ${limit}`, present(answer.time));
-  if (!stories.length) showNothing(q, answer.time);
-  if (isNewView) $("board").scrollTop = 0;
-  $("more").hidden = stories.length < limit || limit === MOST_STORIES;
-  $("tally").textContent = q
-    ? `${count(stories.length, "match", "matches")}${stories.length < limit ? "" : " or more"}`
-    : count(answer.open_stories, "open story", "open stories");
+  board.showStories(answer, present(answer.time));
+  offerLanguages([...answer.stories.values()]);
+  if (!answer.stories.size) board.showEmpty(...nothing(answer));
+  const isRanking = !route().day && !Object.keys(criteria()).length;
+  $("more").hidden = !answer.next || (isRanking && answer.stories.size >= answer.open_stories);
+  $("tally").textContent = isRanking ? count(answer.open_stories, "open story", "open stories") : tally(answer);
   if (!route().story && (isNewView || !opened)) open(wide.matches && board.topStory());
 });
 
-function showNothing(q, hasBegun) {
-  if (q) board.showEmpty(`No story matches “${q}”`, "Search reads headlines and keywords. Try fewer words.");
-  else if (hasBegun) board.showEmpty("No open stories", "New ones appear here as articles arrive.");
-  else
-    board.showEmpty(
-      "Waiting for the first article",
-      "Stories appear here as they form. To send some news:",
-      el("code", "starwire produce FILE"),
-    );
+/** An address with a wrong date in it is no reason to try again. */
+function refused(error) {
+  if (error.status !== 422) throw error;
+  return { stories: new Map(), strays: new Map(), refusal: error.message };
+}
+
+function tally({ stories, next }) {
+  const found = isSearching() ? ["match", "matches"] : ["story", "stories"];
+  const day = !isSearching() && route().day && stories.size && ` of ${calendarDay(route().day)}`;
+  return `${count(stories.size, ...found)}${next ? " or more" : ""}${day || ""}`;
+}
+
+function nothing({ history, next, refusal }) {
+  const { q, day, lang } = route();
+  if (refusal) return ["This address cannot be read", refusal];
+  if (next) return ["Nothing among the latest", "There may be some further on."];
+  if (isSearching())
+    return [
+      q ? `No story matches “${q}”` : "No story matches",
+      "Search reads every article’s title, names and main words. Try fewer words or filters.",
+    ];
+  if (day) return ["No stories on that day", "Days before the retention period are forgotten."];
+  if (lang) return ["No open stories in that language", "New ones appear here as articles arrive."];
+  if (history && head?.time) return ["No open stories", "New ones appear here as articles arrive."];
+  return [
+    "Waiting for the first article",
+    "Stories appear here as they form. To send some news:",
+    el("code", "starwire produce FILE"),
+  ];
 }
 
 const loadStory = loader(async () => {
@@ -98,9 +99,10 @@ const loadStory = loader(async () => {
 });
 
 function open(id) {
+  const { stream } = route();
   board.select(id);
-  if (opened && opened.id === id && opened.stream === stream()) return;
-  opened = id ? new StoryView(stream(), id, loadStory) : null;
+  if (opened && opened.id === id && opened.stream === stream) return loadStory();
+  opened = id ? new StoryView(stream, id, loadStory) : null;
   if (!opened) return StoryView.clear();
   if (!wide.matches) $("story").focus();
   loadStory();
@@ -108,54 +110,62 @@ function open(id) {
 
 function listen() {
   // A hidden tab lets go, as a browser has only six connections to one server.
-  const name = document.hidden ? null : stream();
+  const name = document.hidden ? null : route().stream;
   if (name === following?.name) return;
   following?.stop();
   following = null;
   if (!streams.includes(name)) return;
-  const report = (message) => {
+  const onTrouble = (message) => {
     trouble = following.trouble = message;
-    showStatus();
+    report();
   };
   const onChanges = (changes) => {
     head = changes;
     stale = true;
+    listing?.note(changes);
     for (const { into } of changes.stories) if (into) board.noteMerge(into);
-    report(null);
+    onTrouble(null);
   };
-  following = { name, stop: follow(name, { onChanges, onTrouble: report }) };
+  following = { name, stop: follow(name, { onChanges, onTrouble }) };
 }
 
 function navigate() {
   showControls();
+  showFilters();
+  const { stream, story } = route();
   if (!streams.length) return;
-  $("stream").value = stream();
-  document.title = `${stream()} · Starwire`;
+  if (!stream) return go({ stream: streams[0] }, { replace: true });
+  $("stream").value = stream;
+  document.title = `${stream} · Starwire`;
   listen();
-  const { story } = route();
+  const isNewQuestion = question() !== listing?.question;
   if (story) open(story);
-  else if (wide.matches) open(board.topStory());
-  else if (opened) {
-    board.focusRow(0);
+  else if (wide.matches && !isNewQuestion) open(board.topStory());
+  else if (opened && !wide.matches) {
+    if (!isNewQuestion) board.focusRow(0);
     open(null);
   }
-  if (question() === view) return;
-  limit = FIRST_STORIES;
+  if (!isNewQuestion) return;
+  listing = new Listing(question());
   loadList();
 }
 
 const loadStreams = loader(async () => {
-  streams = (await get([])).streams;
-  trouble = null;
-  if (!streams.length) return board.showEmpty("No streams yet", "No input topic has been found.");
-  $("stream").replaceChildren(...streams.map((name) => el("option", name)));
-  $("stream").hidden = streams.length < 2 && streams.includes(stream());
+  const names = (await get([])).streams;
+  if (!streams.length) trouble = null;
+  if (!names.length) board.showEmpty("No streams yet", "No input topic has been found.");
+  if (String(names) === String(streams)) return;
+  streams = names;
+  redraw($("stream"), names, () => names.map((name) => el("option", name)));
+  $("stream").hidden = names.length < 2 && names.includes(route().stream || names[0]);
   navigate();
 });
 
 function beat() {
   if (!streams.length) return loadStreams();
-  if (!stale || paused || document.hidden || board.isBeingAimedAt()) return;
+  if (paused || document.hidden) return;
+  board.refresh();
+  if (!stale) return;
   stale = false;
   loadList();
   loadStory();
@@ -163,15 +173,16 @@ function beat() {
 
 $("pause").onclick = () => {
   paused = !paused;
-  showStatus();
+  report();
   beat();
 };
 $("more").onclick = () => {
-  limit = MOST_STORIES;
+  listing.extend();
   loadList();
 };
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", listen);
 setInterval(beat, BEAT);
-showControls();
+setInterval(() => document.hidden || loadStreams(), STREAMS_BEAT);
+navigate();
 loadStreams();

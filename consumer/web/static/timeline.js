@@ -1,8 +1,10 @@
 // A story's articles by day, newest first, with reprints folded under their originals.
 
-import { get } from "./api.js";
 import { arrange, el, outboundLink, redraw } from "./dom.js";
 import { clock, count, day, moment } from "./format.js";
+import { Why } from "./why.js";
+
+const isDated = (article) => article.published_at && !article.undated;
 
 export class Timeline {
   node = el("ol.timeline");
@@ -13,98 +15,93 @@ export class Timeline {
     this.#stream = stream;
   }
 
-  show(story, articles) {
+  clear() {
+    this.#items = new Map();
+    this.node.replaceChildren();
+  }
+
+  /** Settles once every open explanation has been asked for again. */
+  show(story, loaded) {
     const items = new Map();
     let lastDay;
-    for (const { article, reprints } of foldReprints(articles)) {
-      const date = article.published_at ? day(article.published_at) : "Undated";
-      if (date !== lastDay) items.set(`day ${article.id}`, { node: el("li.day", date) });
+    for (const family of foldReprints(loaded)) {
+      const { article } = family;
+      const date = isDated(article) ? day(article.published_at) : "Undated";
+      if (date !== lastDay) {
+        const key = items.has(date) ? `${date} ${article.id}` : date;
+        items.set(key, this.#items.get(key) ?? { node: el("li.day", date) });
+      }
       lastDay = date;
       const key = `article ${article.id}`;
-      const item = this.#items.get(key) ?? this.#newItem(article.id, story.cluster_id);
-      const isLead = article.id === story.lead && story.size > 1;
-      redraw(item.node, [article, reprints, isLead], () => draw(item, article, reprints, isLead));
+      const item = this.#items.get(key) ?? this.#newItem(article.id);
+      const isLead = article.id === story.lead && story.listed > 1;
+      redraw(item.node, [family, isLead], () => draw(item, family, isLead));
       items.set(key, item);
     }
     this.#items = items;
     arrange(this.node, [...items.values()].map((item) => item.node));
+    return Promise.all([...items.values()].map(({ why }) => why?.follow(story.cluster_id)));
   }
 
   /** The parts that a reader opens outlive every redraw. */
-  #newItem(id, clusterId) {
-    const why = el("div.why", { hidden: "" });
-    const toggle = async () => {
-      why.hidden = !why.hidden;
-      ask.ariaExpanded = String(!why.hidden);
-      if (why.hidden) return;
-      why.replaceChildren("Looking…");
-      try {
-        why.replaceChildren(...explain(await get([this.#stream, "documents", id]), clusterId));
-      } catch {
-        why.replaceChildren("The explanation could not be loaded.");
-      }
-    };
-    const ask = el("button.ask", { "aria-expanded": "false", onclick: toggle }, "Why here?");
-    return { node: el("li.article"), fold: el("details.reprints"), ask, why };
+  #newItem(id) {
+    const fold = el("details.reprints", el("summary"), el("ul"));
+    return { node: el("li.article"), fold, why: new Why(this.#stream, id) };
   }
 }
 
-/** The oldest copy stands in for an original that is on a later page. */
-function foldReprints(articles) {
-  const families = Map.groupBy(articles, (article) => article.reprint_of ?? article.id);
+/** Each original once, in its own place. The oldest copy stands in for one that the story lacks. */
+function foldReprints({ articles, originals, next }) {
+  const reached = new Set(articles.map(({ id }) => id));
+  const early = originals.sort((a, b) => new Date(b.published_at) - new Date(a.published_at));
+  const known = new Map([...articles, ...early].map((article) => [article.id, article]));
+  const rootOf = (id, hops = 0) => {
+    const original = known.get(id)?.reprint_of;
+    return original == null || hops > known.size ? id : rootOf(original, hops + 1);
+  };
   const folded = new Map();
-  for (const [id, family] of families) {
-    const article = family.find((member) => member.id === id) ?? family.at(-1);
-    folded.set(article, { article, reprints: family.filter((member) => member !== article) });
+  for (const [id, members] of Map.groupBy(known.values(), (article) => rootOf(article.id))) {
+    const article = known.get(id) ?? members.at(-1);
+    const reprints = members.filter((member) => member !== article);
+    folded.set(article, { article, reprints, isWhole: !next || reached.has(id) });
   }
-  return articles.flatMap((article) => folded.get(article) ?? []);
+  return [...known.values()].flatMap((article) => folded.get(article) ?? []);
 }
 
-function draw({ fold, ask, why }, article, reprints, isLead) {
-  fold.replaceChildren(
-    el("summary", count(reprints.length, "reprint")),
-    el("ul", reprints.map(drawReprint)),
-  );
+function draw({ fold, why }, { article, reprints, isWhole }, isLead) {
+  const [summary, copies] = fold.children;
+  summary.textContent = `${count(reprints.length, "reprint")}${isWhole ? "" : " so far"}`;
+  copies.replaceChildren(...reprints.map(drawReprint));
+  const time = article.published_at;
   return [
-    el("time", { datetime: article.published_at }, article.published_at && clock(article.published_at)),
+    isDated(article) ? el("time", { datetime: time }, clock(time)) : el("span"),
     el(
       "div.entry",
-      el("h4", { dir: "auto" }, outboundLink(article.url, article.title)),
+      el("h4", { dir: "auto", lang: article.lang }, outboundLink(article.url, article.title)),
       el(
         "p.byline",
         article.source && el("bdi.named", article.source),
         isLead && el("span.tag", { title: "The most representative article" }, "Lead"),
         !article.primary && el("span.tag", "Mainly in another story"),
         article.reprint_of != null && el("span.tag", "Reprint"),
-        ask,
+        why.button,
       ),
-      why,
+      article.extra && el("dl.extra", Object.entries(article.extra).map(drawOwnField)),
+      why.node,
       reprints.length > 0 && fold,
     ),
   ];
 }
 
-const drawReprint = ({ url, source, title, published_at: time }) =>
-  el("li", el("bdi", outboundLink(url, source || title)), time && el("time", moment(time)));
-
-const REASONS = {
-  alone: "It is the only article in this story.",
-  reprint: "It is a copy of another article in this story.",
-  linked: "It is most like these articles of the story:",
-  indirect: "It is joined to this story through other articles.",
-  expired: "It has left the window, and stays with the story that it was in.",
-};
-
-function explain({ stories }, clusterId) {
-  const membership = stories.find(({ story }) => story.cluster_id === clusterId);
-  if (!membership) return ["It has since moved to another story."];
-  const links = membership.reason === "linked" ? membership.links.slice(0, 3) : [];
-  const words = membership.shared_words;
-  return [
-    el("p", REASONS[membership.reason]),
-    ...links.map(({ title, similarity }) =>
-      el("p.link", el("b", `${Math.round(100 * similarity)}%`), el("bdi", title)),
-    ),
-    words.length ? el("p", "Words in common: ", el("b", words.join(", "))) : "",
-  ];
+function drawOwnField([name, value]) {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return el("div", el("dt", el("bdi", name)), el("dd", el("bdi", outboundLink(text, text))));
 }
+
+const drawReprint = (copy) =>
+  el(
+    "li",
+    el("bdi", { lang: copy.lang }, outboundLink(copy.url, copy.title)),
+    copy.source && el("bdi.named", copy.source),
+    isDated(copy) ? el("time", moment(copy.published_at)) : el("span", "Undated"),
+  );

@@ -50,7 +50,8 @@ def _are_routine(
         repeated = (
             _repetition(seating, sample, numbers, index, rules) if days * DAY >= rules.gap else 0.0
         )
-        if repeated >= 0 or len(sample) == rules.sample:
+        is_dwindling = row.routine and len(sample) <= rules.newest
+        if (repeated >= 0 and not is_dwindling) or len(sample) == rules.sample:
             needed = max(rules.least_wording, rules.wording / max(days, 2) ** rules.ageing)
             verdicts[i] = repeated >= needed * lenience
     return verdicts
@@ -82,7 +83,7 @@ def _repetition(
             count += is_earlier and articles.outlet[other] == articles.outlet[article]
         if count:
             wordings[found] = closest_wording(
-                index, wide(numbers[article]), earlier[: min(count, rules.newest)]
+                index, wide(numbers[article]), earlier[: min(count, 2 * rules.newest)]
             )
             found += 1
     median = -1.0

@@ -3,9 +3,11 @@
 import numpy as np
 
 from clustering.matching.index import SIGNATURE, Index
-from clustering.matching.traits import IS_NUMBER, TRAITS
-from clustering.native.kernel import Ints, inline, lean
+from clustering.matching.traits import IS_NUMBER, IS_TITLED, TRAITS
+from clustering.native.kernel import Ints, inline, lean, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
+
+_WORD, _TITLE_WORD = 1, 3
 
 
 @lean
@@ -21,26 +23,35 @@ def numeric_share(index: Index, vertices: Ints) -> float:
 
 @lean
 def closest_wording(index: Index, vertex: int, others: Ints) -> float:
-    """The greatest share of their combined words that the vertex and another both have."""
+    """The greatest share of their combined words that the vertex and another both have.
+
+    It is 1 if their titles have the same words, whatever their texts say.
+    """
     marks, own = index.scratch.query, pairs_of(index.vectors, vertex)
-    words = 0
+    words = titled = 0
     for i in range(len(own)):
-        marks[own[i, KEY]] = _is_word(index, vertex, own, i)
-        words += marks[own[i, KEY]]
+        mark = marks[own[i, KEY]] = _mark(index, vertex, own, i)
+        words, titled = words + (mark & _WORD), titled + (mark == _TITLE_WORD)
     closest = 0.0
     for other in others:
-        vector, common, theirs = pairs_of(index.vectors, other), 0, 0
+        vector = pairs_of(index.vectors, other)
+        common = theirs = title_common = title_theirs = 0
         for i in range(len(vector)):
-            common += marks[np.uint32(vector[i, KEY])]
-            theirs += _is_word(index, other, vector, i)
-        closest = max(closest, common / max(words + theirs - common, 1))
+            mark, own_mark = _mark(index, other, vector, i), marks[np.uint32(vector[i, KEY])]
+            common, theirs = common + (mark & own_mark & _WORD), theirs + (mark & _WORD)
+            title_common += mark & own_mark == _TITLE_WORD
+            title_theirs += mark == _TITLE_WORD
+        is_same_title = titled == title_common == title_theirs > 1
+        closest = max(closest, 1.0 if is_same_title else common / max(words + theirs - common, 1))
     for i in range(len(own)):
         marks[own[i, KEY]] = 0
     return closest
 
 
 @inline
-def _is_word(index: Index, vertex: int, vector: Ints, rank: int) -> bool:
-    """Only the heaviest terms are known to be numbers."""
-    is_number = rank < TRAITS and index.traits[vertex, rank] & IS_NUMBER > 0
-    return bool(vector[rank, VALUE] != SIGNATURE and not is_number)
+def _mark(index: Index, vertex: int, vector: Ints, rank: int) -> int:
+    """0 for what is no word. Only the heaviest terms are known to be numbers, or in the title."""
+    traits = wide(index.traits[vertex, rank]) if rank < TRAITS else 0
+    if vector[rank, VALUE] == SIGNATURE or traits & IS_NUMBER:
+        return 0
+    return _TITLE_WORD if traits & IS_TITLED else _WORD

@@ -7,7 +7,7 @@ import pytest
 
 from clustering.model.documents import Document
 from clustering.model.table import Table
-from tests.clustering.newsroom import START, Desk, article
+from tests.clustering.newsroom import START, Desk, article, vocabulary
 
 FORMS = {
     "en": "Exchange rates today. The Holm central bank quoted the crown at {} to buy and {} to "
@@ -43,6 +43,15 @@ def test_a_daily_bulletin_is_routine(code, source, feed):
     for event in desk.latest.values():
         table.fold(event)
     assert table.stories()[0].routine
+
+
+def test_one_title_day_after_day_is_a_series_whatever_the_texts_say():
+    desk = Desk()
+    for day in range(5):
+        text = " ".join(vocabulary("market", 8) + vocabulary(day, 12))
+        date = START + timedelta(day)
+        desk.feed([Document(str(day), f"Holm harbour fish auction, {day + 1}", text, date)])
+    assert marks(desk) == [True]
 
 
 def test_tables_of_figures_are_routine_at_once():

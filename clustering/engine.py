@@ -92,13 +92,6 @@ class Engine:
         update.applied = len(records) - update.unchanged - len(update.rejected)
         return update
 
-    def close_all(self, now: int | None = None) -> Update:
-        """The last batch before a rebuild. It needs only the progress and cluster rows."""
-        update = self._start_batch()
-        occasion = self._occasion(self._timeline.clock.reading(now))
-        update.events = self._ledger.close_all(occasion, self._progress.watermark)
-        return update
-
     def due(self, idle: int) -> bool:
         """Whether an empty batch after so long would expire or forget anything."""
         watermark, oldest = self._timeline.clock.after(idle, None), self._ledger.oldest_time()

@@ -34,7 +34,7 @@ class Counts(Struct, frozen=True):
 class Head(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     history: str
-    """Starts every cluster id. A rebuild draws a new one."""
+    """Starts the id of every new cluster. A rebuild draws another."""
     settings: EngineSettings
     recipes: dict[int, int] = field(default_factory=lambda: {RECIPE: 0})
     """Each recipe that has made vectors, with the number of documents that came before it."""
@@ -47,7 +47,7 @@ class Head(Struct, frozen=True, kw_only=True):
     output_topic: str
     output_id: str
     output_partitions: int
-    """Fixed for a history: spreading over more would break the order of a cluster's events."""
+    """Fixed for the topic: spreading over more would break the order of a cluster's events."""
     checksum: int = 0
     unchecked_since: int | None = None
     """The batch from which a leader went on without hearing from Redis, -1 in a new stream.

@@ -12,7 +12,7 @@ from clustering.ledger.books import NO_VERTEX, OPEN, Books
 from clustering.ledger.clusters import Clusters
 from clustering.ledger.description import Describer
 from clustering.ledger.holders import Holders
-from clustering.ledger.publisher import Occasion, close_all, notice, publish
+from clustering.ledger.publisher import Occasion, notice, publish
 from clustering.ledger.quotations import Quotations
 from clustering.ledger.reprints import Reprints
 from clustering.ledger.routines import mark_routines
@@ -212,9 +212,6 @@ class Ledger:
             untold = self._books.retracted.difference(*(event.withdrawn for event in events))
             events += notice(sorted(untold), self._clusters.new_id(), occasion) if untold else []
         return events
-
-    def close_all(self, occasion: Occasion, time: int | None) -> list[Event]:
-        return close_all(self._books, occasion, time)
 
     def forget(self, horizon: int) -> None:
         """Drop the articles that expired, and the clusters that ended, before the horizon."""

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from clustering.ledger.books import CLOSED, OPEN, Books
+from clustering.ledger.books import OPEN, Books
 from clustering.ledger.debuts import surges
 from clustering.ledger.differences import KINDS, differences
 from clustering.ledger.tongues import language_counts
@@ -89,7 +89,7 @@ def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
         if len(event.added) + len(event.removed) <= _SURE_TO_FIT:
             events.append(event)
         else:
-            events += _in_parts(event, joined - resent)
+            events += in_parts(event, joined - resent)
         if is_ending:
             _end(events, books, slot)
         told.append(place)
@@ -126,19 +126,6 @@ def notice(withdrawn: list[str], name: str, occasion: Occasion) -> list[Event]:
         ids = withdrawn[start : start + _IDS_PER_NOTICE]
         events.append(replace(created, type="updated", version=len(events) + 1, withdrawn=ids))
     events[-1].type, events[-1].reason = "closed", "emptied"
-    return events
-
-
-def close_all(books: Books, occasion: Occasion, time: int | None) -> list[Event]:
-    clusters, slots = books.clusters, books.clusters.slots()
-    slots = slots[(clusters["status"][slots] == OPEN) & (clusters["version"][slots] > 0)]
-    events = _drafts(
-        books, slots, _Tallies(*(clusters[f][slots] for f in _Tallies._fields)), occasion
-    )
-    for event in events:
-        event.type, event.reason = "closed", "rebuilt"
-    versions = clusters["version"][slots] + 1
-    clusters.write(slots, status=CLOSED, version=versions, ended_at=time or UNDATED)
     return events
 
 
@@ -214,7 +201,7 @@ def _datetimes(times: Longs) -> list[datetime | None]:
     return [None if span is None else EPOCH + span for span in spans]
 
 
-def _in_parts(event: Event, resent: int) -> list[Event]:
+def in_parts(event: Event, resent: int) -> list[Event]:
     """Halve an event until each part fits a record. Its first `resent` members are not new."""
     if len(msgspec.json.encode(event)) <= MAX_EVENT_BYTES:
         return [event]
@@ -230,7 +217,7 @@ def _in_parts(event: Event, resent: int) -> list[Event]:
         retracted=[gone for gone in event.retracted if gone in early],
         withdrawn=[gone for gone in event.withdrawn if gone in early],
     )
-    parts = _in_parts(first, min(resent, added))
+    parts = in_parts(first, min(resent, added))
     second = replace(
         event,
         type="updated",
@@ -241,4 +228,4 @@ def _in_parts(event: Event, resent: int) -> list[Event]:
         withdrawn=[gone for gone in event.withdrawn if gone not in early],
         split_from=None,
     )
-    return parts + _in_parts(second, max(resent - added, 0))
+    return parts + in_parts(second, max(resent - added, 0))

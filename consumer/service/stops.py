@@ -79,10 +79,18 @@ def kafka_behind_redis(names: Names, in_kafka: Head | None, in_redis: int) -> St
     )
 
 
+def state_lost(names: Names) -> Stop:
+    return Stop(
+        f"{names.input} has been clustered into {names.output} before, but the changelog "
+        f"{names.changelog} is empty; to go on from what subscribers hold, run "
+        f"{names.command('rebuild')}"
+    )
+
+
 def changelog_damaged(names: Names) -> Stop:
     return Stop(
         f"the rows in {names.changelog} do not match their checksum, and Redis has no sound copy; "
-        f"to start again from the input, run {names.command('rebuild')}"
+        f"to make them again from the input and the events, run {names.command('rebuild')}"
     )
 
 

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 import structlog
-from confluent_kafka import Consumer, KafkaError, KafkaException
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from consumer.kafka.connections import connect, explain
 from consumer.service import stops
@@ -68,6 +68,19 @@ class Stream:
         # Otherwise librdkafka may look for the partitions' leaders only a second later.
         consumer.list_topics(topic, _PATIENCE)
         return consumer
+
+    def input_ends(self, partitions: int) -> list[int]:
+        return self.topics.offsets(self.names.input, partitions, "latest")
+
+    def shown_offsets(self, partitions: int) -> list[int]:
+        """What a leader last told lag tools, which outlasts the changelog; 0 where none has."""
+        places = [TopicPartition(self.names.input, number) for number in range(partitions)]
+        with closing(self.consumer(self.names.input)) as consumer:
+            return [max(0, place.offset) for place in consumer.committed(places, _PATIENCE)]
+
+    def has_run(self) -> bool:
+        source = self.topics.find(self.names.input)
+        return bool(source and any(self.shown_offsets(source.partitions)))
 
     @contextmanager
     def changelog(self) -> Iterator[ChangelogReader]:

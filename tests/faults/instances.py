@@ -43,6 +43,22 @@ class Instance(Starwire):
         return self._trap.exists()
 
 
+class Command(Instance):
+    """Any other `starwire` command, which can be armed before it runs."""
+
+    def __init__(self, arguments):
+        super().__init__([])
+        self._host = _Fork(self.folder, arguments, None)
+
+    def __enter__(self):
+        return self
+
+    def run(self):
+        """Returns its exit status."""
+        self._host.start()
+        return self._host.wait()
+
+
 class _Fork(Process):
     def __init__(self, folder, arguments, sabotage):
         super().__init__(folder)

@@ -9,11 +9,12 @@ import msgspec
 import pytest
 from click.testing import CliRunner
 from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import NewPartitions
 
 from consumer.cli.commands.stream_admin import stream
 from consumer.engine_options import EngineOptions
 from deploy.servers import wait_until
-from state.head import FORMAT
+from state.head import FORMAT, Counts
 from tests.service.deployment import ids, named
 
 
@@ -86,7 +87,7 @@ def test_a_recreated_output_topic(deployment):
     assert {m.id for event in deployment.events() for m in event.added} == named(range(8))
 
 
-def test_other_settings_need_a_rebuild_which_reuses_no_cluster_id(deployment):
+def test_other_settings_need_a_rebuild_which_keeps_the_stories(deployment):
     deployment.run_once(range(20))
     old, engine = deployment.open_clusters(), EngineOptions({"beta": 0.35})
 
@@ -95,9 +96,8 @@ def test_other_settings_need_a_rebuild_which_reuses_no_cluster_id(deployment):
 
     obey(deployment, message)
     deployment.run_once(engine=engine)
-    assert {e.cluster_id for e in deployment.events() if e.reason == "rebuilt"} == old.keys()
-    assert not old.keys() & deployment.open_clusters().keys()
-    assert ids(s for s in deployment.check() if s.status == "open") == named(range(20))
+    assert deployment.open_clusters() == old
+    assert ids(deployment.check()) == named(range(20))
     assert command(deployment, "verify").exit_code == 0
 
 
@@ -134,7 +134,28 @@ def test_kafka_behind_redis(deployment):
 
     obey(deployment, message)
     deployment.run_once()
-    assert {e.cluster_id for e in deployment.events() if e.reason == "rebuilt"} == old.keys()
+    assert deployment.open_clusters() == old
+    deployment.check()
+
+
+def test_state_that_is_lost_altogether(deployment, create_topic):
+    """The output has gained partitions, which the clusters' events must not move to."""
+    create_topic(deployment.names.output, 2)
+    deployment.run_once(range(40))
+    old = deployment.open_clusters()
+    more = deployment.admin.create_partitions([NewPartitions(deployment.names.output, 5)])
+    more[deployment.names.output].result()
+    deployment.delete_topic(deployment.names.changelog)
+    deployment.redis.flushall()
+
+    message = deployment.start().stops_with()
+    assert "has been clustered into" in message
+
+    obey(deployment, message)
+    deployment.run_once(range(40))
+    assert deployment.open_clusters() == old
+    assert deployment.head().counts == Counts(applied=40, unchanged=40)
+    assert deployment.head().output_partitions == 2
     deployment.check()
 
 
@@ -150,6 +171,7 @@ def test_a_damaged_changelog(deployment):
     obey(deployment, message)
     deployment.run_once()
     assert command(deployment, "verify").exit_code == 0
+    assert ids(deployment.check()) == named(range(8))
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,14 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
 
 from consumer.cli.options import (
     engine_options,
+    input_options,
     input_topic_option,
     kafka_options,
     output_topic_option,
@@ -18,6 +19,8 @@ from consumer.cli.options import (
 from consumer.cli.service_options import StartPosition, redis_option, redis_prefix_option
 from consumer.engine_options import EngineOptions
 from consumer.errors import CommandError, counted, printable
+from consumer.input.records import Decoder
+from consumer.progress import track
 from consumer.service.config import ServiceConfig
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
@@ -110,29 +113,35 @@ def seek(config: ServiceConfig, yes: bool) -> None:
 
 @_stream_command
 @click.option(
-    "--start", type=StartPosition(), default=ServiceConfig.start, help="Where to begin again."
+    "--start",
+    type=StartPosition(),
+    default=ServiceConfig.start,
+    help="Where to begin reading again.",
 )
 @_yes_option
 @engine_options
-def rebuild(config: ServiceConfig, engine: EngineOptions, yes: bool) -> None:
-    """Close every cluster and start again, under new settings. Stop the service first.
+@input_options
+def rebuild(config: ServiceConfig, engine: EngineOptions, decoder: Decoder, yes: bool) -> None:
+    """Cluster the input again under new settings, and publish what differs. Stop the service first.
 
-    Settings that are not given keep their stored values.
+    Stories keep their ids. Settings that are not given keep their stored values, but --field and
+    --date-order must be given as to `run`.
     """
     from consumer.offline.replay import load_engine
-    from consumer.service.admin import repairs
+    from consumer.service.admin import rebuilding
     from consumer.service.admin.inspection import open_stream
 
-    with open_stream(replace(config, engine=engine)) as opened:
-        load_engine(engine.settings())
+    with open_stream(replace(config, engine=engine, decoder=decoder)) as opened:
         _confirm(
             yes,
-            f"Every open cluster of {opened.names.input} will be closed, and its state deleted. "
-            f"Only what the topic still holds, from {config.start} on, is clustered again.",
+            f"{opened.names.input} will be clustered again from {config.start} on, and subscribers "
+            "will be sent the difference. Articles that are not read again stay in their stories.",
         )
-        head, closed = repairs.rebuild(opened)
+        load_engine(engine.settings())
+        outcome = rebuilding.rebuild(opened, partial(track, description="Clustering batches"))
     click.echo(
-        f"Closed {counted(closed, 'cluster')}. `starwire run` begins history {head.history}."
+        f"{outcome.moved:,} of {counted(outcome.articles, 'article')} changed story, in "
+        f"{counted(outcome.events, 'event')}. `starwire run` goes on from here."
     )
 
 

@@ -32,7 +32,8 @@ def open_stream(config: ServiceConfig) -> Iterator[Stream]:
     stream = Stream(config.input_topics[0], config, Topics(config.kafka), redis, Metrics())
     try:
         with stream.explaining():
-            if not stream.topics.find(stream.names.changelog) and not stream.store.checkpoint():
+            has_state = stream.topics.find(stream.names.changelog) or stream.store.checkpoint()
+            if not (has_state or stream.has_run()):
                 raise no_state(stream)
             yield stream
     except Setback as setback:

@@ -44,10 +44,7 @@ def compute(
         if culprits := find_poison(engine.settings, entries):
             raise Poisoned(culprits) from fault
         raise
-    letters = [dead_letter(e.message, e.record) for e in entries if isinstance(e.record, str)]
-    if update.rejected:
-        decoded = [entry for entry in entries if not isinstance(entry.record, str)]
-        letters += [dead_letter(decoded[index].message, why) for index, why in update.rejected]
+    letters = dead_letters_of(entries, update.rejected)
     with metrics.timing("encode"):
         changes = encode_rows(update.rows)
     for stage, seconds in update.seconds.items():
@@ -63,6 +60,17 @@ def compute(
         offsets=offsets,
         timestamps=[entry.timestamp for entry in entries],
     )
+
+
+def dead_letters_of(
+    entries: Sequence[Entry], rejected: Sequence[tuple[int, str]]
+) -> list[DeadLetter]:
+    """`rejected` is by place among the entries that were decoded."""
+    letters = [dead_letter(e.message, e.record) for e in entries if isinstance(e.record, str)]
+    if rejected:
+        decoded = [entry for entry in entries if not isinstance(entry.record, str)]
+        letters += [dead_letter(decoded[index].message, why) for index, why in rejected]
+    return letters
 
 
 def combine(first: Batch, second: Batch) -> Batch:

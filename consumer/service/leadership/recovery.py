@@ -53,6 +53,8 @@ def take_over(stream: Stream, follower: Follower, publisher: Publisher) -> Repli
         check_not_behind(stream, replica.head, in_redis)
         if not is_sound:
             raise stops.changelog_damaged(stream.names)
+        if not replica.head and _has_published(stream):
+            raise stops.state_lost(stream.names)
     except Stop:
         publisher.commit_marker()  # It fails if what was read is only a later leader's doing.
         raise
@@ -138,3 +140,10 @@ def check_topics(stream: Stream, head: Head) -> None:
             raise stops.offsets_expired(names, partition, offset, first)
         if offset > end:
             raise stops.input_shortened(names, partition, offset, end)
+
+
+def _has_published(stream: Stream) -> bool:
+    """To begin anew would then publish every article again, the withdrawn ones too."""
+    output = stream.names.output
+    ends = stream.topics.offsets(output, stream.topics.get(output).partitions, "latest")
+    return any(ends) and stream.has_run()

@@ -114,6 +114,13 @@ class Intake:
         """Not while a producer's open transaction holds records back, though none can be read."""
         return all(partition.at_end for partition in self._partitions) and not self.lag()
 
+    def has_reached(self, ends: Sequence[int]) -> bool:
+        """Whether batches have had all that can be read before these offsets."""
+        return all(
+            offset >= end or (partition.at_end and not partition.items)
+            for partition, offset, end in zip(self._partitions, self.offsets(), ends, strict=True)
+        )
+
     def blocked_seconds(self) -> float:
         """The longest that a partition has stood at an open transaction. Call it regularly."""
         now = time.monotonic()

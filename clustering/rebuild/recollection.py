@@ -1,0 +1,97 @@
+"""Works out what subscribers hold when the state cannot say: from its remains, and the events."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import json
+from msgspec.structs import replace
+
+from clustering.model.events import Event, Member
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows
+from clustering.model.times import to_time
+
+
+def recollect(remains: Iterable[Rows], events: Iterable[Event]) -> Rows:
+    """Rows with no vertices and no digests. Later remains prevail, and the events over all."""
+    clusters: dict[str, ClusterRow] = {}
+    seats: defaultdict[str, dict[str, ArticleRow]] = defaultdict(dict)
+    """By cluster and id: the article as the cluster has it, which is named only if primary."""
+    progress = ProgressRow(has_forgotten=True)
+    for rows in remains:
+        clusters |= {row.id: row for row in rows.clusters.values() if row and row.version}
+        for row in filter(None, rows.articles.values()):
+            for name in row.clusters:
+                seats[name][row.id] = replace(row, clusters=(name,) * (name == row.clusters[0]))
+    for event in events:
+        name, members = event.cluster_id, seats[event.cluster_id]
+        if event.batch >= progress.batch:
+            progress.batch, progress.watermark = event.batch, to_time(event.time)
+        for id_ in event.removed:
+            members.pop(id_, None)
+        members.update((member.id, _article(member, name)) for member in event.added)
+        if event.reason == "rebuilt" and not event.removed:
+            members.clear()  # The first release left them there, and published them again.
+        if name not in clusters or clusters[name].version <= event.version:
+            clusters[name] = _cluster(event, clusters.get(name))
+
+    articles = _gathered(clusters, seats)
+    progress.arrivals = len(articles)
+    for row in articles.values():
+        if not seats[row.clusters[0]][row.id].clusters:
+            # Its primary cluster was held back, or that cluster's events are gone.
+            unseen = ClusterRow(f"unseen-{row.arrival}", "closed", size=1, ended_at=row.time or 0)
+            clusters[unseen.id], row.clusters = unseen, (unseen.id, *row.clusters)
+    return Rows(progress, articles={**articles}, clusters={**clusters})
+
+
+def _gathered(
+    clusters: dict[str, ClusterRow], seats: defaultdict[str, dict[str, ArticleRow]]
+) -> dict[str, ArticleRow]:
+    """An article is taken to be live unless one of its clusters has ended."""
+    articles: dict[str, ArticleRow] = {}
+    for name, cluster in clusters.items():
+        cluster.size, cluster.quoted = max(cluster.size, len(seats[name])), None
+        for id_, seat in seats[name].items():
+            if id_ not in articles:
+                articles[id_] = _unplaced(seat, len(articles) + 1)
+            row = articles[id_]
+            row.clusters = (name, *row.clusters) if seat.clusters else (*row.clusters, name)
+            if cluster.ended_at is not None:
+                row.expired_at = min(cluster.ended_at, row.expired_at or cluster.ended_at)
+    return articles
+
+
+def _article(member: Member, cluster: str) -> ArticleRow:
+    date, primary = _time(member.published_at), (cluster,) * member.primary
+    shown = member.title, member.url, member.source, member.reprint_of
+    row = ArticleRow(member.id, primary, date, *shown, digest=0, arrival=0, time=date, vertex=None)
+    extra = b"" if member.extra is None else json.encode(member.extra)
+    return replace(row, lang=member.lang, undated=member.undated, extra=extra)
+
+
+def _unplaced(row: ArticleRow, arrival: int) -> ArticleRow:
+    return replace(row, clusters=(), digest=0, arrival=arrival, vertex=None, expired_at=None)
+
+
+def _cluster(event: Event, before: ClusterRow | None) -> ClusterRow:
+    row = replace(
+        before or ClusterRow(event.cluster_id, split_from=event.split_from),
+        version=event.version,
+        size=event.size,
+        sources=event.sources,
+        first_published_at=_time(event.first_published_at),
+        last_published_at=_time(event.last_published_at),
+        headline=event.headline,
+        keywords=event.keywords,
+        lead=event.lead,
+        names=event.names,
+        languages=event.languages,
+    )
+    if event.type == "merged" or event.type == "closed":
+        row.status, row.into, row.ended_at = event.type, event.into, to_time(event.time)
+    return row
+
+
+def _time(moment: datetime | None) -> int | None:
+    return to_time(moment) if moment else None

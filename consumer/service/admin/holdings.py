@@ -1,0 +1,98 @@
+"""What a stream's subscribers hold, from the best evidence that is left."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from copy import deepcopy
+from typing import NamedTuple
+
+import msgspec
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition, murmur2
+
+from clustering.model.events import Event
+from clustering.model.rows import ProgressRow, Rows
+from clustering.rebuild.recollection import recollect
+from consumer.service.stream import Stream
+from state.codec import Tables, decode_article, decode_cluster, decode_rows
+from state.head import Head
+from state.migration import is_outdated, migrated
+from state.replica import Replica
+
+_PATIENCE = 90.0
+"""Longer than another stream's dead leader can leave a transaction open on the output."""
+
+
+class Holdings(NamedTuple):
+    rows: Rows
+    is_exact: bool
+    head: Head | None
+    """The latest that is left."""
+    batch: int
+    output_partitions: int
+    """Over how many the clusters' events have been spread."""
+
+
+def holdings(stream: Stream, logged: Replica, is_sound: bool) -> Holdings:
+    """`logged` is what the changelog has."""
+    copies, best = [logged], logged if is_sound else None
+    stored = stream.store.checkpoint()
+    if stored and (not best or not best.head or best.head.lacks(stored.head)):
+        copies.append(copy := stream.store.load())
+        has_forked = logged.head and logged.head.unchecked_since is not None
+        is_later = not logged.head or logged.head.batch <= stored.head.batch
+        best = copy if copy.intact and is_later and not has_forked else None
+    if best and best.head:
+        exact = _up_to_date(stream, best.head)
+        rows = decode_rows(best.tables, deepcopy(exact.progress))
+        return Holdings(rows, True, exact, exact.batch, exact.output_partitions)
+
+    partitions = stream.topics.get(stream.names.output).partitions
+    spreads = set(range(1, partitions + 1))
+    rows = recollect(
+        (_legible(copy.tables) for copy in copies), _events(stream, partitions, spreads)
+    )
+    heads = [_up_to_date(stream, copy.head) for copy in copies if copy.head]
+    head = max(heads, key=lambda head: head.batch, default=None)
+    batch = max(rows.progress.batch, head.batch if head else -1)
+    spread = head.output_partitions if head else max(spreads, default=partitions)
+    return Holdings(rows, False, head, batch, spread)
+
+
+def _up_to_date(stream: Stream, head: Head) -> Head:
+    return migrated(head, stream.config.engine.given) if is_outdated(head) else head
+
+
+def _legible(tables: Tables) -> Rows:
+    rows = Rows(ProgressRow())
+    for value in tables.articles.values():
+        with suppress(msgspec.DecodeError):
+            article = decode_article(value)
+            rows.articles[article.id] = article
+    for value in tables.clusters.values():
+        with suppress(msgspec.DecodeError):
+            cluster = decode_cluster(value)
+            rows.clusters[cluster.id] = cluster
+    return rows
+
+
+def _events(stream: Stream, partitions: int, spreads: set[int]) -> Iterator[Event]:
+    """The stream's. It leaves in `spreads` the partition counts that explain where they are."""
+    topic, decode = stream.names.output, msgspec.json.Decoder(Event).decode
+    ends = dict(enumerate(stream.topics.offsets(topic, partitions, "latest")))
+    with closing(stream.consumer(topic)) as consumer:
+        consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in ends])
+        while ends:
+            if (message := consumer.poll(_PATIENCE)) is None:
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT, f"{topic} is silent"))
+            if (error := message.error()) and error.code() != KafkaError._PARTITION_EOF:
+                raise KafkaException(error)
+            number = message.partition() or 0
+            if (message.offset() or 0) >= ends.get(number, 0):
+                ends.pop(number, None)
+            elif (
+                not error and (event := decode(message.value() or b"")).stream == stream.names.input
+            ):
+                if event.type == "created":
+                    spreads -= {
+                        n for n in spreads if murmur2(event.cluster_id.encode(), n) != number
+                    }
+                yield event

@@ -1,0 +1,191 @@
+"""A rebuild on rows alone, judged by a subscriber that has folded every event."""
+
+import json
+import random
+from copy import deepcopy
+from dataclasses import replace
+from datetime import timedelta
+
+import msgspec
+import pytest
+
+from clustering.engine import Engine
+from clustering.ledger.publisher import Occasion
+from clustering.model.documents import Document, Retraction
+from clustering.model.times import to_datetime
+from clustering.rebuild.announcements import announce
+from clustering.rebuild.inheritance import Heritage
+from clustering.rebuild.reclustering import Reclustering
+from clustering.rebuild.recollection import recollect
+from tests.clustering.newsroom import Desk, article, articles, ids, report
+from tests.faults.workload import RUBBISH, Newsroom
+
+NOW = 2_000_000_000_000
+
+
+class Stream(Desk):
+    def __init__(self, **settings):
+        super().__init__(**settings)
+        self.input, self.events, self.rebuilds = [], [], 0
+
+    def fold(self, event):
+        super().fold(event)
+        self.events.append(event)
+
+    def take(self, records, size=50):
+        self.input += records
+        for start in range(0, len(records), size):
+            self.feed(records[start : start + size])
+
+    def rebuild(self, start=0, pending=(), is_lost=False, keeps_ids=True, **changes):
+        """Returns its events."""
+        former, records = self.engine.settings, self.input[start:]
+        settings = replace(former, **changes)
+        held = recollect([], self.events) if is_lost else deepcopy(self.engine.rows())
+        work = Reclustering(held, None if is_lost else former, settings)
+        work.carry_over({record.id for record in records})
+        for first in range(0, len(records), 70):
+            work.take(records[first : first + 70], NOW)
+        self.rebuilds += 1
+        history, batch, time = f"new{self.rebuilds}", held.progress.batch + 1, work.reading(NOW)
+        rows = work.finish(Heritage(history, batch, time, keeps_ids), pending, NOW)
+        events = announce(held, rows, Occasion("news", batch, to_datetime(time)), settings.min_size)
+        for event in events:
+            self.fold(event)
+        self.engine = Engine(settings, history=history, rows=rows)
+        return events
+
+    def primaries(self):
+        pairs = [
+            (m.id, name) for name, one in self.members.items() for m in one.values() if m.primary
+        ]
+        assert len(pairs) == len(dict(pairs))
+        return dict(pairs)
+
+    def check(self):
+        """Subscribers hold each article's last version, and what the rows say."""
+        last = {record.id: record for record in self.input}
+        standing = {id_: one.url for id_, one in last.items() if isinstance(one, Document)}
+        shown = {(m.id, m.url) for members in self.members.values() for m in members.values()}
+        assert shown <= standing.items()
+        primaries, rows = self.primaries(), self.engine.rows()
+        if self.engine.settings.min_size == 1:
+            assert primaries.keys() == standing.keys()
+        for row in rows.articles.values():
+            for name in row.clusters:
+                if rows.clusters[name].version:
+                    assert self.members[name][row.id].primary == (name == row.clusters[0])
+        for name, row in rows.clusters.items():
+            if row.version:
+                told = self.latest[name]
+                assert (row.version, row.size, row.headline) == (
+                    told.version,
+                    told.size,
+                    told.headline,
+                )
+                assert row.status == self.status(name)
+                assert row.status != "open" or row.lead in self.members[name]
+        assert len({row.arrival for row in rows.articles.values()}) == len(rows.articles)
+
+
+def wire(newsroom, count):
+    written = [newsroom.write() for _ in range(count)]
+    return [
+        msgspec.convert(json.loads(value), Document) if value else Retraction(key.decode())
+        for key, value, _ in written
+        if value not in RUBBISH
+    ]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_rebuild_leaves_a_stream_that_folds_and_goes_on(seed):
+    coin, newsroom = random.Random(seed), Newsroom(seed, 1, memory=200)
+    minutes = timedelta(minutes=1)
+    stream = Stream(window=150 * minutes, retention=400 * minutes, min_size=coin.choice([1, 1, 3]))
+    for _ in range(3):
+        stream.take(wire(newsroom, coin.choice([5, 100, 500])))
+        unread = wire(newsroom, coin.choice([0, 30]))
+        is_lost = coin.random() < 0.3
+        keeps_ids = is_lost or coin.random() < 0.8
+        changes = coin.choice(
+            [{}, {"beta": 0.1}, {"beta": 0.45}, {"algorithm": "star"}, {"window": 90 * minutes}]
+        )
+        events = stream.rebuild(
+            start=coin.choice([0, coin.randrange(len(stream.input)), len(stream.input)]),
+            pending={record.id for record in unread},
+            is_lost=is_lost,
+            keeps_ids=keeps_ids,
+            **changes,
+        )
+        stream.check()
+        if keeps_ids and not is_lost and stream.engine.settings.min_size == 1:
+            assert not {m.id for e in events for m in e.added} & {record.id for record in unread}
+        stream.take(unread)
+    stream.take(wire(newsroom, 600))
+    stream.check()
+
+
+def test_the_same_settings_publish_nothing():
+    stream = Stream()
+    stream.take([*articles("flood", 5), *articles("vote", 4), Retraction("vote1")])
+    assert stream.rebuild() == []
+
+
+def test_the_larger_part_keeps_the_id_through_a_split_and_a_merge():
+    def related(topic, count):
+        def words(number):
+            return " ".join(
+                [report(topic, number), *report("coast", f"{topic}{number}").split()[:14]]
+            )
+
+        return [article(topic, number, text=words(number)) for number in range(count)]
+
+    stream, large, small = Stream(beta=0.05), related("flood", 6), related("storm", 3)
+    stream.take(large + small)
+    [name] = set(stream.primaries().values())
+
+    events = stream.rebuild(beta=0.5)
+    assert stream.stories() == ids(large, small)
+    assert stream.primaries()["flood0"] == name
+    [created] = [event for event in events if event.type == "created"]
+    assert created.split_from == name
+
+    events = stream.rebuild(beta=0.05)
+    assert set(stream.primaries().values()) == {name}
+    assert [(e.cluster_id, e.into) for e in events if e.into] == [(created.cluster_id, name)]
+
+
+def test_articles_that_the_input_has_lost_stay_and_still_draw_news():
+    stream = Stream()
+    stream.take([*articles("flood", 4), *articles("vote", 6)])
+    before = stream.primaries()
+    stream.rebuild(start=7, beta=0.22)
+    assert stream.primaries() == before
+    stream.take([article("flood", 9), Retraction("vote0")])
+    assert stream.primaries()["flood9"] == before["flood0"]
+    stream.check()
+
+
+def test_the_rows_say_which_version_stands_if_partitions_change_places():
+    stream, first = Stream(), article("flood", 0, title="Quillfeather is charged", url="1")
+    stream.take([*articles("vote", 3), first, article("flood", 1, url="1")])
+    stream.take([article("flood", 0, url="2"), Retraction("flood1")])
+    order, stream.input = stream.input, stream.input[::-1]
+    events = stream.rebuild(beta=0.22)
+    assert b"quillfeather" not in msgspec.json.encode(events).lower()
+    stream.input = order
+    stream.check()
+
+
+def test_lost_state_publishes_only_what_the_input_leaves_standing():
+    stream = Stream()
+    stream.take([*articles("flood", 4), article("vote", 0, title="Quillfeather is charged")])
+    before = stream.primaries()
+    unseen = [article("fire", 0, title="Quillfeather again"), article("flood", 7)]
+    stream.input += [*unseen, Retraction("fire0"), article("vote", 0, title="A man is charged")]
+    stream.input += [Retraction("flood1")]
+    events = stream.rebuild(is_lost=True)
+    assert b"quillfeather" not in msgspec.json.encode(events).lower()
+    assert stream.primaries()["flood7"] == before["flood0"]
+    assert [id_ for event in events for id_ in event.withdrawn] == ["flood1"]
+    stream.check()

@@ -11,6 +11,7 @@ import pytest
 
 from clustering.engine import Engine
 from consumer.engine_options import EngineOptions
+from consumer.input.records import Decoder
 from consumer.service import redis_client
 from consumer.service.leadership import worker
 from deploy.servers import Redis, wait_until
@@ -152,6 +153,18 @@ def test_an_engine_that_fails_stops_only_its_own_stream(deployment, create_topic
             assert ids(neighbour.check()) == named(range(8))
     deployment.settle()
     assert ids(deployment.check()) == named(range(4)) | {"fatal"}
+
+
+def test_a_record_that_breaks_the_decoder_is_a_dead_letter(deployment):
+    class Brittle(Decoder):
+        def decode(self, key, *rest):
+            return 1 / 0 if key == b"a5" else super().decode(key, *rest)
+
+    deployment.run_once(range(8), decoder=Brittle())
+    assert ["ZeroDivisionError" in letter["reason"] for letter in deployment.dead_letters()] == [
+        True
+    ]
+    assert ids(deployment.check()) == named(range(8)) - {"a5"}
 
 
 def test_an_open_transaction_on_the_input_is_lag_and_stops_the_clock(deployment):

@@ -60,6 +60,7 @@ class Intake:
         self._size = stream.config.engine.batch_size
         self._linger = stream.config.linger.total_seconds()
         self._poisoned = stream.poisoned
+        self._log = stream.log
         self._consumer = consumer
         self._partitions: list[_Partition] = []
         self._waiting_since: float | None = None
@@ -163,6 +164,9 @@ class Intake:
                 moment = min(date.timestamp(), now)
         except BadRecord as problem:
             record = str(problem)
+        except Exception as fault:  # It would come again after every recovery.
+            self._log.exception("the decoder failed on a record; please report this")
+            record = f"the decoder failed on this record ({type(fault).__name__})"
         if self._poisoned:
             record = self._poisoned.get((number, offset), record)
         size = len(key or b"") + len(value or b"") + _OVERHEAD_BYTES

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from itertools import compress, islice
-from operator import not_
+from operator import attrgetter, not_
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from state.head import Checkpoint, Head
 RECENT_ROWS = 60_000
 """A Redis that is behind by no more than this many changed rows is spared a rewrite."""
 _RECENT_BATCHES = 1000
+_ERA = attrgetter("format", "history")
 
 
 class Delta(NamedTuple):
@@ -99,8 +100,9 @@ class Replica:
 
     def _apply(self, changes: Tables, checkpoint: Checkpoint, checksum: int) -> None:
         with self._lock:
-            # Another format has other indexes, so Redis cannot be caught up across the change.
-            if self.head and self.intact and self.head.format == checkpoint.head.format:
+            # Redis cannot be caught up across a migration, which changes the indexes, or across a
+            # rebuild, which numbers the articles afresh.
+            if self.head and self.intact and _ERA(self.head) == _ERA(checkpoint.head):
                 ids = changes.articles
                 former = dict(zip(ids, map(self.tables.articles.get, ids), strict=True))
                 self._remember(_Change(self.head.stamp, Delta(changes, former)))

@@ -94,6 +94,7 @@ def _draft(row: ClusterRow, occasion: Occasion) -> Event:
         retracted=[],
         split_from=None if row.version else row.split_from,
         names=row.names,
+        routine=row.routine,
         languages=row.languages,
         breaking=breaking(row.surge, row.sources, to_time(occasion.time)),
     )

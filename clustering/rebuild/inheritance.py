@@ -64,6 +64,8 @@ def inherit(held: Rows, fresh: Rows, withdrawn: Collection[str], heritage: Herit
     if progress.watermark is None and not moving:
         progress.watermark = held.progress.watermark
     articles = {row.id: _renamed(row, names) for row in moving}
+    for row in articles.values():  # The fresh row names clusters that nobody has seen.
+        row.revised_from = former.revised_from if (former := held.articles.get(row.id)) else ()
     taken = {row.arrival for row in moving}
     for row in _staying(held, articles.keys() | withdrawn, heritage.time):
         articles[row.id] = row = _renamed(row, onward)

@@ -86,6 +86,7 @@ def _cluster(event: Event, before: ClusterRow | None) -> ClusterRow:
         keywords=event.keywords,
         lead=event.lead,
         names=event.names,
+        routine=event.routine,
         languages=event.languages,
     )
     if event.type == "merged" or event.type == "closed":

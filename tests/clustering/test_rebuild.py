@@ -72,6 +72,7 @@ class Stream(Desk):
         if self.engine.settings.min_size == 1:
             assert primaries.keys() == standing.keys()
         for row in rows.articles.values():
+            assert set(row.revised_from) <= self.latest.keys() or self.engine.settings.min_size > 1
             for name in row.clusters:
                 if rows.clusters[name].version:
                     assert self.members[name][row.id].primary == (name == row.clusters[0])

@@ -1,26 +1,27 @@
-"""Story quality, stability and overlap on the labelled sets, with default settings."""
+"""Story quality, stability and overlap on the labelled sets and the wires, by default."""
 
-import random
 from collections import defaultdict
 from statistics import mean
 
 from msgspec.structs import replace
 
-from benchmarks.rig import labelled, table
+from benchmarks.briefings import landed, with_briefings
+from benchmarks.rig import dated, labelled, table
+from benchmarks.wires import reuters_companies
 from clustering.engine import Engine
 from clustering.measures import bcubed
-from clustering.model.documents import Document
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Table
 from clustering.text.embedding import Embedder
 from consumer.offline.churn import Churn
 
-ENGLISH = ["groundnews", "ecbplus", "gva", "googlenews_snippets", "googlenews_titles", "wiki_2025"]
+EVENTS = ["groundnews", "ecbplus", "gva", "googlenews_snippets", "googlenews_titles"]
+ENGLISH = [*EVENTS, "wiki_2025"]
 SETS = [*ENGLISH, "vietnamese"]
 
 
-def score(documents, labels, profile, batch):
-    """Extended BCubed F, and the share of documents that moved."""
+def clustered(documents, profile="news", batch=1000):
+    """Each document's clusters, the table of stories, and the share of documents that moved."""
     engine, stories, churn = Engine(EngineSettings.for_profile(profile)), Table(), Churn()
     for start in range(0, len(documents), batch):
         events = engine.apply(documents[start : start + batch]).events
@@ -30,32 +31,31 @@ def score(documents, labels, profile, batch):
     found = defaultdict(list)
     for story in stories.stories():
         for member in story.members:
-            found[member.id].append(story.cluster_id)
-    return bcubed([found[d.id] or [d.id] for d in documents], labels).f, churn.share
+            found[member.id].insert(
+                0 if member.primary else len(found[member.id]), story.cluster_id
+            )
+    return [found[d.id] or [d.id] for d in documents], stories, churn.share
 
 
-def digests(documents, labels, trials=80):
-    """The shares of digests of two unrelated live stories that land in both, and merge them."""
-    engine, rng = Engine(EngineSettings()), random.Random(7)
-    batch, outcomes = -(-len(documents) // trials), []
-    for end in range(batch, len(documents), batch):
-        engine.apply(documents[end - batch : end])
-        rows = engine.rows().articles
-        recent = range(max(end - 500, 0), end)
-        live = [i for i in recent if (row := rows.get(documents[i].id)) and row.vertex]
-        for one, other in (rng.sample(live, 2) for _ in range(20 * (len(live) > 1))):
-            first, second = documents[one], documents[other]
-            held = rows[first.id], rows[second.id]
-            if set(labels[one]) & set(labels[other]) or held[0].clusters[0] == held[1].clusters[0]:
-                continue
-            text = "\n".join([first.title, first.text, second.title, second.text])
-            date = documents[end - 1].published_at
-            update = engine.apply([Document(f"digest-{end}", "", text, date, lang=first.lang)])
-            told = {row.clusters[0] for row in held}
-            landed = told <= set(update.rows.articles[f"digest-{end}"].clusters)
-            outcomes.append((landed and len(told) == 2, len(told) == 1))
-            break
-    return [mean(column) for column in zip(*outcomes, strict=True)]
+def score(documents, labels, profile, batch):
+    """Extended BCubed F of the documents that have labels, and the share of all that moved."""
+    clusters, _, moved = clustered(documents, profile, batch)
+    scored = [pair for pair in zip(clusters, labels, strict=True) if pair[1]]
+    return bcubed(*zip(*scored, strict=True)).f, moved
+
+
+def briefings(documents, labels, *, is_first):
+    """The shares of briefings that land in both of their stories, and that share one with both."""
+    stream, truth = with_briefings(documents, labels, is_first)
+    return landed(stream, truth, clustered(stream, batch=100)[0])
+
+
+def largest(name, count=15):
+    """A wire's largest stories, for a reader to judge."""
+    _, stories, _ = clustered(dated(name))
+    for story in sorted(stories.stories(), key=lambda story: -len(story.members))[:count]:
+        titles = [member.title[:70] for member in story.members]
+        yield len(titles), " / ".join(titles[len(titles) * i // 5] for i in range(5))
 
 
 def embedded(name, documents):
@@ -79,12 +79,17 @@ def main(embed=embedded):
             score(with_vectors, labels, "semantic", 1000)[0],
             news[1],
             semantic[1],
-            *digests(documents, labels),
+            briefings(documents, labels, is_first=False)[0],
+            briefings(documents, labels, is_first=True)[0],
         ]
-    rows["Mean of the English sets"] = map(mean, zip(*map(rows.get, ENGLISH), strict=True))
+    rows["Mean of the first five"] = map(mean, zip(*map(rows.get, EVENTS), strict=True))
     header = ["Set", "news, 10", "news, 1,000", "semantic, 10", "semantic, 1,000"]
-    header += ["Moved, news", "Moved, semantic", "Digests in both", "Digests that merge"]
+    header += ["Moved, news", "Moved, semantic", "Briefing last", "Briefing first"]
     table("Story quality", header, [[n, *(f"{x:.3f}" for x in row)] for n, row in rows.items()])
+    companies = [f"{score(*reuters_companies(), 'news', batch)[0]:.3f}" for batch in (10, 1000)]
+    table("Companies on the Reuters wire", ["news, 10", "news, 1,000"], [companies])
+    for wire in ("reuters21578", "wire/lanka"):
+        table(f"The largest stories of {wire}", ["Size", "Titles"], largest(wire))
 
 
 if __name__ == "__main__":

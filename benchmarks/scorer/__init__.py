@@ -1,1 +1,1 @@
-"""Fits the weights in clustering/matching/scorer.json."""
+"""What clustering/matching/scorer.json is fitted on, and how."""

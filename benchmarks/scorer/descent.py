@@ -10,7 +10,7 @@ from scipy.special import expit
 from benchmarks.scorer.pairs import Pairs
 from clustering.matching.scorer import UNITS, Scorer
 
-_BATCH, _EPOCHS, _RATE, _SHRINKAGE = 1024, 12, 0.02, 3e-4
+_BATCH, _EPOCHS, _RATE, _SHRINKAGE = 1024, 30, 0.015, 3e-4
 
 
 def fitted(samples, seed=0):

@@ -86,7 +86,7 @@ def _wires():
         days = (d for d in reuters if first <= f"{d.published_at:%m-%d}" <= last)
         return [(without_tickers(document), _company(document)) for document in days]
 
-    yield Lesson("reuters", 2, [companies("02-26", "03-12") + companies("04-08", "04-29")])
+    yield Lesson("reuters", 3.5, [companies("02-26", "03-12") + companies("04-08", "04-29")])
     # A template can burst too, as at the start of the earnings season.
     calm = [
         (d, None) for d, _ in companies("02-26", "03-05") if not _EARNINGS.search(d.title + d.text)

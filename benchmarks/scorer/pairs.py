@@ -7,7 +7,7 @@ import numpy as np
 from clustering.matching.background import Background
 from clustering.matching.corpus import Corpus
 from clustering.matching.join import Trace
-from clustering.model.recipe import Recipe
+from clustering.model.recipe import UNLIMITED, Recipe
 from clustering.model.rows import ProgressRow
 from clustering.model.settings import EngineSettings
 from clustering.model.times import HOUR, to_time
@@ -58,6 +58,8 @@ def _compared(stream, lesson):
 
 def _shortlists(documents, times):
     recipe = Recipe.of(EngineSettings())
+    everything = recipe.matching._replace(misses=UNLIMITED, edges=recipe.matching.shortlist)
+    recipe = recipe._replace(matching=everything)
     analyser = Analyser("en", recipe.weighting, ProgressRow())
     corpus, span = Corpus(recipe, 0, Background.of({})), recipe.matching.span
     found, start, expired = [], 0, 0

@@ -21,7 +21,7 @@ from clustering.matching.traits import (
     Traits,
     rarity_of,
 )
-from clustering.native.kernel import Ints, inline, lean
+from clustering.native.kernel import Ints, inline, lean, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.text.weights import TERM_SCALE
 
@@ -59,7 +59,9 @@ ONE_SIDED = (
 """Each is measured for both documents. The lower value is given first, and then the higher."""
 FEATURES = len(SHARED) + 2 * len(ONE_SIDED)
 JACCARD, DAYS, TERMS, ORDER = 1, 2, 9, 13
-NAMES_SHARED, NAMES_LACKING, NUMBERS_LACKING = (len(SHARED) + 2 * i for i in (0, 1, 7))
+NAMES_SHARED, NAMES_LACKING, _, KEPT, NAMES, _, _, NUMBERS_LACKING = range(
+    len(SHARED), FEATURES, 2
+)[:8]
 
 EVERY_TERM = (1 << TRAITS) - 1
 
@@ -94,7 +96,7 @@ def gather(index: Index, query: Query, other: int, ranks: int, days: float, out:
         if not ranks >> rank & 1:
             continue
         mark = marks[np.uint32(vector[rank, KEY])]
-        square += vector[rank, VALUE] ** 2
+        square += wide(vector[rank, VALUE]) * vector[rank, VALUE]
         held_here |= (mark > 0) << rank
         if mark & WEIGHT:
             own = query_ranks[mark >> MARK_SHIFT] - 1
@@ -106,8 +108,8 @@ def gather(index: Index, query: Query, other: int, ranks: int, days: float, out:
             shared, product, named = shared + 1, product + weight, named + weight * is_name
             rare, rarities = rare + weight * rarity, rarities + max(rarity - 4, 0)
             burst, top_burst = burst + weight * query.bursts[own], max(top_burst, query.bursts[own])
-            top_term = max(top_term, weight * rarity**2)
-            top_name = max(top_name, weight * rarity**2 * is_name)
+            top_term = max(top_term, weight * rarity * rarity)
+            top_name = max(top_name, weight * rarity * rarity * is_name)
 
     scale = TERM_SCALE / math.sqrt(square)
     cosine, whole = product * scale, product + _TINY
@@ -155,21 +157,22 @@ def _side(
         marks = traits[rank]
         if not marks:
             break
-        counts, has = float(ranks >> rank & 1), float(held >> rank & 1)
-        mass = counts * unit * vector[rank, VALUE] ** 2
+        if not ranks >> rank & 1:
+            continue
+        weight, has = float(vector[rank, VALUE]), float(held >> rank & 1)
+        mass = unit * weight * weight
         lost, telling = mass - mass * has, _TELLING[marks >> RARITY_SHIFT & RAREST]
-        is_name, is_titled = counts * (marks & IS_NAME), (marks & IS_TITLED) / IS_TITLED
-        kept += mass - lost
-        names, names_kept = names + mass * is_name, names_kept + (mass - lost) * is_name
+        is_titled, early = (marks & IS_TITLED) / IS_TITLED, mass * _EARLY[marks >> PLACE_SHIFT]
+        kept, top_lost = kept + mass - lost, max(top_lost, lost * telling)
         title, title_lost = title + mass * is_titled, title_lost + lost * is_titled
-        top_lost = max(top_lost, lost * telling)
-        numbers_lost += lost * (marks & IS_NUMBER > 0)
-        early = mass * _EARLY[marks >> PLACE_SHIFT]
         opening, opening_kept = opening + early, opening_kept + early * has
-        name = is_name * telling
-        titled, titled_kept = titled + name * is_titled, titled_kept + name * is_titled * has
-        name *= _FIRST[marks >> PLACE_SHIFT]
-        first, first_kept = first + name, first_kept + name * has
+        numbers_lost += lost * (marks & IS_NUMBER > 0)
+        if marks & IS_NAME:
+            names, names_kept = names + mass, names_kept + mass - lost
+            name = telling * is_titled
+            titled, titled_kept = titled + name, titled_kept + name * has
+            name = telling * _FIRST[marks >> PLACE_SHIFT]
+            first, first_kept = first + name, first_kept + name * has
     return (
         (names_kept + 0.01) / (names + 0.02),
         names - names_kept,

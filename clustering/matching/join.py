@@ -19,7 +19,7 @@ from clustering.matching.index import (
 )
 from clustering.matching.parts import divide
 from clustering.matching.query import Query, query_of, spread, wipe
-from clustering.matching.roundups import as_later_witness, earlier_witnesses, has_witness
+from clustering.matching.roundups import as_later_witness, earlier_witnesses, has_parts, retold_part
 from clustering.matching.scorer import Scorer
 from clustering.matching.similarity import NO_EMBEDDING, Shortlist, names_conflict, shortlisted
 from clustering.matching.traits import TRAITS
@@ -103,7 +103,12 @@ def join(
             for i in range(count):
                 trace.others[document % len(trace.others), i] = keys[i] & LOW
             chosen = keys[:0]
-            if len(bounds) > 2 and has_witness(index, query, bounds, keys[:count], roundups):
+            # In a roundup, even the closest match is to one part alone.
+            if (
+                len(bounds) > 2
+                and count
+                and retold_part(index, query, bounds, keys[0] & LOW, roundups) >= 0
+            ):
                 chosen = earlier_witnesses(
                     index, graph, query, bounds, spare, scorer, scales, rules, roundups
                 )
@@ -181,12 +186,14 @@ def _closest(
     One whose other parts have their witnesses is marked as a roundup.
     """
     keys, kept = room.keys, 0
-    for key in keys[:count]:
+    for i, key in enumerate(keys[:count]):
         other = key & LOW
         if not has_room(index, graph, other, rules):
             continue
-        score = as_later_witness(index, graph, query, other, room, scorer, rules, roundups)
-        if score:
+        score = 0.0
+        if i < roundups.suspects and has_parts(index.traits[other]):
+            score = as_later_witness(index, graph, query, other, room, scorer, rules, roundups)
+        if score:  # It ranks above the others, as the roundup has no other edge into this story.
             keys[kept] = (SCORE_SCALE + int(score * SCORE_SCALE) - 1) << 32 | other
         elif key >> 32 >= rules.beta * SCORE_SCALE and not graph.roundup[other]:
             keys[kept] = key

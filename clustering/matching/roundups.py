@@ -19,21 +19,12 @@ from clustering.matching.similarity import (
     similarity,
     term_cosine,
 )
-from clustering.matching.traits import NO_PART, TRAITS, part_of
+from clustering.matching.traits import IS_TITLED, NO_PART, TRAITS, Traits, part_of
 from clustering.model.recipe import Matching, Roundups
 from clustering.native.kernel import Longs, inline, kernel, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.text.bags import IN_TITLE
 from clustering.text.weights import Scales
-
-
-@kernel
-def has_witness(index: Index, whole: Query, bounds: Longs, keys: Longs, rules: Roundups) -> bool:
-    """Whether any of a spread document's shortlist could be a witness. Seldom is one."""
-    part = -1
-    for key in keys:
-        part = max(part, _retold_part(index, whole, bounds, key & LOW, rules))
-    return part >= 0
 
 
 @kernel
@@ -70,7 +61,7 @@ def earlier_witnesses(
             ):
                 break
             is_free = not graph.roundup[other] and has_room(index, graph, other, rules)
-            if is_free and _retold_part(index, whole, bounds, other, roundups) == part:
+            if is_free and retold_part(index, whole, bounds, other, roundups) == part:
                 witnesses[count], count = key, count + 1
                 break
     return witnesses[:count]
@@ -85,7 +76,7 @@ def _is_like(index: Index, vertex: int, witnesses: Longs, rules: Roundups) -> bo
 
 
 @lean
-def _retold_part(index: Index, whole: Query, bounds: Longs, vertex: int, rules: Roundups) -> int:
+def retold_part(index: Index, whole: Query, bounds: Longs, vertex: int, rules: Roundups) -> int:
     """The part of the spread document that retells a vertex, or -1.
 
     It holds more of the vertex's vector than the other parts do, by a margin. The margin is wider
@@ -122,7 +113,8 @@ def as_later_witness(
     Otherwise 0. The vertex is marked as a roundup if another of its parts has a witness.
     """
     ranks = _matched_part(index, other, roundups)
-    if not ranks or _retold(index, other) < roundups.later_retold:
+    least = roundups.retold + roundups.later_aside * _is_aside(index.traits[other], ranks)
+    if not ranks or _retold(index, other) < least:
         return 0.0
     neighbours, latest = pairs_of(graph.edges, other), index.scratch.latest[other] - 1
     has_other = False
@@ -137,10 +129,28 @@ def as_later_witness(
                 here <= (1 - roundups.confined) * whole and whole - here >= roundups.other_cosine
             )
     score = similarity(index, query, other, ranks, 0.0, room.evidence[-1], scorer, rules)
-    if score < roundups.later_witness * rules.beta:
+    if score < rules.beta:
         return 0.0
     graph.roundup[other] |= has_other and not index.scratch.witnessing[other]
     return score
+
+
+@inline
+def has_parts(traits: Traits) -> bool:
+    parts = 0
+    for rank in range(TRAITS):
+        parts |= (traits[rank] > 0) << part_of(traits[rank])
+    parts &= ~(1 << NO_PART)
+    return parts & parts - 1 > 0
+
+
+@inline
+def _is_aside(traits: Traits, ranks: int) -> bool:
+    """Whether the title draws on the text, but not on these terms of it."""
+    titled = 0
+    for rank in range(TRAITS):
+        titled |= (traits[rank] & IS_TITLED > 0 and part_of(traits[rank]) != NO_PART) << rank
+    return titled > 0 and not titled & ranks
 
 
 @inline
@@ -156,14 +166,9 @@ def _retold(index: Index, vertex: int) -> float:
 def _matched_part(index: Index, other: int, rules: Roundups) -> int:
     """The ranks of the vertex's part that has nearly all it shares with the query, as bits.
 
-    None are set if there is no such part, or no other.
+    None are set if there is no such part.
     """
     vector, traits = pairs_of(index.vectors, other)[:TRAITS], index.traits[other]
-    parts = 0
-    for rank in range(TRAITS):
-        parts |= (traits[rank] > 0) << part_of(traits[rank]) & ~(1 << NO_PART)
-    if not parts & parts - 1:
-        return 0
     best = heaviest = total = within = ranks = 0
     for rank in range(len(vector)):
         product = (index.scratch.query[vector[rank, KEY]] & WEIGHT) * vector[rank, VALUE]

@@ -1,6 +1,6 @@
 """A small network that judges from the evidence whether two documents tell one event.
 
-benchmarks/fit_scorer.py fits its weights, which are in scorer.json.
+`python -m benchmarks.scorer` fits its weights, which are in scorer.json.
 """
 
 from functools import cache

@@ -8,6 +8,8 @@ import numpy as np
 from clustering.matching.comparison import (
     EVERY_TERM,
     JACCARD,
+    KEPT,
+    NAMES,
     NAMES_LACKING,
     NAMES_SHARED,
     NUMBERS_LACKING,
@@ -23,7 +25,7 @@ from clustering.matching.scorer import Scorer, log_odds
 from clustering.matching.traits import TRAITS
 from clustering.model.recipe import Matching
 from clustering.model.times import DAY, UNDATED
-from clustering.native.kernel import Ints, Longs, inline, keep_largest, lean, wide
+from clustering.native.kernel import Ints, Longs, inline, keep_largest, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, expect, length_of, pairs_of
 from clustering.text.signatures import BANDS
 
@@ -34,7 +36,7 @@ class Shortlist(NamedTuple):
     """Room for the vertices that one query is compared with in full."""
 
     keys: Longs
-    """`similarity << 32 | vertex`, in no order. It is longer than the index, for `search`."""
+    """`similarity << 32 | vertex`, by cosine. It is longer than the index, for `search`."""
     evidence: Evidence
     """A row for each key, and one to spare."""
 
@@ -45,6 +47,7 @@ def shortlisted(
 ) -> int:
     """Fill `room` for the spread query, and return how many vertices it holds.
 
+    They are judged in order of cosine, until enough have passed or failed; the rest score 0.
     `own` is the vertex that has the query's embedding, or NO_EMBEDDING.
     """
     keys = room.keys
@@ -53,22 +56,23 @@ def shortlisted(
         expect(index.vectors, key & LOW, 0, rules.terms)
     usual, kept = _baseline(index, own), 0
     for key in keys[:count]:
-        other = key & LOW
-        cosine = term_cosine(index, other, rules)
-        meant = _with_meaning(index, own, other, cosine, usual, rules)
-        if max(cosine, meant) >= rules.least_cosine:
+        cosine = term_cosine(index, key & LOW, rules)
+        meant = _with_meaning(index, own, key & LOW, cosine, usual, rules)
+        keys[kept] = int(max(meant, 0.0) * SCORE_SCALE) << 32 | key & LOW
+        kept += max(cosine, meant) >= rules.least_cosine
+    misses = 0
+    for i, key in enumerate(keys[: rank_largest(keys[:kept], kept)]):
+        other, score, evidence = key & LOW, 0.0, room.evidence[i]
+        evidence[JACCARD] = 0
+        if misses < rules.misses and i - misses < rules.edges:
+            bonus = 0.0
+            if own != NO_EMBEDDING:
+                bonus = (key >> 32) / SCORE_SCALE - term_cosine(index, other, rules)
             score = similarity(
-                index,
-                query,
-                other,
-                wide(EVERY_TERM),
-                meant - cosine,
-                room.evidence[kept],
-                scorer,
-                rules,
+                index, query, other, wide(EVERY_TERM), bonus, evidence, scorer, rules
             )
-            keys[kept] = int(score * SCORE_SCALE) << 32 | other
-            kept += 1
+            misses += score < rules.beta
+        keys[i] = int(score * SCORE_SCALE) << 32 | other
     return kept
 
 
@@ -97,6 +101,8 @@ def similarity(
         for feature in range(len(evidence)):
             evidence[feature] = 0
     likeness = min(max(cosine + bonus, 0.0), 1.0)
+    if is_judged and _is_template(evidence, rules):
+        return 0.0
     if is_judged:
         odds = log_odds(scorer, evidence, index.scratch.units) + rules.leniency
         score = math.sqrt(likeness) / (1 + math.exp(-odds - rules.meaning_odds * bonus))
@@ -109,6 +115,14 @@ def similarity(
     if gap > rules.span:
         return 0.0
     return score * math.exp(-0.5 * (gap / (rules.decay * rules.patience)) ** 2)
+
+
+@inline
+def _is_template(evidence: Evidence, rules: Matching) -> bool:
+    """Whether both have one wording, in which only the names and numbers differ."""
+    explained = evidence[KEPT] + evidence[NAMES_LACKING + 1] + evidence[NUMBERS_LACKING + 1]
+    has_wording = evidence[NAMES + 1] < rules.most_names and evidence[ORDER] > rules.template_order
+    return bool(has_wording and explained > rules.template and names_conflict(evidence, rules))
 
 
 @inline

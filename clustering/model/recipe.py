@@ -92,12 +92,17 @@ class Matching(NamedTuple):
 
     least_cosine: float = 0.07
     """A pair with less in common is not put to the scorer."""
+    misses: int = 4
+    """After so many candidates have made no edge, those of a lower cosine are passed over."""
     leniency: float = -0.3
     """It is added to the scorer's log odds."""
     sure_terms: int = 9
     wording: float = 0.65
-    other_words: float = 0.1
-    sure_bonus: float = 0.2
+    """So many shared terms, under this share of them in one order, keep a pair its cosine."""
+    template: float = 0.97
+    template_order: float = 0.8
+    most_names: float = 0.85
+    """In a template, shared terms in order, names and numbers are nearly all, but names are not."""
     unjudged: float = 1.25
     """Where the scorer has nothing to go on, similarity is this many times the cosine."""
     background_prior: int = 300
@@ -134,6 +139,9 @@ class Matching(NamedTuple):
     """The part of the terms' cosine that the embeddings say again."""
     meaning_odds: float = 6.0
     """What embeddings add to the cosine is added this many times to the scorer's log odds."""
+    sure_bonus: float = 0.2
+    other_words: float = 0.1
+    """They overrule the scorer if they add this much, and under this share of terms is shared."""
     paraphrase: float = 0.7
     """Embeddings that are far more alike than this make an edge alone, as between translations."""
 
@@ -149,21 +157,25 @@ class Roundups(NamedTuple):
     common_share: float = 0.01
     """A term in this share of the documents says half as much of a text's cohesion."""
     cohesion: float = 0.17
-    further_cut: float = 0.3
     doubt: float = 0.02
     """A cut needs less cohesion than this, after this share of the whole is added to it."""
+    further_cut: float = 0.3
+    """A further cut needs under this share of that."""
     least_terms: int = 3
-    suspects: int = 3
+    suspects: int = 4
+    """So many closest matches are tried: as a part's witness, and as a newcomer's roundup."""
     retold: float = 0.17
+    """The part holds this share of the witness's vector."""
     aside: float = 0.08
-    later_retold: float = 0.25
+    later_aside: float = 0.2
+    """It holds so much more of an earlier and of a later witness, if the title leaves it out."""
+    confined: float = 0.72
+    """A later witness has this share of its cosine with the roundup from that part."""
     other_cosine: float = 0.15
-    related: float = 0.15
-    later_witness: float = 1.25
-    confined: float = 0.8
-    """A later one has this share of its cosine with the roundup from that part."""
+    """A neighbour that has this cosine from the other parts is their witness."""
     unrelated: float = 0.1
-    """Two witnesses have a lower cosine than this."""
+    related: float = 0.15
+    """Two witnesses have a cosine under the first. From the second on, they are of one story."""
 
 
 class Bonding(NamedTuple):
@@ -173,8 +185,8 @@ class Bonding(NamedTuple):
     """A satellite follows its centre unasked only over an edge this strong."""
     bond: float = 0.3
     """Stories join when the pull between them is this share of the smaller one's volume."""
-    seam: float = 0.94
-    seam_edges: int = 128
+    seam: float = 0.8
+    seam_edges: int = 600
     """They also join along so many edges, nearly as strong as those within."""
     loyalty: int = 3
     cohesion: float = 2.5

@@ -1,0 +1,22 @@
+"""Fits the scorer and writes its weights.
+
+Given the names of sources, it leaves them out. Run `benchmarks.quality` then, to see what the
+scorer is worth on news that it has not seen.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.scorer.descent import fitted
+from benchmarks.scorer.lessons import lessons
+from benchmarks.scorer.pairs import pairs_in
+from clustering.matching import scorer
+
+weights = fitted([pairs_in(lesson) for lesson in lessons() if lesson.source not in sys.argv[1:]])
+layers = {name: np.round(w.astype(float), 4).tolist() for name, w in weights._asdict().items()}
+Path(scorer.__file__).with_suffix(".json").write_text(
+    json.dumps(layers).replace("], ", "],\n") + "\n"
+)

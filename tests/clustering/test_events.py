@@ -1,0 +1,201 @@
+"""A story is an event and not a genre, and a briefing is in each of its stories. All is fiction."""
+
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from clustering.matching.background import ROW
+from clustering.model.documents import Document
+from clustering.model.recipe import Recipe
+from clustering.model.rows import WEIGHT_SCALE
+from tests.clustering.newsroom import START, Desk, article, articles, ids
+
+LATIN = ["Velmora", "Tarnwick", "Oskeny", "Brulhaven", "Idrissan"]
+TEMPLATES = {
+    "shares": ("en", LATIN, "{} raises quarterly dividend by {n} cents", ""),
+    "capitals": ("en", [name.upper() for name in LATIN], "{} NAMES NEW FINANCE CHIEF", ""),
+    "title case": ("en", LATIN, "Council In {} Approves School Budget For Next Year", ""),
+    "tides": (
+        "en",
+        LATIN,
+        "Tide times for {} on Friday",
+        "High water at {} is due at {n} in the morning. Swimmers should beware of strong currents.",
+    ),
+    "de": (
+        "de",
+        LATIN,
+        "Das Wetter in {} am Freitag",
+        "In {} bleibt der Himmel bedeckt. Die Temperatur steigt auf {n} Grad bei wenig Wind.",
+    ),
+    "es": (
+        "es",
+        LATIN,
+        "Precio de la gasolina hoy en {}",
+        "El litro sube {n} céntimos en las estaciones de {}, según los datos del ministerio.",
+    ),
+    "ru": (
+        "ru",
+        ["Вельморе", "Тарнвике", "Оскенске", "Брулеве", "Идрисове"],
+        "Погода в {} на пятницу",
+        "Днём в {} ожидается дождь и до {n} градусов тепла, сообщили синоптики.",
+    ),
+    "hi": (
+        "hi",
+        ["वेलमोरा", "तर्नविक", "ओस्केनी", "ब्रुलहावन", "इद्रिसान"],
+        "{} में आज सोने का भाव",
+        "{} के बाजार में आज सोने की कीमत {n} रुपये बढ़ गई।",
+    ),
+}
+FLOOD = [
+    ("River Osk bursts its banks at Tarnwick", "Floodwater from the Osk filled Tarnwick's market."),
+    (
+        "Tarnwick counts cost of flood",
+        "Shopkeepers in Tarnwick pumped out cellars as the Osk fell.",
+    ),
+    (
+        "Flood shuts Tarnwick schools",
+        "The Osk is still high, and the market in Tarnwick is closed.",
+    ),
+]
+OTHER_FLOOD = [
+    (
+        "River Idris bursts its banks at Velmora",
+        "Floodwater from the Idris filled Velmora's square.",
+    ),
+    ("Velmora families rescued from flood", "Boats reached homes in Velmora as the Idris rose."),
+    ("Flood cuts road to Velmora", "The Idris swept away a bridge, leaving Velmora isolated."),
+]
+PAINTING = [
+    (
+        "Thieves take Brulhaven portrait",
+        "A portrait by Anka Oskeny was stolen from Brulhaven museum.",
+    ),
+    (
+        "Museum theft baffles police",
+        "The Oskeny portrait vanished from Brulhaven museum overnight.",
+    ),
+    (
+        "Reward offered for Oskeny portrait",
+        "The museum in Brulhaven wants its stolen painting back.",
+    ),
+]
+BRIEFING = Document(
+    "briefing",
+    "Your Friday briefing",
+    "The market in Tarnwick is under water after the river Osk flooded. "
+    "Police are hunting thieves who stole an Oskeny portrait from the museum at Brulhaven.",
+    START,
+)
+
+
+def reports(name, fields):
+    return [Document(f"{name}{i}", *both, START, lang="en") for i, both in enumerate(fields)]
+
+
+@pytest.fixture(params=[0, 300], ids=["alone", "after others"])
+def desk(request):
+    desk = Desk(language="en")
+    desk.feed([article(f"other{number}-", 0) for number in range(request.param)])
+    return desk
+
+
+def told(desk):
+    return [story for story in desk.stories() if not story[0].startswith("other")]
+
+
+@pytest.mark.parametrize("kind", TEMPLATES)
+def test_one_wording_about_different_names_makes_no_story(desk, kind):
+    code, names, *fields = TEMPLATES[kind]
+    desk.trickle(
+        Document(name, *(f.format(name, n=5 + i % 3) for f in fields), START, lang=code)
+        for i, name in enumerate(names)
+    )
+    assert told(desk) == [[name] for name in sorted(names)]
+
+
+def test_two_events_of_one_kind_on_one_day_are_two_stories(desk):
+    one, other = reports("osk", FLOOD), reports("idris", OTHER_FLOOD)
+    desk.trickle(report for pair in zip(one, other, strict=True) for report in pair)
+    assert told(desk) == ids(one, other)
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("place", [0, 3, 6])
+def test_a_briefing_in_its_own_words_is_in_both_stories_whenever_it_comes(desk, place, feed):
+    flood, painting = reports("flood", FLOOD), reports("painting", PAINTING)
+    stream = flood + painting
+    feed(desk, [*stream[:place], BRIEFING, *stream[place:]])
+    assert told(desk) == ids([*flood, BRIEFING], [*painting, BRIEFING])
+
+
+def edges_of(desk, name):
+    rows = desk.engine.rows()
+    return np.frombuffer(rows.vertices[rows.articles[name].vertex].edges, "<i4").reshape(-1, 2)
+
+
+def test_the_edges_of_a_roundup_decay():
+    weights = []
+    for days in (0, 2):
+        desk = Desk()
+        desk.feed(reports("flood", FLOOD) + reports("painting", PAINTING))
+        desk.feed([replace(BRIEFING, published_at=START + timedelta(days))])
+        weights.append(edges_of(desk, "briefing")[:, 1] / WEIGHT_SCALE)
+    assert len(weights[0]) == len(weights[1]) == 2
+    assert (weights[1] < weights[0]).all()
+
+
+def test_roundups_fill_no_witness_past_the_bound_on_degree():
+    desk, bound = Desk(), Recipe.of(Desk().engine.settings).matching.degree
+    ferry = article("ferry", 0)
+    desk.feed([ferry])
+    for number in range(bound + 20):
+        other = article(f"topic{number}-", 0)
+        desk.feed([other, Document(f"digest{number}", text=f"{ferry.text}. {other.text}")])
+    vertices = desk.engine.rows().vertices.values()
+    to_ferry = [
+        row.roundup
+        for row in vertices
+        if row.serial - 1 in np.frombuffer(row.edges, "<i4")[::2].tolist()
+    ]
+    assert any(to_ferry)
+    assert len(to_ferry) <= bound
+
+
+@pytest.mark.parametrize(("window", "stories"), [(7, 2), (30, 1), (365, 1)])
+def test_time_passes_more_slowly_in_a_longer_window(window, stories):
+    desk, [first, second, _] = Desk(window=timedelta(window)), reports("flood", FLOOD)
+    desk.trickle([first, replace(second, published_at=START + timedelta(window * 0.45 + 5))])
+    assert len(desk.stories()) + len(desk.stories("closed")) == stories
+
+
+@pytest.mark.parametrize(
+    ("lang", "title", "text", "names"),
+    [
+        (
+            "en",
+            "",
+            "On Monday a ship left Port Avery for the New Harbour.",
+            {"Port Avery", "New Harbour"},
+        ),
+        ("en", "GOLD STAR SHARES FALL", "Shares in Gold Star fall as sales slow.", {"Gold Star"}),
+        ("en", "Fire Hits School In Tarnwick", "", {"Tarnwick"}),
+        ("en", "Fire closes school in Tarnwick - Daily Post", "", {"Tarnwick"}),
+        ("de", "", "Ein starker Sturm hat die Brücke in Bad Oskeny zerstört.", {"Bad Oskeny"}),
+        ("hi", "", "आज वेलमोरा में भारी बारिश हुई।", {"वेलमोरा"}),
+    ],
+)
+def test_a_vertex_keeps_its_names_whole(lang, title, text, names):
+    [vertex] = Desk().feed([Document("a", title, text, lang=lang)]).rows.vertices.values()
+    assert set(vertex.names.split("|")) == names
+
+
+def test_the_background_is_small_and_seldom_written():
+    desk, written = Desk(), []
+    for hour in range(24 * 21):
+        rows = desk.feed(articles(f"topic{hour}-", 2, hour / 24)).rows
+        written += [rows.learned[ROW]] if ROW in rows.learned else []
+    assert 4 <= len(written) <= 16
+    assert written[-1] == desk.engine.rows().learned[ROW]
+    assert max(map(len, written)) < 100_000

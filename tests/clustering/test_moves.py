@@ -1,0 +1,156 @@
+"""The story kernels agree with slow, obvious twins, on random graphs."""
+
+import random
+from collections import Counter, defaultdict
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from clustering.covers.icsd import Icsd
+from clustering.graph.graph import Graph, insert, remove
+from clustering.model.recipe import Bonding
+from clustering.model.rows import WEIGHT_SCALE
+from clustering.stories.moves import defect, merge, seat, split
+from clustering.stories.partition import NONE, OWN_PULL, Partition, members, move_all, recount
+
+RULES = Bonding(seat=0.36, seam_edges=12)
+SIZE, STORIES = 60, 24
+EVERYONE = np.arange(SIZE, dtype=np.int32)
+
+pytestmark = pytest.mark.parametrize("seed", range(25))
+
+
+class Scene:
+    """Loose cliques, dealt into stories by `story_of`. No two edges weigh the same."""
+
+    def __init__(self, seed, story_of):
+        rng = random.Random(seed)
+        pairs = [
+            (later, earlier)
+            for earlier, later in combinations(range(SIZE), 2)
+            if rng.random() < (0.6 if earlier // 10 == later // 10 else 0.01 * (seed % 5))
+        ]
+        weights = rng.sample(range(WEIGHT_SCALE // 5, WEIGHT_SCALE), len(pairs))
+        self.weights = defaultdict(dict)
+        edges = [(*pair, weight) for pair, weight in zip(sorted(pairs), weights, strict=True)]
+        for later, earlier, weight in edges:
+            self.weights[later][earlier] = self.weights[earlier][later] = weight
+        self.graph = Graph.empty().with_room(SIZE, len(edges))
+        Icsd(local=True).update(self.graph, insert(self.graph, EVERYONE, np.array(edges, np.int32)))
+        self.story = [story_of(rng, vertex) for vertex in range(SIZE)]
+        self.partition = Partition.empty().with_room(SIZE + STORIES)
+        self.partition.founded[0] = STORIES
+        move_all(self.partition, self.graph, EVERYONE, np.array(self.story, np.int32))
+
+    def pulls(self, ones, others):
+        weights = (w for one in ones for other, w in self.weights[one].items() if other in others)
+        return [weight * weight // WEIGHT_SCALE for weight in weights]
+
+    def volume(self, group):
+        return OWN_PULL * len(group) + sum(self.pulls(group, group))
+
+    def closest_centre(self, vertex, least, allowed):
+        near = self.weights[vertex]
+        centres = [o for o in near if self.graph.centre[o] and near[o] > least and allowed(o)]
+        return vertex if self.graph.centre[vertex] else max(centres, key=near.get, default=vertex)
+
+    def joined(self, groups, bond, seam):
+        """In each round the close pairs join, the closest first, unless the smaller is busy."""
+        while True:
+            close = []
+            for one, other in combinations(groups, 2):
+                if link := self.pulls(one, other):
+                    small, large = sorted((other, one), key=self.volume)
+                    within = max(np.mean(self.pulls(g, g) or [0]) for g in (one, other))
+                    is_seam = len(link) >= RULES.seam_edges and np.mean(link) >= seam * within
+                    if sum(link) >= bond * self.volume(small) or is_seam:
+                        close.append((sum(link) / self.volume(small), small, large))
+            if not close:
+                return set(groups)
+            busy, grown = set(), {group: group for group in groups}
+            for _, small, large in sorted(close, key=lambda pair: -pair[0]):
+                if small not in busy and large in grown:
+                    grown[large] |= grown.pop(small)
+                busy |= {small, large}
+            groups = list(grown.values())
+
+    def outcome(self):
+        """The kernels' stories, once their sums are checked."""
+        story = self.partition.story[:SIZE].tolist()
+        for group in grouped(story):
+            number = story[min(group)]
+            assert members(self.partition, number).tolist() == sorted(group)
+            assert self.partition.volume[number] == self.volume(group)
+            for vertex in group:
+                assert self.partition.inner[vertex] == sum(self.pulls([vertex], group))
+        return set(grouped(story))
+
+
+def grouped(story):
+    groups = defaultdict(set)
+    for vertex, label in enumerate(story):
+        if label != NONE:
+            groups[label].add(vertex)
+    return list(map(frozenset, groups.values()))
+
+
+def scattered(rng, vertex):
+    """Each clique is dealt into four stories."""
+    return 1 + 4 * (vertex // 10) + rng.randrange(4)
+
+
+def test_the_sums_follow_moves_and_removals(seed):
+    scene = Scene(seed, scattered)
+    gone = EVERYONE[seed % 7 :: 7].copy()
+    bereaved = remove(scene.graph, gone)
+    move_all(scene.partition, scene.graph, gone, np.zeros_like(gone))
+    recount(scene.partition, scene.graph, bereaved)
+    assert scene.outcome() == {group - set(gone) for group in grouped(scene.story)} - {frozenset()}
+
+
+def test_seat(seed):
+    scene = Scene(seed, lambda rng, vertex: scattered(rng, vertex) * (vertex % 3 > 0))
+    story, least, new = scene.story, int(RULES.seat * WEIGHT_SCALE), EVERYONE[::3].copy()
+    for vertex in sorted(new.tolist(), key=lambda vertex: not scene.graph.centre[vertex]):
+        story[vertex] = story[scene.closest_centre(vertex, least, story.__getitem__)] or -1 - vertex
+    seat(scene.partition, scene.graph, new, least)
+    assert scene.outcome() == set(grouped(story))
+
+
+def test_merge(seed):
+    scene = Scene(seed, scattered)
+    due = np.array(list(dict.fromkeys(scene.story)), np.int64)
+    merges = merge(scene.partition, scene.graph, due, STORIES, RULES)
+    expected = scene.joined(grouped(scene.story), RULES.bond, RULES.seam)
+    assert scene.outcome() == expected
+    assert len(merges) == len(due) - len(expected) > 0
+
+
+def test_defect(seed):
+    scene, first_new, left = Scene(seed, scattered), 40, []
+    story = scene.story
+    for vertex in range(SIZE):
+        pulls = Counter()
+        for other in scene.weights[vertex]:
+            pulls[story[other]] += sum(scene.pulls([vertex], {other}))
+        pulls[story[vertex]] *= RULES.loyalty if vertex < first_new else 1
+        best = max([story[vertex], *pulls], key=pulls.__getitem__)
+        if best != story[vertex] and story.count(story[vertex]) > 1:
+            story[vertex] = best
+            left += [vertex] * (vertex < first_new)
+    assert defect(scene.partition, scene.graph, EVERYONE, first_new, RULES.loyalty).tolist() == left
+    assert scene.outcome() == set(grouped(story))
+
+
+def test_split(seed):
+    scene = Scene(seed, lambda rng, vertex: 1)
+    stars = grouped([1 + scene.closest_centre(vertex, 0, lambda _: True) for vertex in range(SIZE)])
+    stars.sort(key=lambda star: scene.closest_centre(min(star), 0, lambda _: True))
+    pieces = scene.joined(stars, RULES.bond / RULES.cohesion, RULES.seam**RULES.cohesion)
+    large = {piece for piece in pieces if len(piece) >= RULES.least_piece}
+    leavers = split(scene.partition, scene.graph, np.array([1]), RULES.least_piece, RULES)
+    stayed = frozenset(range(SIZE)) - set(leavers[:, 0].tolist())
+    [largest] = large - (scene.outcome() - {stayed})
+    assert len(largest) == max(map(len, pieces))
+    assert stayed == largest.union(*(pieces - large))

@@ -18,6 +18,7 @@ ALL = (
     "service_scale",
     "takeover",
     "queries",
+    "searching",
     "papers",
 )
 

@@ -103,7 +103,7 @@ class Describer:
             others = originals[bounds[place] : bounds[place + 1]]
             new_leads[place] = agreed_copy(books, copies, others, int(leads[place]))
         ids, lead_ids = books.articles["id"][originals].tolist(), books.articles["id"][new_leads]
-        their_names, names, quoted = books.articles["names"][originals].tolist(), [], []
+        their_names, names, quoted = self._own_names(originals), [], []
         for (start, end), some, lead in zip(
             pairwise(bounds.tolist()), donors, lead_ids, strict=True
         ):
@@ -112,6 +112,12 @@ class Describer:
             names.append(NAME_SEPARATOR.join(found))
             quoted.append(tuple(ids[donor] for donor in sources if ids[donor] != lead))
         self._adopt(slots, new_leads, keywords, names, quoted)
+
+    def _own_names(self, articles: Ints) -> list[str]:
+        """One that is in several stories gives none, as they may be those of another."""
+        is_shared = self._books.seating.seats.spans[articles, LENGTH] > 1
+        names: list[str] = np.where(is_shared, "", self._books.articles["names"][articles]).tolist()
+        return names
 
     def _best(self, sample: Ints, fits: Floats, keywords: str, incumbent: int) -> int:
         """The place of the article with the best headline. A live incumbent's text is the first."""
@@ -128,7 +134,7 @@ class Describer:
         latest = latest if lead == ABSENT else [lead, *latest]
         titles = {books.articles["id"][a]: books.articles["title"][a] for a in latest}
         keywords = borne_out(books.clusters["keywords"][slot].split(), titles)
-        found = main_names(books.articles["names"][latest].tolist())
+        found = main_names(self._own_names(np.array(latest, np.int32)))
         donors = [*keywords.values(), *(books.articles["id"][latest[i]] for i in found.values())]
         quoted = tuple(id_ for id_ in dict.fromkeys(donors) if id_ != next(iter(titles)))
         leads = np.array(latest[:1] or [ABSENT], np.int32)

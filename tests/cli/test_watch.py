@@ -69,7 +69,7 @@ def test_a_search_holds_it_to_the_stories_that_match(starwire, brokers, name, ev
     story = events[0]["cluster_id"]
     expected = [event for event in events if event["cluster_id"] == story]
     wait_until(lambda: len(starwire(*watch[:-1]).lines) == len(events), "the commit")
-    for search in ("cargo SHIP kestrel", "http://localhost:9464/#stream=news&q=cargo+ship+kestrel"):
+    for search in ("cargo SHIP kestrel", "http://localhost:9464/#stream=file&q=cargo+ship+kestrel"):
         assert starwire(*watch, search).lines == expected
     assert starwire(*watch, "http://localhost/api/streams/sport/feed?q=cargo").lines == []
     assert starwire(*watch, "***").status == 2

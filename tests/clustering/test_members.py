@@ -14,7 +14,7 @@ from clustering.ledger.naming import main_names
 from clustering.model.documents import MAX_EXTRA_BYTES, Document
 from clustering.model.settings import EngineSettings
 from consumer.input.records import Decoder
-from tests.clustering.newsroom import START, Desk, article
+from tests.clustering.newsroom import START, Desk, article, report
 from tests.web.news import turbulent
 
 
@@ -103,3 +103,13 @@ def test_own_fields_are_taken_from_where_records_keep_them():
 def test_a_surname_counts_for_the_whole_name_and_a_stray_name_is_left_out():
     names = ["Lindqvist|Port Avery", *["Mara Lindqvist|Port Avery", "Lindqvist"] * 2, "Oslo"]
     assert main_names(names) == {"Mara Lindqvist": 1, "Port Avery": 0}
+
+
+def test_a_story_has_its_articles_names_but_not_those_of_a_digest():
+    desk = Desk()
+    for topic, name in (("ferry", "Mara Lindqvist"), ("comet", "Tomas Okafor")):
+        texts = [f"The {report(topic, n)}, said {name} on the day." for n in range(3)]
+        desk.feed([article(topic, n, text=text) for n, text in enumerate(texts)])
+    text = f"The {report('ferry', 9)} of Mara Lindqvist. The {report('comet', 9)} of Tomas Okafor."
+    events = desk.feed([article("digest", 0, text=text)]).events
+    assert sorted(event.names for event in events) == [["Mara Lindqvist"], ["Tomas Okafor"]]

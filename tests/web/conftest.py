@@ -6,6 +6,7 @@ from prometheus_client import CollectorRegistry
 from consumer.web import live, pacing
 from consumer.web.server import Check, serve
 from deploy.servers import Redis, Starwire, find_program
+from tests.web.room import newsroom
 from tests.web.wire import PREFIX, Wire
 
 
@@ -60,6 +61,13 @@ def service(brokers, redis_url, create_topic, name):
     arguments += [f"--input-topic={create_topic(name, 2)}", f"--output-topic={name}-updates"]
     with Starwire(arguments) as instance:
         yield instance
+
+
+@pytest.fixture
+def room(brokers, admin, redis_server, create_topic, name):
+    """The real thing on a thread, with a way to send it news."""
+    with newsroom(brokers, admin, redis_server, create_topic(name)) as room:
+        yield room
 
 
 @pytest.fixture(scope="package")

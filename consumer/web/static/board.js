@@ -78,12 +78,8 @@ export function refresh() {
   if (tops.size && !calm.matches) for (const { node } of rows.values()) slide(node, tops.get(node));
 }
 
-/** The rows as they stand, and after them whatever ranks below all of those. */
-function heldOrder(stories) {
-  const ranked = [...stories.keys()];
-  const below = ranked.slice(Math.min(ranked.findLastIndex((id) => rows.has(id)) + 1, rows.size));
-  return [...new Set([...rows.keys(), ...below])];
-}
+/** The rows as they stand, and after them the stories that rank further down than they reach. */
+const heldOrder = (stories) => [...new Set([...rows.keys(), ...[...stories.keys()].slice(rows.size)])];
 
 /** A story that is being read stays after it has dropped out, unless it lives on in another. */
 function freshOrder(stories, strays) {

@@ -1,0 +1,79 @@
+"""The service with real Kafka and Redis, and fictional news for the page to show."""
+
+from contextlib import contextmanager
+from datetime import timedelta
+
+import httpx
+
+from tests.clustering.newsroom import START, report, vocabulary
+from tests.service.deployment import Deployment
+
+
+def news(topic, number, day=0.0, text=None, **fields):
+    """The reports of a topic are a second apart, and form one story."""
+    return {
+        "id": f"{topic}{number}",
+        "title": f"{topic} {vocabulary(f'{topic} {number}', 1)[0]}",
+        "text": text or report(topic, number),
+        "published_at": (START + timedelta(day, number)).isoformat(),
+        "source": f"Paper {number % 5}",
+        "lang": "en",
+    } | fields
+
+
+def many(topic, numbers, day=0.0, **fields):
+    return [news(topic, number, day, **fields) for number in numbers]
+
+
+SUBJECTS = {
+    "ship": "cargo ship Marigold aground reef tugs salvage hull captain crew",
+    "spill": "oil slick beaches seabirds volunteers cleanup pollution booms fishermen coast",
+}
+
+
+def telling(subjects, numbers, day=0.0):
+    """Articles that mix the words of these SUBJECTS, so that a few of both merge their stories."""
+    words = [SUBJECTS[subject].split() for subject in subjects.split()]
+    topic, mixed = subjects.replace(" ", ""), [w for some in zip(*words, strict=True) for w in some]
+    title = " and ".join(" ".join(some[:2]) for some in words)
+    return [
+        news(topic, n, day, " ".join(mixed + vocabulary(f"{topic}{n}", 4)), title=f"{title} {n}")
+        for n in numbers
+    ]
+
+
+class Room(Deployment):
+    url = ""
+
+    def publish(self, *batches):
+        for articles in batches:
+            self.send(articles)
+            self.settle(240)
+
+    def retract(self, id):
+        self.send_raw(id.encode(), None)
+        self.settle()
+
+    def pass_time(self, day):
+        """It takes several dates to move the clock."""
+        self.publish(*(many(f"filler{day}x{n}", range(8), day + n / 100) for n in range(2)))
+
+    def get(self, path):
+        address = f"{self.url}/api/streams/{self.stream}{path}"
+        return httpx.get(address, trust_env=False, follow_redirects=True, timeout=60).json()
+
+    def stories_of(self, id):
+        return [one["story"]["cluster_id"] for one in self.get(f"/documents/{id}")["stories"]]
+
+    def address_of(self, id):
+        """Of the page, open at the article's story."""
+        return f"{self.url}/#stream={self.stream}&story={self.stories_of(id)[0]}"
+
+
+@contextmanager
+def newsroom(brokers, admin, redis_server, stream, **changes):
+    with (
+        Room(brokers, admin, redis_server, stream) as room,
+        room.start(http=("127.0.0.1", 0), **changes).service.listening() as room.url,
+    ):
+        yield room

@@ -11,6 +11,7 @@ ALL = (
     "engine_scale",
     "commands",
     "costly",
+    "edits",
     "reading",
     "service_rate",
     "service_latency",

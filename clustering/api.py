@@ -11,10 +11,12 @@ import msgspec
 from clustering.decoding.bad_records import BadRecord
 from clustering.decoding.dates import AmbiguousDate, DateOrder, parse_time
 from clustering.decoding.decoder import FieldDecoder
+from clustering.decoding.edit_records import read_edit
 from clustering.decoding.field_values import plain
 from clustering.engine import Engine, Update
 from clustering.frames import Listing, frame_rows
 from clustering.model.documents import Document, Record, Retraction
+from clustering.model.edits import EditState, Submission, new_id
 from clustering.model.events import Event
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings, Profile
@@ -72,9 +74,33 @@ class Clusterer:
 
     def retract(self, ids: str | int | Iterable[str | int]) -> list[Event]:
         """Withdraw documents. An unknown id changes nothing."""
-        given = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
-        string = FieldDecoder().string
-        return self._apply([Retraction(string("id", plain(id_))) for id_ in given]).events
+        return self._apply(list(map(Retraction, _ids(ids)))).events
+
+    def edit(self, edits: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> list[Event]:
+        """Correct the stories. An edit waits until the articles that it names have been added.
+
+        One with no `id` is given one. Raises ValueError if an edit is malformed, and then makes
+        none, or if one is refused, once the others are made.
+        """
+        submissions = []
+        for place, fields in enumerate([edits] if isinstance(edits, Mapping) else edits):
+            try:
+                edit = read_edit({"id": new_id(), **fields})
+            except BadRecord as error:
+                raise ValueError(f"edit {place}: {error}") from None
+            submissions.append(Submission(edit.id, edit, _now()))
+        update = self._apply([], submissions)
+        if refusals := [f"edit {row.edit.id!r}: {row.reason}" for row in update.refused_edits]:
+            raise ValueError("\n".join(refusals))
+        return update.events
+
+    def undo(self, ids: str | int | Iterable[str | int]) -> list[Event]:
+        """Take edits back. An unknown id changes nothing."""
+        return self._apply([], [Submission(id_, None) for id_ in _ids(ids)]).events
+
+    def edits(self) -> Listing[EditState]:
+        """Every edit and what has become of it, oldest first."""
+        return Listing(EditState, (row.state() for row in self._engine.edits()))
 
     def stories(self) -> Listing[Story]:
         """Every story, open or closed, largest first."""
@@ -95,11 +121,21 @@ class Clusterer:
         settings, rows, self._table = state
         self._engine = Engine(settings, rows=rows)
 
-    def _apply(self, records: Sequence[Record]) -> Update:
-        update = self._engine.apply(records, now=time.time_ns() // 1_000_000)
+    def _apply(self, records: Sequence[Record], edits: Sequence[Submission] = ()) -> Update:
+        update = self._engine.apply(records, now=_now(), edits=edits)
         for event in update.events:
             self._table.fold(event)
         return update
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def _ids(ids: str | int | Iterable[str | int]) -> list[str]:
+    given = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    string = FieldDecoder().string
+    return [string("id", plain(id_)) for id_ in given]
 
 
 def _listed(documents: Any) -> list[Given]:

@@ -8,6 +8,8 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
+from clustering.editing.editor import Editor
+from clustering.editing.workbench import Workbench
 from clustering.furniture.proofreader import Proofreader
 from clustering.intake.admission import admit
 from clustering.intake.mending import second_readings
@@ -17,13 +19,15 @@ from clustering.ledger.ledger import Ledger
 from clustering.ledger.publisher import Occasion
 from clustering.matching.corpus import Corpus
 from clustering.model.documents import Document, Record, Retraction
+from clustering.model.edits import Submission
 from clustering.model.recipe import Recipe
-from clustering.model.rows import Rows
+from clustering.model.rows import EditRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, milliseconds, to_datetime
 from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
 from clustering.native.kernel import Ints
+from clustering.stories.joined_stars import JoinedStars
 from clustering.stories.pairing import cover_and_grouping
 from clustering.text.bags import Bags
 
@@ -57,22 +61,37 @@ class Engine:
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows, self._recipe)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
+        self._editor = Editor(rows.edits)
         self._adopt(Corpus.restored(self._recipe, self._dimensions, rows))
 
     @collector_paused()
-    def apply(self, records: Sequence[Record], now: int | None = None, idle: int = 0) -> Update:
+    def apply(
+        self,
+        records: Sequence[Record],
+        now: int | None = None,
+        idle: int = 0,
+        edits: Sequence[Submission] = (),
+        give_up_before: int | None = None,
+    ) -> Update:
         """Take one batch. A bad record is reported in the update, and raises nothing.
 
         `now` is the wall clock, beyond which no date is believed, and `idle` is how long the input
-        has been empty since the last batch. Both are in milliseconds.
+        has been empty since the last batch. Both are in milliseconds. Edits that have waited for
+        their articles since `give_up_before`, by the same clock, are refused.
         """
-        ledger, timeline = self._ledger, self._timeline
+        ledger, timeline, editor = self._ledger, self._timeline, self._editor
         refusals = self._semantics.refusals(records)
         update = self._start_batch()
         with update.timing("analyse"):
             admission = admit(records, ledger.digests([record.id for record in records]), refusals)
             arrivals = timeline.schedule(admission, now, idle)
 
+        editor.start_batch(update, now)
+        if edits:
+            editor.submit(edits, timeline.time)
+            self._settle(update)
+        if admission.retractions:
+            editor.erase(admission.retractions)
         self._reader.dossiers.withdraw([*admission.retractions, *admission.arrivals])
         self._withdraw(ledger.retract(list(admission.retractions)), update)
         for step in timeline.steps(timeline.without_corrections(arrivals)):
@@ -83,8 +102,10 @@ class Engine:
         self._expire(self._progress.watermark, update)
 
         with update.timing("events"):
+            editor.conclude(give_up_before)
             update.events = ledger.publish(self._occasion(timeline.time), self.settings.min_size)
-            ledger.forget(horizon := timeline.time - milliseconds(self.settings.retention))
+            horizon = timeline.time - milliseconds(self.settings.retention)
+            editor.forget(ledger.forget(horizon))
             self._reader.dossiers.forget(horizon - (self._window or 0))
             ledger.store_marks(self._corpus.graph)
         update.unchanged, update.unmatched = admission.unchanged, admission.unmatched
@@ -104,6 +125,13 @@ class Engine:
     def rows(self) -> Rows:
         """The whole state. Its `progress` is the engine's own, and changes with the next batch."""
         return self._rows(changed=False)
+
+    def has_overdue_edits(self, give_up_before: int | None) -> bool:
+        return bool(self._editor.overdue(give_up_before))
+
+    def edits(self) -> list[EditRow]:
+        """Oldest first."""
+        return self._editor.docket.listed()
 
     def sizes(self) -> Sizes:
         ledger, corpus = self._ledger, self._corpus
@@ -142,9 +170,18 @@ class Engine:
         if corpus.live:
             self._cover.load(corpus.graph, np.arange(corpus.live, dtype=np.int32))
             self._grouping.load(corpus.graph, memberships)
+        view, bench = self._ledger.shaping(), None
+        if isinstance(self._grouping, JoinedStars):
+            bench = Workbench(
+                self._ledger, view, corpus, self._cover, self._grouping, self._progress
+            )
+        self._editor.adopt(view, bench)
 
     def _add(self, step: list[Arrival], update: Update) -> None:
         _, documents, articles = zip(*step, strict=True)
+        if self._corpus.serials[-1:].sum() >= articles[0].arrival:  # An edit has made a vertex.
+            for article in articles:
+                article.arrival = self._progress.arrivals = self._progress.arrivals + 1
         with update.timing("analyse"):
             bags, cleaned = self._reader.read(documents, articles, self._timeline.time)
         self._join(step, bags, cleaned, update)
@@ -177,7 +214,12 @@ class Engine:
             superseded = self._ledger.admit(articles, vertices, corpus.serials)
         if len(added):
             self._recluster(changed, added, _NOTHING, update)
+        named = self._editor.named_among(articles)
+        self._editor.hold(named, self._timeline.time)
         self._withdraw(superseded, update)
+        if named:
+            self._editor.admit(named, self._timeline.time)
+            self._settle(update)
 
     def _withdraw(self, vertices: Ints, update: Update) -> None:
         if len(bereaved := self._remove(vertices, update)):
@@ -226,7 +268,8 @@ class Engine:
         vertices = self._corpus.rows(changed=changed)
         learned = self._reader.dossiers.rows(changed=changed)
         learned |= self._corpus.learned(changed=changed)
-        return Rows(self._progress, articles, vertices, clusters, learned)
+        edits = self._editor.docket.rows(changed=changed)
+        return Rows(self._progress, articles, vertices, clusters, learned, edits)
 
 
 def warm_up(settings: EngineSettings) -> None:

@@ -31,6 +31,12 @@ class Counts(Struct, frozen=True):
         return Counts(*map(int.__add__, fields(self), fields(other)))
 
 
+class EditsRead(NamedTuple):
+    topic_id: str = ""
+    offsets: tuple[int, ...] = ()
+    """The next to read, for each partition."""
+
+
 class Head(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     history: str
@@ -44,6 +50,7 @@ class Head(Struct, frozen=True, kw_only=True):
     """Kafka's id of the input topic, which changes if the topic is deleted and made again."""
     input_offsets: list[int]
     """The next offset to read, for each partition."""
+    edits_read: EditsRead = EditsRead()
     output_topic: str
     output_id: str
     output_partitions: int

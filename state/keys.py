@@ -16,6 +16,7 @@ class Keys:
     articles: str
     vertices: str
     clusters: str
+    edits: str
     members: str
     """Sorted set of "cluster time article", which sorts by cluster and then by time."""
     groups: str

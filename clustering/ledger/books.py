@@ -57,6 +57,8 @@ _CLUSTER = record(
     sources=(np.int32, 0),
     status=(np.uint8, OPEN),
     routine=(np.bool_, False),
+    edited=(np.bool_, False),
+    retitled=(np.bool_, False),
 )
 _CLUSTER_OBJECTS = (
     "headline",
@@ -67,6 +69,7 @@ _CLUSTER_OBJECTS = (
     "split_from",
     "names",
     "languages",
+    "edits",
 )
 _TALLY = record(
     live=(np.int32, 0),
@@ -140,6 +143,8 @@ class Books:
         """By cluster, the members that it had forgotten and that this batch retracted."""
         self.ended: dict[int, CloseReason | None] = {}
         """The clusters that closed in this batch, with the reason, or that merged."""
+        self.merged: list[str] = []
+        """The ids of the latter, until the edits have followed them."""
 
     @property
     def seating(self) -> Seating:
@@ -191,6 +196,7 @@ class Books:
         self.articles.start_batch()
         self.clusters.start_batch()
         self.retracted, self.redescribed, self.struck, self.ended = set(), set(), {}, {}
+        self.merged = []
 
     def headlines(self, articles: Ints) -> NDArray[np.object_]:
         """Their titles, without the names of outlets."""

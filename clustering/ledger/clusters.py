@@ -22,7 +22,11 @@ class Clusters:
         self._books, self._history, self._progress = books, history, progress
         self._by_key: Ints = np.zeros(0, np.int32)  # One more than the slot, or 0.
         self._ended = Agenda()
+        self._absorbed: dict[str, set[str]] = {}  # By id, the clusters that merged into it.
         slots = books.clusters.slots()
+        for id_, into in zip(*books.clusters.read(slots, "id", "into"), strict=True):
+            if into in books.clusters:
+                self._absorbed.setdefault(into, set()).add(id_)
         self._remember(slots[books.clusters["status"][slots] != OPEN])
 
     @property
@@ -70,8 +74,23 @@ class Clusters:
 
     def forget(self, horizon: int) -> Ints:
         if len(slots := self._ended.take(horizon)):
+            for id_, into in zip(*self._books.clusters.read(slots, "id", "into"), strict=True):
+                self._absorbed.pop(id_, None)
+                self._absorbed.get(into, set()).discard(id_)
             self._books.clusters.drop(slots)
         return slots
+
+    def with_absorbed(self, id_: str) -> list[str]:
+        """A cluster, and the remembered ones that have merged into it, at any remove."""
+        found = [id_]
+        for one in found:
+            found += self._absorbed.get(one, ())
+        return found
+
+    def slot_for(self, key: int) -> int:
+        """It founds a cluster for a key that has none."""
+        self._by_key = grown(self._by_key, key + 1)
+        return self._slot(key) if self._by_key[key] else int(self._found([key])[0])
 
     def new_id(self) -> str:
         self._progress.clusters_born += 1
@@ -115,6 +134,8 @@ class Clusters:
         clusters.write(losers, into=clusters["id"][survivor])
         self._end(losers, MERGED, time)
         books.ended[loser] = None
+        books.merged.append(clusters["id"][loser])
+        self._absorbed.setdefault(clusters["id"][survivor], set()).add(clusters["id"][loser])
 
     def _split(self, new_key: int, former_key: int) -> None:
         books, clusters = self._books, self._books.clusters

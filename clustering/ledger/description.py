@@ -160,6 +160,7 @@ class Describer:
             articles["id"][leads[is_led]],
             self._books.headlines(leads[is_led]),
         )
+        headlines = np.where(clusters["retitled"][slots], clusters["headline"][slots], headlines)
         differs = (ids != clusters["lead"][slots]) | (headlines != clusters["headline"][slots])
         differs |= objects(names) != clusters["names"][slots]
         self._books.redescribed.update(

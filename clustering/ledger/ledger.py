@@ -17,6 +17,7 @@ from clustering.ledger.quotations import Quotations
 from clustering.ledger.reprints import Reprints
 from clustering.ledger.routines import mark_routines
 from clustering.ledger.seating import forget_all, place_all, revise_all
+from clustering.ledger.shaping import Shaping
 from clustering.matching.corpus import Corpus
 from clustering.model.events import Event
 from clustering.model.recipe import Recipe
@@ -104,6 +105,10 @@ class Ledger:
         originals = self._holders.originals(np.arange(len(serials), dtype=np.int32))
         graph.centre[: len(serials)] = self._articles["centre"][originals]
         return self._clusters.rekey(originals)
+
+    def shaping(self) -> Shaping:
+        """It serves until the next `renumber`."""
+        return Shaping(self._books, self._clusters, self._holders)
 
     def admit(self, rows: Sequence[ArticleRow], vertices: Ints, serials: Longs) -> Ints:
         """Make articles live on these vertices, a reprint in its original's clusters.
@@ -213,8 +218,8 @@ class Ledger:
             events += notice(sorted(untold), self._clusters.new_id(), occasion) if untold else []
         return events
 
-    def forget(self, horizon: int) -> None:
-        """Drop the articles that expired, and the clusters that ended, before the horizon."""
+    def forget(self, horizon: int) -> list[str]:
+        """Drop what expired or ended before the horizon. Returns the ids of the clusters."""
         books, holding = self._books, _NOTHING
         if len(slots := self._expired.take(horizon)):
             holding = lists.flatten(books.seating.seats, slots)[1][:, KEY]
@@ -225,6 +230,7 @@ class Ledger:
         if len(gone := self._clusters.forget(horizon)) or len(holding):
             self._quotations.release(gone)
             self._quotations.note(np.fromiter({*holding.tolist()} - {*gone.tolist()}, np.int32))
+        return list(books.clusters["id"][gone])
 
     def rows(
         self, *, changed: bool

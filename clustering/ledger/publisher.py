@@ -169,6 +169,8 @@ def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) ->
     ):
         event.names, event.languages = split_names(names), languages.copy()
         event.breaking = breaking(surge, event.sources, time)
+    for place in clusters["edited"][slots].nonzero()[0].tolist():
+        events[place].edited = True
     return events
 
 

@@ -37,7 +37,7 @@ _ARTICLE_COLUMNS = [name for name in ArticleRow.__struct_fields__ if name not in
 _CLUSTER_COLUMNS = [
     name
     for name in ClusterRow.__struct_fields__
-    if name not in ("id", "status", "keywords", "quoted", "names")
+    if name not in ("id", "status", "keywords", "quoted", "names", "edits")
 ]
 
 
@@ -62,6 +62,7 @@ def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
         status=[STATUSES.index(row.status) for row in clusters],
         keywords=[" ".join(row.keywords) for row in clusters],
         quoted=objects(row.quoted for row in clusters),
+        edits=objects(row.edits for row in clusters),
         names=[NAME_SEPARATOR.join(row.names) for row in clusters],
         **_columns(clusters, _CLUSTER_COLUMNS),
     )

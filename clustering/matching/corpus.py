@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clustering.graph import graph
@@ -133,6 +134,12 @@ class Corpus:
     def wording(self, count: int) -> tuple[list[str], list[str]]:
         """The words and the names of the latest documents that were added."""
         return self._words[-count:], self._names[-count:]
+
+    def insert(self, row: VertexRow, edges: Longs) -> Ints:
+        """Add a vertex, whose serial is above all others, with these (neighbour, weight) edges."""
+        chosen = np.column_stack([row.serial - self._serials[edges[:, KEY]], edges[:, 1]])
+        self._load(Vertices.of([replace(row, edges=chosen.astype("<i4").tobytes())]))
+        return np.array([len(self._words) - 1], np.int32)
 
     def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
         """Give vertices the words of their new originals. Their edges stay."""

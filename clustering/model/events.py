@@ -78,3 +78,4 @@ class Event(Struct, gc=False, omit_defaults=True):
     routine: Annotated[
         bool, Meta(description="A series such as a daily forecast, or a table of figures.")
     ] = False
+    edited: Annotated[bool, Meta(description="True while an edit shapes the cluster.")] = False

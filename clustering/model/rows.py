@@ -5,7 +5,10 @@ Times are milliseconds since the epoch. Byte fields are little-endian arrays.
 
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
+
+from clustering.model.edits import ERASED, Edit, EditState, Status
+from clustering.model.times import to_datetime
 
 
 class ArticleRow(Struct, array_like=True, gc=False):
@@ -97,6 +100,50 @@ class ClusterRow(Struct, array_like=True, gc=False):
     surge: float = 0.0
     """What its events' `breaking` follows from."""
     routine: bool = False
+    edited: bool = False
+    """A standing edit shapes it."""
+    retitled: bool = False
+    """Its headline is a person's."""
+    edits: tuple[str, ...] | None = None
+    """The latest edits that concern it, overridden ones too, for queries to find them by."""
+
+
+class EditRow(Struct, array_like=True, frozen=True, gc=False):
+    """An edit that has not been undone, and has not lapsed."""
+
+    edit: Edit
+    serial: tuple[int, int]
+    """Its batch and its place there. Of two that conflict, the later stands."""
+    at: int | None = None
+    origin: tuple[int, int] | None = None
+    """Its record's partition and offset."""
+    since: int | None = None
+    """By the wall clock, when it began to wait or was refused."""
+    status: Status = "waiting"
+    stories: tuple[str | None, ...] = ()
+    """Where each of its articles is, or last was; None once that story is forgotten."""
+    origins: tuple[str, ...] = ()
+    """Where each was before, so that it can be undone."""
+    left: tuple[str, ...] = ()
+    """The stories that it took articles out of."""
+    overridden_by: str | None = None
+    reason: str | None = None
+
+    @property
+    def shapes(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (*self.stories, *self.left))))
+
+    def state(self) -> EditState:
+        edit = structs.asdict(self.edit)
+        edit["documents"] = [id_ for id_ in self.edit.documents if id_ != ERASED]
+        return EditState(
+            **edit,
+            at=to_datetime(self.at),
+            status=self.status,
+            reason=self.reason,
+            overridden_by=self.overridden_by,
+            stories=self.shapes,
+        )
 
 
 class ModelPin(Struct, array_like=True, frozen=True):
@@ -142,6 +189,7 @@ class Rows(Struct):
     clusters: dict[str, ClusterRow | None] = field(default_factory=dict)
     learned: dict[str, bytes | None] = field(default_factory=dict)
     """What the engine has learned from the stream. A key starts with its learner's name."""
+    edits: dict[str, EditRow | None] = field(default_factory=dict)
 
 
 TABLES = Rows.__struct_fields__[1:]

@@ -28,6 +28,7 @@ class Story(Struct, gc=False):
     names: list[str] = []
     languages: dict[str, int] = {}
     routine: bool = False
+    edited: bool = False
 
     def memberships(self) -> list["Membership"]:
         return [Membership(self.cluster_id, *structs.astuple(member)) for member in self.members]
@@ -150,6 +151,7 @@ class Table:
             event.names,
             count_languages(members.values()),
             event.routine,
+            edited=event.edited,
         )
         return _with_members(story, inherited) if inherited else story
 

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from clustering.model.events import Event
-from clustering.model.rows import Rows
+from clustering.model.rows import EditRow, Rows
 
 STAGES = ("analyse", "join", "cover", "stories", "events")
 
@@ -23,6 +23,9 @@ class Update:
     """Retractions of unknown ids. They count as unchanged too."""
     rejected: list[tuple[int, str]] = field(default_factory=list)
     """The place in the batch of each record that was refused, and the reason."""
+    refused_edits: list[EditRow] = field(default_factory=list)
+    spent_edits: list[str] = field(default_factory=list)
+    """The edits whose records should be deleted: refused, lapsed, or naming a retracted article."""
     region: int = 0
     """The vertices that were clustered again."""
     seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))

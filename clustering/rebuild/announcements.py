@@ -13,7 +13,7 @@ from clustering.model.table import member_of
 from clustering.model.times import to_datetime, to_time
 from clustering.rebuild.tallying import Members, members_by_cluster
 
-_SHOWN = attrgetter("size", "headline", "keywords", "names", "lead", "status")
+_SHOWN = attrgetter("size", "headline", "keywords", "names", "lead", "status", "edited")
 
 
 def announce(held: Rows, rows: Rows, occasion: Occasion, min_size: int) -> list[Event]:
@@ -95,6 +95,7 @@ def _draft(row: ClusterRow, occasion: Occasion) -> Event:
         split_from=None if row.version else row.split_from,
         names=row.names,
         routine=row.routine,
+        edited=row.edited,
         languages=row.languages,
         breaking=breaking(row.surge, row.sources, to_time(occasion.time)),
     )

@@ -10,8 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from clustering.lineage import Overlap, succeed
-from clustering.model.rows import ArticleRow, ClusterRow, Rows
+from clustering.model.rows import ArticleRow, ClusterRow, EditRow, Rows
 from clustering.rebuild.tallying import members_by_cluster, recount
+from clustering.rebuild.upholding import regrouped, shaped_stories, uphold
 
 _PRIMARY_WEIGHT = 4
 """An id follows the articles that are its own, more than those that it shares."""
@@ -33,13 +34,15 @@ class _Succession(NamedTuple):
     splits: dict[str, str]
 
 
-def inherit(held: Rows, fresh: Rows, withdrawn: Collection[str], heritage: Heritage) -> Rows:
+def inherit(
+    held: Rows, fresh: Rows, withdrawn: Collection[str], heritage: Heritage, edits: list[EditRow]
+) -> Rows:
     """The articles of `fresh` go where it has them. Other held ones stay, outside the window.
 
-    Tables besides articles and clusters are those of `fresh`. Neither argument is changed.
+    Tables besides articles, clusters and edits are those of `fresh`. Neither argument is changed.
     """
     moving = [_past_merges(row, fresh) for row in fresh.articles.values() if row]
-    heirs, merges, splits = _succession(held, moving)
+    heirs, merges, splits = _succession(held, moving, regrouped(fresh))
     births = count(held.progress.clusters_born + 1)
     names = {
         name: heirs[name]
@@ -88,26 +91,31 @@ def inherit(held: Rows, fresh: Rows, withdrawn: Collection[str], heritage: Herit
     )
     for id_, cluster in clusters.items():
         clusters[id_] = recount(cluster, after[id_], held.clusters.get(id_), before[id_])
-    return replace(fresh, progress=progress, articles={**articles}, clusters={**clusters})
+    rows = replace(fresh, progress=progress, articles={**articles}, clusters={**clusters})
+    uphold(rows, held, edits, onward)
+    return rows
 
 
-def _succession(held: Rows, moving: list[ArticleRow]) -> _Succession:
+def _succession(held: Rows, moving: list[ArticleRow], settled: dict[str, str]) -> _Succession:
+    """The `settled` heirs are those of stories that edits have shaped."""
+    shaped = shaped_stories(held) if settled else set()
     shared: Counter[tuple[str, str]] = Counter()
     sizes: Counter[str] = Counter()
     for row in moving:
         if row.vertex is not None and (former := held.articles.get(row.id)):
             for old, weight in _weighted(former):
-                if _row(held, old).status == "open":
+                if _row(held, old).status == "open" and old not in shaped:
                     sizes[old] += weight
                     for new, new_weight in _weighted(row):
-                        shared[old, new] += min(weight, new_weight)
+                        if new not in settled:
+                            shared[old, new] += min(weight, new_weight)
     olds, news = list(sizes), list(dict.fromkeys(new for _, new in shared))
     old_number, new_number = dict(zip(olds, count())), dict(zip(news, count(len(olds))))
     overlaps = [Overlap(old_number[old], new_number[new], n) for (old, new), n in shared.items()]
     found = succeed(overlaps, [*new_number.values()], np.array([*sizes.values()], np.int64))
     name = (olds + news).__getitem__
     return _Succession(
-        {name(new): name(old) for new, old in found.keeps.items()},
+        {name(new): name(old) for new, old in found.keeps.items()} | settled,
         {name(gone): name(kept) for gone, kept in found.merges},
         {
             name(new): name(old)

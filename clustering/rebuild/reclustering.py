@@ -21,6 +21,7 @@ from clustering.model.table import member_of
 from clustering.model.times import milliseconds, to_time
 from clustering.rebuild.inheritance import Heritage, inherit
 from clustering.rebuild.tallying import quotes
+from clustering.rebuild.upholding import regroup
 
 _BATCH = 1000
 _FOR_EVER = timedelta(days=36_500)
@@ -56,7 +57,9 @@ class Reclustering:
         live = {row.id for row in self._held.articles.values() if row and row.expired_at is None}
         self._stranded = live.difference(available)
         if self._stranded:
-            engine = Engine(former, history="rebuilding", rows=deepcopy(self._held))
+            rows = deepcopy(self._held)
+            rows.edits = {}
+            engine = Engine(former, history="rebuilding", rows=rows)
             _retract(engine, live - self._stranded)
             self._engine = Engine(settings, history="rebuilding", rows=engine.rows())
 
@@ -98,6 +101,7 @@ class Reclustering:
             self.agreement = Counter(row.digest == digests[row.id] for row in known if row.digest)
         unfit = [row.id for row in afresh if row.vertex is not None and not self._stands(row)]
         fixed = self._stranded.union(filter(held.articles.__contains__, pending))
+        edits = regroup(engine, held)
         while True:
             _retract(engine, unfit)
             fresh = engine.rows()
@@ -106,7 +110,7 @@ class Reclustering:
                 for id_, row in fresh.articles.items()
                 if row and (row.vertex is not None or self._is_news(row))
             }
-            rows = inherit(held, fresh, set() if self._former else self.withdrawn, heritage)
+            rows = inherit(held, fresh, set() if self._former else self.withdrawn, heritage, edits)
             live = (
                 id_ for id_ in fixed if (row := fresh.articles.get(id_)) and row.vertex is not None
             )

@@ -87,6 +87,7 @@ def _cluster(event: Event, before: ClusterRow | None) -> ClusterRow:
         lead=event.lead,
         names=event.names,
         routine=event.routine,
+        edited=event.edited,
         languages=event.languages,
     )
     if event.type == "merged" or event.type == "closed":

@@ -13,6 +13,8 @@ PULL, EDGES = 0, 1
 VOLUME, LABEL, _LATEST_LINK = 2, 3, 4
 ONE, OTHER = 2, 3
 """The groups that a link joins."""
+BARRED = -(1 << 44)
+"""The pull of a link whose groups must never join. No sum of real ones outweighs it."""
 
 
 @kernel
@@ -94,8 +96,11 @@ def join_groups(
     while True:
         close = np.empty(len(links), np.int64)
         distance = np.empty(len(links), np.int64)
+        has_bar = np.zeros(len(groups), np.bool_)
         count = 0
         for i in range(len(links)):
+            if links[i, PULL] < 0:
+                has_bar[links[i, ONE]] = has_bar[links[i, OTHER]] = True
             closeness = links[i, PULL] / min(volumes[links[i, ONE]], volumes[links[i, OTHER]])
             is_seam = links[i, EDGES] >= seam_edges and _firmness(links[i], groups) >= seam
             if closeness >= threshold or is_seam:
@@ -105,15 +110,18 @@ def join_groups(
         if count == 0:
             break
         # A group that is part of a closer pair waits for the next round before it is absorbed.
-        busy = np.zeros(len(groups), np.bool_)
+        # So does a second one with a bar, which may be against the first.
+        busy, took_bar = np.zeros(len(groups), np.bool_), np.zeros(len(groups), np.bool_)
         for place in ascending(distance[:count]):
             large, small = links[close[place], ONE], links[close[place], OTHER]
             if volumes[large] < volumes[small]:
                 large, small = small, large
-            if not busy[small] and target[large] == large:
+            must_wait = busy[small] or (has_bar[small] and took_bar[large])
+            if not must_wait and target[large] == large:
                 target[small] = large
+                took_bar[large] |= has_bar[small]
             busy[small] = busy[large] = True
-        links = _contract(links, groups, target)
+        links = contract(links, groups, target)
     for group in range(len(target)):
         while target[target[group]] != target[group]:
             target[group] = target[target[group]]
@@ -129,7 +137,7 @@ def _firmness(link: Longs, groups: Longs) -> float:
 
 
 @kernel
-def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
+def contract(links: Longs, groups: Longs, target: Ints) -> Longs:
     """Move each absorbed group's sums and links to its target, summing parallel links."""
     for group in range(len(groups)):
         if target[group] != group:

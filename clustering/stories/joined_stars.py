@@ -1,5 +1,7 @@
 """Joins stars into stories, and keeps them up as the graph changes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from clustering.graph.graph import Graph, around
@@ -9,7 +11,10 @@ from clustering.native.kernel import Ints, Longs
 from clustering.native.lists import KEY, VALUE
 from clustering.stories.contract import NO_MOVES, Memberships, Moves
 from clustering.stories.moves import defect, due_for_review, merge, seat, split
-from clustering.stories.partition import NONE, Partition, move_all, recount
+from clustering.stories.partition import NONE, Partition, found, members, move_all, recount
+from clustering.stories.restraints import Restraints, take_sides
+
+_NO_LEAVERS: Longs = np.zeros((0, 2), np.int64)
 
 
 class JoinedStars:
@@ -20,11 +25,10 @@ class JoinedStars:
 
     def __init__(self, rules: Bonding) -> None:
         self._rules = rules
-        self._partition = Partition.empty()
+        self._partition, self._restraints = Partition.empty(), Restraints()
 
     def update(self, graph: Graph, changed: Ints, added: Ints, removed: Ints) -> Moves:
-        partition = self._partition = self._partition.with_room(len(graph.alive))
-        rules = self._rules
+        partition, rules, restraints = self._with_room(graph), self._rules, self._restraints
         if len(removed):
             # Expiry is no news about a story, so it moves nothing.
             move_all(partition, graph, removed, np.zeros_like(removed))
@@ -33,16 +37,24 @@ class JoinedStars:
         if not len(added):
             # What was withdrawn may have been all that held a story together.
             due = due_for_review(partition, changed, rules.withdrawal_reviews)
-            return self._moves(graph, [], split(partition, graph, due, 1, rules), added, added)
+            return self._moves(graph, [], self._split(graph, due, 1), added, added)
+        if restraints.are_in_force:  # A member of a shaped story is not taken for a roundup.
+            graph.roundup[changed] &= ~restraints.shaped[partition.story[changed]]
         roundups = changed[graph.roundup[changed]]  # Some were not known as such until now.
         move_all(partition, graph, roundups, np.zeros_like(roundups))
         last_old = int(partition.founded[0])
         seat(partition, graph, added, int(rules.seat * WEIGHT_SCALE))
         due = due_for_review(partition, changed, rules.merge_reviews)
-        merges = merge(partition, graph, due, last_old, rules)
-        defectors = defect(partition, graph, changed, int(added[0]), rules.loyalty)
+        merges = merge(partition, graph, due, last_old, restraints.rivals, rules)
+        free = changed
+        if restraints.are_in_force:
+            restraints.follow(merges.tolist())
+            free = changed[(changed >= added[0]) | ~restraints.shaped[partition.story[changed]]]
+        defectors = defect(partition, graph, free, int(added[0]), rules.loyalty)
+        if restraints.are_in_force:
+            take_sides(partition, graph, added, restraints.rivals)
         due = due_for_review(partition, changed, rules.split_reviews)
-        leavers = split(partition, graph, due, rules.least_piece, rules)
+        leavers = self._split(graph, due, rules.least_piece)
         return self._moves(
             graph, (merges - 1).tolist(), leavers, defectors, np.union1d(added, roundups)
         )
@@ -52,8 +64,50 @@ class JoinedStars:
         stories[graph.roundup[: len(stories)]] = NONE
         empty = Partition.empty()
         empty.founded[0] = 1 + memberships.keys.max(initial=-1)
-        self._partition = empty.with_room(len(graph.alive))
-        move_all(self._partition, graph, np.arange(len(stories), dtype=np.int32), stories)
+        self._partition = empty
+        move_all(self._with_room(graph), graph, np.arange(len(stories), dtype=np.int32), stories)
+
+    def restrain(self, key: int, is_shaped: bool, rivals: Iterable[int]) -> None:
+        self._restraints.set(key + 1, is_shaped, (rival + 1 for rival in rivals))
+
+    def found(self, graph: Graph) -> int:
+        """The key of a new, empty story."""
+        return found(self._with_room(graph)) - 1
+
+    def place(self, graph: Graph, vertices: Ints, key: int, former: int | None = None) -> Moves:
+        """Put vertices in a story, which may be one that breaks away from a `former`."""
+        move_all(self._with_room(graph), graph, vertices, np.full_like(vertices, key + 1))
+        moves = self._moves(graph, [], _NO_LEAVERS, vertices, vertices[:0])
+        return moves._replace(splits={} if former is None else {key: former})
+
+    def unite(self, graph: Graph, one: int, other: int) -> Moves:
+        partition = self._with_room(graph)
+        gone, kept = sorted((one + 1, other + 1), key=partition.size.__getitem__)
+        vertices = members(partition, gone).astype(np.int32)
+        move_all(partition, graph, vertices, np.full_like(vertices, kept))
+        self._restraints.follow([(gone, kept)])
+        return NO_MOVES._replace(merges=[(gone - 1, kept - 1)])
+
+    def review(self, graph: Graph, key: int) -> Moves:
+        """Split a story now, if it falls apart at all."""
+        self._with_room(graph)
+        leavers = self._split(graph, np.array([key + 1]), 1)
+        return self._moves(graph, [], leavers, NO_MOVES.vertices, NO_MOVES.vertices)
+
+    def edges_into(self, graph: Graph, vertex: int, key: int) -> Longs:
+        edges = graph.edges.export(vertex).astype(np.int64)
+        inside: Longs = edges[self._partition.story[edges[:, KEY]] == key + 1]
+        return inside
+
+    def _with_room(self, graph: Graph) -> Partition:
+        self._partition = self._partition.with_room(len(graph.alive))
+        self._restraints.make_room(len(self._partition.size))
+        return self._partition
+
+    def _split(self, graph: Graph, stories: Longs, least: int) -> Longs:
+        if self._restraints.are_in_force:
+            stories = stories[~self._restraints.shaped[stories]]
+        return split(self._partition, graph, stories, least, self._rules)
 
     def _moves(
         self,

@@ -8,9 +8,10 @@ import numpy as np
 from clustering.graph.graph import Graph
 from clustering.model.recipe import Bonding
 from clustering.native.kernel import Ints, Longs, ascending, kernel, lean, wide
-from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.native.lists import KEY, VALUE, Lists, pairs_of
 from clustering.stories.bonds import LABEL, VOLUME, join_groups, survey
 from clustering.stories.partition import NONE, OWN_PULL, Partition, found, members, move, pull_of
+from clustering.stories.restraints import with_bars
 
 _MIXER = 0x2545F4914F6CDD1D
 
@@ -69,7 +70,7 @@ def due_for_review(partition: Partition, changed: Ints, rate: float) -> Longs:
 
 @kernel
 def merge(
-    partition: Partition, graph: Graph, stories: Longs, last_old: int, rules: Bonding
+    partition: Partition, graph: Graph, stories: Longs, last_old: int, rivals: Lists, rules: Bonding
 ) -> Longs:
     """Join these stories to those that they are close to. Returns (gone, kept) rows of old ones."""
     vertices = np.empty(len(graph.alive), np.int64)
@@ -79,7 +80,7 @@ def merge(
             vertices[count] = vertex
             count += 1
     links, groups = survey(graph, vertices[:count], partition.story, partition.scratch)
-    labels = groups[:, LABEL]
+    links, labels = with_bars(links, groups, rivals, partition.scratch), groups[:, LABEL]
     for group, story in enumerate(labels):
         groups[group, VOLUME] = partition.volume[story]
         if story > last_old:  # nobody knows of it yet, so a small one may join twice as readily

@@ -21,6 +21,7 @@ COMMANDS = {
     "cluster": "consumer.cli.commands.cluster_files:cluster",
     "produce": "consumer.cli.commands.produce:produce",
     "watch": "consumer.cli.commands.watch:watch",
+    "edit": "consumer.cli.commands.edit:edit",
     "evaluate": "consumer.cli.commands.evaluate:evaluate",
     "embed": "consumer.cli.commands.embed:embed",
     "stream": "consumer.cli.commands.stream_admin:stream",

@@ -13,8 +13,10 @@ from clustering.model.settings import EngineSettings
 from clustering.model.table import Story, Table
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
+from consumer.offline.edit_file import EditFile
 from consumer.progress import LOADING, track, waiting
 
+_END_OF_TIME = 1 << 62
 _NAME = "file"
 """Stands for the stream and its history, so that one file always gives the same cluster ids."""
 
@@ -25,6 +27,7 @@ def find_stories(
     batch_size: int,
     k: int | None,
     on_batch: Callable[[Sequence[Event]], object],
+    edits: EditFile | None = None,
 ) -> list[Story]:
     """Every story, closed ones too: the largest first, and routine ones last.
 
@@ -33,7 +36,7 @@ def find_stories(
     if settings.algorithm not in STREAMING:
         return _all_at_once(archive, settings, k)
     table = Table()
-    for events in _replay(archive, settings, batch_size):
+    for events in _replay(archive, settings, batch_size, edits):
         on_batch(events)
         for event in events:
             table.fold(event)
@@ -48,16 +51,26 @@ def load_engine(settings: EngineSettings) -> None:
         raise CommandError(str(error)) from None
 
 
-def _replay(archive: Archive, settings: EngineSettings, size: int) -> Iterator[list[Event]]:
+def _replay(
+    archive: Archive, settings: EngineSettings, size: int, edits: EditFile | None
+) -> Iterator[list[Event]]:
     # Ahead of need only to explain the wait to a person, or to find out that the model is wrong.
     if sys.stderr.isatty() or settings.profile == "semantic":
         load_engine(settings)
     engine = Engine(settings, stream=_NAME, history=_NAME)
     pending = track(archive, "Clustering", len(archive))
+    submissions = edits.submissions if edits else []
     while batch := list(islice(pending, size)):
-        update = engine.apply([record for _, record in batch], archive.now)
+        update = engine.apply([record for _, record in batch], archive.now, edits=submissions)
+        submissions = []
+        if edits:
+            edits.report(update.refused_edits)
         for index, reason in update.rejected:
             archive.reject(batch[index][0], reason)
+        yield update.events
+    if edits and engine.has_overdue_edits(_END_OF_TIME):
+        update = engine.apply([], archive.now, give_up_before=_END_OF_TIME)
+        edits.report(update.refused_edits)
         yield update.events
 
 

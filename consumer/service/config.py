@@ -24,6 +24,7 @@ class ServiceConfig:
     decoder: Decoder = field(default_factory=Decoder)
     http: tuple[str, int] = ("127.0.0.1", 9464)
     allowed_hosts: tuple[str, ...] = ()
+    edit_token: str | None = field(default=None, repr=False)
     linger: timedelta = timedelta(milliseconds=50)
     session_timeout: timedelta = timedelta(seconds=6)
     start: Start = "earliest"

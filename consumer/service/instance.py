@@ -8,8 +8,10 @@ import structlog
 from confluent_kafka import KafkaException
 
 from clustering.engine import warm_up
+from clustering.model.edits import Edit
 from consumer.errors import CommandError
 from consumer.kafka.connections import reach
+from consumer.kafka.edit_sender import EditSender
 from consumer.service.config import ServiceConfig
 from consumer.service.leadership.election import Election, Unopposed
 from consumer.service.leadership.leader import OnCommit
@@ -20,6 +22,7 @@ from consumer.service.redis_client import connect_redis
 from consumer.service.stops import Setback, Stalled, Stop
 from consumer.service.stream import Stream
 from consumer.service.topic_names import Names
+from consumer.web.edit_routes import Editing
 from consumer.web.server import Check, serve
 
 STALL_SECONDS = 120.0
@@ -57,9 +60,19 @@ class Service:
     @contextmanager
     def listening(self) -> Iterator[str]:
         """Serves HTTP until the block ends, and yields the URL."""
+        token, sender = (self._config.edit_token or "").strip(), EditSender(self._config.kafka)
+
+        def send(stream: str, id_: str, edit: Edit | None) -> tuple[int, int]:
+            try:
+                return sender.send(Names(stream, self._config.output_topic).edits, id_, edit)
+            except CommandError as error:
+                self._log.warning("an edit was not sent", cause=str(error))
+                raise
+
         with serve(
             *self._config.http,
             allowed_hosts=self._config.allowed_hosts,
+            editing=Editing(token, send) if token else None,
             redis=self._redis,
             prefix=self._config.key_prefix,
             streams=lambda: list(self._workers or self._config.input_topics),

@@ -11,6 +11,7 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import (
+    AclOperation,
     AdminClient,
     AlterConfigOpType,
     ConfigEntry,
@@ -43,6 +44,11 @@ _CHANGELOG_CONFIG = {
     "segment.ms": str(3_600_000),
     "delete.retention.ms": str(3_600_000),
     _COMPACTION_LAG: str(_LONGEST_COMPACTION_LAG),
+}
+_EDITS_CONFIG = {
+    "cleanup.policy": "compact",
+    _COMPACTION_LAG: str(_LONGEST_COMPACTION_LAG),
+    "delete.retention.ms": str(7 * 24 * 3_600_000),  # An undoing waits for a service that is down.
 }
 _PATIENCE = 10
 
@@ -99,6 +105,30 @@ class Topics:
                 f"the topic {names.changelog} has {partitions} partitions; delete it if it is "
                 "empty, and create it with 1"
             )
+
+    def prepare_edits(self, name: str) -> str | None:
+        """Creates the topic of edits if need be. Returns what keeps it from being used, if any."""
+        try:
+            self.find(name) or self._create(name, 1, _EDITS_CONFIG)
+            found = self._admin.describe_topics(
+                TopicCollection([name]),
+                include_authorized_operations=True,
+                request_timeout=_PATIENCE,
+            )
+            allowed = found[name].result().authorized_operations
+        except Stop as stop:
+            return str(stop)
+        except KafkaException as error:
+            if error.args[0].code() not in _REFUSALS:
+                raise
+            return f"the topic {name} cannot be used ({explain(error, self._kafka)})"
+        if allowed and not {AclOperation.READ, AclOperation.WRITE} <= set(allowed):
+            return f"this user may not both read and write the topic {name}"
+        return None
+
+    def bounds(self, name: str, partitions: int) -> tuple[list[int], list[int]]:
+        """Each partition's first offset, and its end."""
+        return self.offsets(name, partitions, "earliest"), self.offsets(name, partitions, "latest")
 
     def hasten_compaction(self, changelog: str) -> None:
         """Bounds the lag of a changelog that was made without a bound, or says that it cannot."""
@@ -182,6 +212,9 @@ class EmbeddedTopics(Topics):
     def prepare(self, names: Names) -> None:
         for name in (names.output, names.dead_letters, names.changelog):
             self.find(name)
+
+    def prepare_edits(self, name: str) -> None:
+        self.find(name)
 
     def _settings(self, name: str) -> dict[str, str]:
         return {}

@@ -60,6 +60,8 @@ class Stream:
         self.log: Any = structlog.get_logger().bind(stream=name)
         self.poisoned: dict[tuple[int, int], str] = {}
         """By partition and offset, the records that the engine has failed on, and how."""
+        self.poisoned_edits: dict[tuple[int, int], str] = {}
+        self.has_warned_of_edits = False
 
     def consumer(self, topic: str) -> Consumer:
         """It joins no group, and is assigned its partitions and offsets."""

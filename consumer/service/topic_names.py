@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-_CHANGELOG, _DEAD_LETTERS = ".changelog", ".dead-letters"
+_CHANGELOG, _DEAD_LETTERS, _EDITS = ".changelog", ".dead-letters", ".edits"
 
 
 class Names(NamedTuple):
@@ -12,6 +12,10 @@ class Names(NamedTuple):
     @property
     def changelog(self) -> str:
         return f"{self.output}.{self.input}{_CHANGELOG}"
+
+    @property
+    def edits(self) -> str:
+        return f"{self.output}.{self.input}{_EDITS}"
 
     @property
     def dead_letters(self) -> str:
@@ -31,6 +35,7 @@ class Names(NamedTuple):
     def can_be_a_stream(self) -> bool:
         """Not if the input is Kafka's own topic, or one that a service writes."""
         is_written = self.input == self.output or self.input.endswith((_CHANGELOG, _DEAD_LETTERS))
+        is_written |= self.input.startswith(f"{self.output}.") and self.input.endswith(_EDITS)
         return not is_written and not self.input.startswith("__")
 
     def command(self, words: str) -> str:

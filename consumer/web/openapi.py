@@ -29,6 +29,11 @@ class Schemas:
             **{status: _response(Problem, why) for status, why in _REFUSALS.items()},
         }
 
+    def body(self, shape: type) -> dict[str, Any]:
+        """For a route's `openapi_extra`."""
+        self._shapes.append(shape)
+        return {"requestBody": _response(shape, shape.__doc__, "application/json")}
+
     def publish(self, app: FastAPI) -> None:
         """Call it once every route is in place."""
         describe_routes = app.openapi

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from redis.exceptions import RedisClusterException, RedisError
 
+from consumer.errors import CommandError
 from state.head import NewerFormat
 from state.queries.reader import BadQuery, Busy, NotFound
 
@@ -16,6 +17,7 @@ _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
     BadQuery: 422,
     RequestValidationError: 422,
+    CommandError: 503,
     **dict.fromkeys(UNAVAILABLE, 503),
 }
 
@@ -32,6 +34,8 @@ def problem(error: Exception) -> Problem:
         return Problem("; ".join(faults))
     if isinstance(error, RedisError | RedisClusterException):
         return Problem("Redis is not answering.")  # its own message names hosts and users
+    if isinstance(error, CommandError):
+        return Problem("Kafka did not take the edit. The service's log says why.")
     if isinstance(error, NewerFormat):
         return Problem("A later release has written this stream. Upgrade this instance.")
     return Problem(str(error))

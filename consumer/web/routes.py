@@ -1,4 +1,4 @@
-"""The read-only API. Every answer comes from Redis, so any instance serves any stream."""
+"""The API. Every answer comes from Redis, so any instance serves any stream."""
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
@@ -13,6 +13,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from clustering.model.rows import ClusterRow
 from consumer.web.atom import MEDIA_TYPE, atom_feed
+from consumer.web.edit_routes import Editing, edit_routes
 from consumer.web.live import live_events, read_mark
 from consumer.web.openapi import Schemas
 from consumer.web.pacing import Pacer
@@ -46,6 +47,7 @@ def api_routes(
     streams: Callable[[], Sequence[str]],
     schemas: Schemas,
     stopping: threading.Event,
+    editing: Editing | None,
 ) -> APIRouter:
     router = APIRouter(prefix="/api/streams", tags=["Stories"], default_response_class=Response)
     responses = schemas.responses
@@ -180,6 +182,7 @@ def api_routes(
         body = await snapshots.shared(stream, partial(take_snapshot, reader_of(stream)))
         return Response(body, media_type="application/json")
 
+    router.include_router(edit_routes(reader_of, editing, schemas, pacer))
     return router
 
 

@@ -13,6 +13,7 @@ from prometheus_client import CollectorRegistry
 from redis import Redis, RedisCluster
 from starlette.types import ASGIApp
 
+from consumer.web.edit_routes import Editing
 from consumer.web.hosts import HostCheck
 from consumer.web.openapi import Schemas
 from consumer.web.pages import HEADERS, add_pages
@@ -23,7 +24,7 @@ from state.queries.reader import Reader
 
 __all__ = ["Check", "serve"]
 
-_ABOUT = "Live news stories, read from Redis. Every route is a `GET`, and changes nothing."
+_ABOUT = "Live news stories, read from Redis. A `GET` changes nothing, and edits need a token."
 
 
 @contextmanager
@@ -38,6 +39,7 @@ def serve(
     readiness: Probe,
     registry: CollectorRegistry,
     allowed_hosts: Sequence[str] = (),
+    editing: Editing | None = None,
 ) -> Iterator[str]:
     """Serves from a thread until the block ends, and yields the URL. Port 0 picks a free one.
 
@@ -45,7 +47,9 @@ def serve(
     """
     stopping, schemas = threading.Event(), Schemas()
     app = FastAPI(title="Starwire", description=_ABOUT, version="1", docs_url=None, redoc_url=None)
-    app.include_router(api_routes(partial(Reader, redis, prefix), streams, schemas, stopping))
+    app.include_router(
+        api_routes(partial(Reader, redis, prefix), streams, schemas, stopping, editing)
+    )
     app.include_router(probe_routes(health, readiness, registry))
     add_pages(app)
     explain_errors(app)

@@ -56,6 +56,7 @@ class Story(Struct):
     into: Annotated[str | None, about("If it has merged: the surviving story.")]
     split_from: Annotated[str | None, about("The story that it broke away from.")]
     routine: Annotated[bool, about("A series such as a daily forecast, or a table of figures.")]
+    edited: Annotated[bool, about("True while an edit shapes it.")]
 
 
 AnyStory = TypeVar("AnyStory", bound=Story)
@@ -113,6 +114,20 @@ class Revision(Match):
     """An article that was revised after its story had ended, and so had to leave it."""
 
     cluster_id: Annotated[str, about("The story that it is in now.")]
+
+
+class Candidate(Struct):
+    """Another story that may tell the same event."""
+
+    story: Annotated[Story, about("The other story.")]
+    shared: Annotated[list[str], about("The keywords and names that both have.")]
+
+
+class Candidates(Struct):
+    """The stories that one is likeliest to belong with."""
+
+    cluster_id: Annotated[str, about("The story that was asked about, or its survivor.")]
+    candidates: Annotated[list[Candidate], about("Up to five, the likeliest first.")]
 
 
 class Detail(Summary):
@@ -237,6 +252,7 @@ def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory
         into=row.into,
         split_from=row.split_from,
         routine=row.routine,
+        edited=row.edited,
         **more,
     )
 

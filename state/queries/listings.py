@@ -154,7 +154,7 @@ def _summarise(
     **more: object,
 ) -> AnySummary:
     headlines = dict.fromkeys(coverage.spokesmen, row.headline)
-    if len(headlines) > 1:
+    if len(headlines) > 1 and not row.retitled:
         voices = filter(None, map(spokesmen.get, [*coverage.spokesmen.values(), row.lead or ""]))
         headlines = {one.lang: one.headline or one.title for one in voices if one.lang}
     return describe(

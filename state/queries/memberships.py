@@ -61,7 +61,9 @@ def _membership(
     family, here = reader.family(story.id), member_entry("", article)
     sides = [reader.members(family, NEARBY, here, backwards) for backwards in (True, False)]
     # An edge is stored with its later end, so those to earlier articles can be followed anywhere.
-    earlier = reader.cards([serial for serial, _ in _edges(vertex)][:NEARBY]) if vertex else []
+    earlier = (
+        reader.cards([serial for serial, _ in stored_edges(vertex)][:NEARBY]) if vertex else []
+    )
     ids = [*map(entry_id, sides[0] + sides[1]), *(id for _, id in earlier), article.reprint_of]
     others = [
         other
@@ -110,9 +112,9 @@ def _links(reader: Reader, vertex: VertexRow, others: list[ArticleRow]) -> list[
     # Reprints share a vertex; the original comes last, and so speaks for it.
     ranked = sorted(others, key=lambda other: other.reprint_of is None)
     speakers = {other.vertex: other for other in ranked if other.vertex is not None}
-    weights = {serial: weight for serial, weight in _edges(vertex) if serial in speakers}
+    weights = {serial: weight for serial, weight in stored_edges(vertex) if serial in speakers}
     for later in reader.vertices([serial for serial in speakers if serial > vertex.serial]):
-        if weight := dict(_edges(later)).get(vertex.serial):
+        if weight := dict(stored_edges(later)).get(vertex.serial):
             weights[later.serial] = weight
     return [
         Link(speakers[serial].id, speakers[serial].title, round(weights[serial] / WEIGHT_SCALE, 3))
@@ -133,6 +135,6 @@ def _shared(words: list[str], others: Sequence[ArticleRow]) -> list[set[str]]:
     return [{word for word in words if folded[word] in text} for text in texts]
 
 
-def _edges(vertex: VertexRow) -> Iterator[tuple[int, int]]:
+def stored_edges(vertex: VertexRow) -> Iterator[tuple[int, int]]:
     for distance, weight in struct.iter_unpack("<ii", vertex.edges):
         yield vertex.serial - distance, weight

@@ -144,3 +144,20 @@ def test_no_server_library_is_loaded(spawn):
     assert result.status == 0
     assert "numba" in loaded
     assert not loaded & {"confluent_kafka", "redis", "fastapi", "rich", "sklearn", "httpx"}
+
+
+def test_edits_take_effect_and_bad_ones_are_named_by_line(starwire, write):
+    first, second = (line["members"] for line in starwire("cluster", SAMPLE).lines[:2])
+    edits = [
+        {"id": "join", "action": "together", "documents": [first[0], second[0]]},
+        {"id": "title", "action": "headline", "documents": [second[0]], "text": "One story"},
+        {"id": "bad", "action": "apart", "documents": [first[0]]},
+        {"id": "lost", "action": "move", "documents": [first[0], "nobody"]},
+    ]
+    result = starwire("cluster", SAMPLE, "--edits", write(edits, "edits.jsonl"))
+    story = result.lines[0]
+    assert {*first, *second} <= set(story["members"])
+    assert (story["headline"], story["edited"]) == ("One story", True)
+    assert "edits.jsonl:3: apart takes 2" in result.err
+    assert "edits.jsonl:4: no article has the id 'nobody'" in result.err
+    assert result.status

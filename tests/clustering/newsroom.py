@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from clustering.engine import Engine
 from clustering.model.documents import Document
+from clustering.model.edits import Edit, Submission
 from clustering.model.settings import EngineSettings
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -62,6 +63,15 @@ class Subscriber:
     def status(self, name):
         return self.endings[name].type if name in self.endings else "open"
 
+    def stories_of(self, id_):
+        """The stories that hold an article, with merges followed."""
+        return {self.survivor(name) for name, held in self.members.items() if id_ in held}
+
+    def survivor(self, name):
+        while self.status(name) == "merged":
+            name = self.endings[name].into
+        return name
+
 
 class Desk(Subscriber):
     """An engine and its subscriber."""
@@ -75,6 +85,11 @@ class Desk(Subscriber):
         for event in update.events:
             self.fold(event)
         return update
+
+    def edit(self, id_, action=None, *documents, text=None, **clock):
+        """With no action, it undoes the edit."""
+        edit = action and Edit(id_, action, documents, text)
+        return self.feed([], edits=[Submission(id_, edit)], **clock)
 
     def trickle(self, records, **clock):
         for record in records:

@@ -133,12 +133,12 @@ def check_clusters(subscriber, rows, settings, forgotten):
         latest = subscriber.latest[name]
         assert (latest.version, latest.size) == (row.version, row.size)
         assert subscriber.status(name) == row.status
-        assert (latest.headline, latest.lead) == (row.headline, row.lead)
+        assert (latest.headline, latest.lead, latest.edited) == (row.headline, row.lead, row.edited)
         assert row.into is None or row.into in subscriber.latest
     assert all(name in rows.clusters or name in subscriber.endings for name in subscriber.latest)
 
 
-def live_through(settings, seed, batches, most, has_clock=True):
+def live_through(settings, seed, batches, most, has_clock=True, editor=None):
     """Check every promise after each batch. Returns the events and the departed vertices."""
     history, rng = History(seed, settings.profile), random.Random(seed)
     engine, twin, stored = Engine(settings), Engine(settings), Rows()
@@ -148,7 +148,8 @@ def live_through(settings, seed, batches, most, has_clock=True):
         # A forgotten id is new again, which subscribers cannot tell from the old one.
         records = [r for r in records if r.id not in forgotten or isinstance(r, Retraction)]
         now = to_time(START + timedelta(history.day)) if has_clock else None
-        update, echo = engine.apply(records, now, idle), twin.apply(records, now, idle)
+        edits = editor.edits(history, stored, now) if editor else {}
+        update, echo = (one.apply(records, now, idle, **edits) for one in (engine, twin))
         assert not update.rejected
         assert echo.events == update.events
         for event in shuffled_across_keys(update.events, rng):
@@ -165,6 +166,8 @@ def live_through(settings, seed, batches, most, has_clock=True):
         assert not retired & set(stored.articles)
         forgotten |= known - set(stored.articles)
         check_clusters(subscriber, stored, settings, forgotten)
+        if editor:
+            editor.check(subscriber, stored, update, retired, forgotten)
         if rng.random() < 0.2:
             twin = Engine(settings, rows=copied(stored))
 

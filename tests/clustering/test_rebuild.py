@@ -190,3 +190,22 @@ def test_lost_state_publishes_only_what_the_input_leaves_standing():
     assert stream.primaries()["flood7"] == before["flood0"]
     assert [id_ for event in events for id_ in event.withdrawn] == ["flood1"]
     stream.check()
+
+
+@pytest.mark.parametrize("how", [{}, {"start": 4}, {"keeps_ids": False}, {"beta": 0.5}], ids=str)
+def test_edits_hold_through_it_and_can_be_undone_after(how):
+    stream = Stream()
+    fire, vote, quake = (articles(topic, 5) for topic in ("fire", "vote", "quake"))
+    stream.take([*fire, *vote, *quake, msgspec.structs.replace(quake[0], id="copy")])
+    stream.edit("join", "together", "fire0", "vote0")
+    stream.edit("move", "move", "copy", "fire1")
+    stream.edit("title", "headline", "quake1", text="The earth moves")
+    before = stream.stories()
+    stream.rebuild(**how)
+    assert stream.stories() == before
+    shown = [stream.latest[name] for name in stream.members if stream.status(name) == "open"]
+    assert all(event.edited for event in shown)
+    assert "The earth moves" in [event.headline for event in shown]
+    stream.edit("move")
+    stream.edit("join")
+    assert stream.stories() == ids(fire, vote, [*quake, Document("copy")])

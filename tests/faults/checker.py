@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from tests.faults.editing import check_edits
+
 
 class Violation(NamedTuple):
     rule: str
@@ -25,6 +27,7 @@ def check(evidence):
         "order": _order(evidence.events),
         "dead letters": _dead_letters(expected, evidence.dead_letters),
         "counts": _counts(expected, evidence.head),
+        "edits": check_edits(evidence, clusters, holders),
         "changelog": _changelog(evidence),
         "Redis": _redis(evidence, expected, clusters, holders),
     }

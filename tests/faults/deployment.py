@@ -13,6 +13,7 @@ from deploy.servers import Redis, wait_until
 from state.codec import Tables
 from state.keys import Keys
 from tests.faults.checker import check
+from tests.faults.editing import NightDesk
 from tests.faults.evidence import gather
 from tests.faults.instances import Instance
 from tests.faults.load import SILENT, Load
@@ -40,7 +41,7 @@ class Deployment(contextlib.ExitStack):
         self, brokers, *, site=None, seed=0, instances=2, streams=1, window=300, sabotage=None
     ):
         super().__init__()
-        self.brokers, self.site = brokers, site
+        self.brokers, self.site, self._seed = brokers, site, seed
         self.output = f"t{uuid.uuid4().hex[:10]}"
         self.admin = AdminClient({"bootstrap.servers": brokers}, logger=SILENT)
         self._own_redis = None if site else Redis(arguments=REDIS_ARGUMENTS)
@@ -72,6 +73,10 @@ class Deployment(contextlib.ExitStack):
 
     def __enter__(self):
         topics = [NewTopic(stream.load.topic, PARTITIONS) for stream in self.streams]
+        for load, _ in self.streams:
+            # It is not compacted, so that the checker sees every record.
+            load.edits_topic, load.desk = f"{self.output}.{load.topic}.edits", NightDesk(self._seed)
+            topics.append(NewTopic(load.edits_topic, 1))
         for created in self.admin.create_topics(topics).values():
             created.result()
         with contextlib.ExitStack() as started:
@@ -143,7 +148,10 @@ class Deployment(contextlib.ExitStack):
             def has_read(stream):
                 head = client.hget(stream.keys.head, "head")
                 offsets = dict(enumerate(json.loads(head)["input_offsets"] if head else []))
-                return stream.load.ends.items() <= offsets.items()
+                edits = sum(json.loads(head)["edits_read"][1]) if head else 0
+                return (
+                    stream.load.ends.items() <= offsets.items() and edits >= stream.load.edits_end
+                )
 
             for stream in self.streams:
                 stream.load.flush()

@@ -8,7 +8,7 @@ from datetime import timedelta
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from state.changelog import TAGS
-from state.codec import Tables, decode_article, decode_cluster
+from state.codec import Tables, decode_article, decode_cluster, decode_edit_row
 from state.head import decode_head
 from tests.faults.load import SILENT
 
@@ -30,6 +30,10 @@ class Evidence:
     """The clusters in the index that queries start from."""
     memory: timedelta
     """How far back Redis must remember documents."""
+    edit_records: list
+    erasures: set
+    """The (partition, offset) of those that the service wrote."""
+    edit_letters: list
 
     @property
     def head(self):
@@ -43,6 +47,10 @@ class Evidence:
     def clusters(self):
         return self._table(b"c:", decode_cluster)
 
+    @property
+    def edits(self):
+        return self._table(b"e:", decode_edit_row)
+
     def _table(self, tag, decode):
         rows = self.redis_rows.items()
         return {key[2:].decode(): decode(row) for key, row in rows if key.startswith(tag)}
@@ -51,7 +59,9 @@ class Evidence:
 def gather(brokers, redis, output, stream, keys, memory):
     """The stream must be at rest."""
     changelog_topic, dead_topic = f"{output}.{stream}.changelog", f"{output}.dead-letters"
-    topics = read_committed(brokers, [stream, output, dead_topic, changelog_topic])
+    edits_topic, erasures = f"{output}.{stream}.edits", set()
+    names = [stream, output, dead_topic, changelog_topic, edits_topic]
+    topics = read_committed(brokers, names, with_headers=erasures)
     changelog = [(key, value) for _, _, key, value in topics[changelog_topic] if key != b"marker"]
     events = [(key, json.loads(value)) for _, _, key, value in topics[output]]
     letters = [json.loads(value) for *_, value in topics[dead_topic]]
@@ -67,11 +77,14 @@ def gather(brokers, redis, output, stream, keys, memory):
         redis_rows=redis_rows,
         listed={id.decode() for id in redis.zrange(keys.by_time, 0, -1)},
         memory=memory,
+        edit_records=topics[edits_topic],
+        erasures={origin[1:] for origin in erasures if origin[0] == edits_topic},
+        edit_letters=[(d["partition"], d["offset"]) for d in letters if d["topic"] == edits_topic],
     )
 
 
-def read_committed(brokers, topics, timeout=300):
-    """Each topic's records, as (partition, offset, key, value)."""
+def read_committed(brokers, topics, timeout=300, with_headers=None):
+    """Each topic's records, as (partition, offset, key, value). It adds to the set given."""
     settings = {
         "bootstrap.servers": brokers,
         "group.id": "checker",
@@ -93,6 +106,8 @@ def read_committed(brokers, topics, timeout=300):
                 if not (error := message.error()):
                     record = message.partition(), message.offset(), message.key(), message.value()
                     records[message.topic()].append(record)
+                    if with_headers is not None and message.headers():
+                        with_headers.add((message.topic(), *record[:2]))
                 elif error.code() == KafkaError._PARTITION_EOF:
                     unread.discard((message.topic(), message.partition()))
                 else:

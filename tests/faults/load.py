@@ -14,6 +14,9 @@ class Load:
     def __init__(self, brokers, topic, newsroom):
         self.topic = topic
         self.newsroom = newsroom
+        self.edits_topic, self.desk = None, None
+        """Set both, once the topic is there, to have an edit follow every 25th record."""
+        self.edits_end = 0
         self.sent = 0
         self.ends = {}
         """The offset after the last record that each partition has acknowledged."""
@@ -33,6 +36,11 @@ class Load:
             self._producer.produce(self.topic, value, key, partition, on_delivery=self._note)
             self._producer.poll(0)
             self.sent += 1
+            if self.desk and value and key == b"a%d" % self.sent:
+                self.desk.read(key.decode())
+            if self.desk and not self.sent % 25:
+                key, value = self.desk.write()
+                self._producer.produce(self.edits_topic, value, key, 0, on_delivery=self._note)
 
     @contextlib.contextmanager
     def steadily(self, rate):
@@ -66,5 +74,7 @@ class Load:
     def _note(self, error, message):
         if error:
             self._failures.append(error)
+        elif message.topic() == self.edits_topic:
+            self.edits_end = message.offset() + 1
         else:
             self.ends[message.partition()] = message.offset() + 1

@@ -26,6 +26,8 @@ def test_the_load_reaches_every_kind_of_change(sound):
     assert {event["type"] for event in events} == {"created", "updated", "merged", "closed"}
     assert any(event["retracted"] for event in events)
     assert sound.dead_letters
+    standing = {row.edit.action for row in sound.edits.values() if row.status == "standing"}
+    assert standing == {"together", "apart", "move", "headline"}
     assert sound.head["counts"]["unchanged"]
     assert "a1" not in sound.articles, "retention should have run out for the first article"
 
@@ -88,7 +90,26 @@ def unlist_a_story(evidence):
     evidence.listed.pop()
 
 
+def skip_an_edit(evidence):
+    edit = {"id": "skipped", "action": "apart", "documents": ["a1", "a2"]}
+    evidence.edit_records.append((0, 1 << 30, b"skipped", json.dumps(edit).encode()))
+
+
+def refuse_an_edit_twice(evidence):
+    evidence.edit_letters.append(evidence.edit_letters[0])
+
+
+def let_edits_come_undone(evidence):
+    evidence.edit_records = [
+        (*origin, value and value.replace(b"together", b"apart"))
+        for *origin, value in evidence.edit_records
+    ]
+
+
 SPOILERS = {
+    skip_an_edit: "edits",
+    refuse_an_edit_twice: "edits",
+    let_edits_come_undone: "edits",
     repeat_an_event: "versions",
     lose_an_event: "versions",
     misstate_a_size: "events",

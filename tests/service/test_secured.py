@@ -91,6 +91,7 @@ def test_it_runs_on_topics_made_beforehand_and_logs_no_secret(secured, kafka):
         secured.redis_server.start()
         process.stop()
         assert "s3cret" not in process.output()
+        assert process.output().count("running without edits") == 1
         assert "--add-config max.compaction.lag.ms=" in process.output()
     assert ids(secured.check()) == named(range(20))
 

@@ -8,9 +8,11 @@ import pytest
 from prometheus_client import CollectorRegistry, Counter
 from redis import RedisCluster
 
+from clustering.model.edits import Edit
+from clustering.model.rows import EditRow, ProgressRow, Rows
 from consumer.web.server import Check
 from deploy.servers import Redis
-from tests.web.wire import Wire, story
+from tests.web.wire import NOON, Wire, story
 
 MANUAL = Path(__file__).parents[2] / "docs" / "http.md"
 
@@ -70,19 +72,22 @@ def test_streams_are_kept_apart(wire, url):
 
 def test_every_answer_fits_its_schema_on_redis_cluster(serving):
     with Redis(cluster=True) as server, RedisCluster.from_url(server.url) as redis:
-        Wire(redis).write(*story("h-1", "ab", headline="Bridge shut"))
+        wire = Wire(redis)
+        wire.write(*story("h-1", "ab", headline="Bridge shut"))
+        edit = EditRow(Edit("h-1/0", "apart", ("a", "b")), (2, 0))
+        wire.commit(Rows(ProgressRow(2, NOON), edits={"h-1/0": edit}))
         with serving(redis) as url:
             spec = get(f"{url}/openapi.json").json()
             checked = 0
             for path, item in spec["paths"].items():
-                assert list(item) == ["get"]
+                assert list(item) == ["get"] or "/edits" in path
                 content = item["get"]["responses"]["200"]["content"]
                 if schema := content.get("application/json", {}).get("schema"):
                     address = path.format(stream="news", cluster_id="h-1", id="h-1/0")
                     answer = get(f"{url}{address}?q=bridge").raise_for_status().json()
                     jsonschema.validate(answer, {**schema, "components": spec["components"]})
                     checked += 1
-    assert checked == 8
+    assert checked == 11
     names = re.findall(r'"#/components/schemas/(\w+)"', json.dumps(spec))
     assert set(names) <= set(spec["components"]["schemas"])
 

@@ -30,7 +30,7 @@ class Wire:
         self.store = Store(redis, Keys.of(PREFIX, stream))
         self.reader = Reader(redis, PREFIX, stream)
 
-    def commit(self, rows, sync=True):
+    def commit(self, rows, sync=True, **head_fields):
         """Without `sync`, Redis gets this batch together with the next."""
         self.batch = rows.progress.batch
         changes = encode_rows(rows)
@@ -43,6 +43,7 @@ class Wire:
             output_topic="updates",
             output_id="",
             output_partitions=1,
+            **head_fields,
         )
         checkpoint = Checkpoint(self.replica.seal(changes, head), Receipt(0, [self.batch]))
         self.replica.commit(changes, checkpoint)

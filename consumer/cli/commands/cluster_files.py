@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 import msgspec
@@ -19,6 +19,7 @@ from consumer.input.archive import Archive
 from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
 from consumer.input.sources import read_sources
+from consumer.offline.edit_file import EditFile
 from consumer.progress import track
 
 if TYPE_CHECKING:
@@ -35,6 +36,11 @@ _encode_lines = msgspec.json.Encoder().encode_lines
     type=click.Path(dir_okay=False, writable=True, allow_dash=True),
     help="Also write the event log to this file, as JSON lines. `-` prints it instead.",
 )
+@click.option(
+    "--edits",
+    type=click.File("rb"),
+    help="Corrections, as JSON lines. Each takes effect once its articles have been read.",
+)
 @format_option
 @click.option(
     "--top",
@@ -48,6 +54,7 @@ def cluster(
     sources: Sequence[str],
     engine: EngineOptions,
     events: str | None,
+    edits: BinaryIO | None,
     readable: bool,
     top: int,
     decoder: Decoder,
@@ -62,14 +69,19 @@ def cluster(
     settings = engine.settings()
     if events:
         _check_event_log(events, sources, settings.algorithm)
+    if edits and settings.algorithm not in STREAMING:
+        raise click.UsageError(f"--edits works with {', '.join(STREAMING)}")
     problems = Problems()
+    corrections = EditFile(edits.name, edits, problems) if edits else None
     with closing(Archive(track(read_sources(sources, decoder), "Reading"), problems)) as archive:
         stories = []
         with _event_log(events) as write:
             if archive:
                 from consumer.offline.replay import find_stories
 
-                stories = find_stories(archive, settings, engine.batch_size, engine.k, write)
+                stories = find_stories(
+                    archive, settings, engine.batch_size, engine.k, write, corrections
+                )
     if events != "-" and readable:
         from consumer.cli.display.story_table import print_stories
 

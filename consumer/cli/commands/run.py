@@ -65,6 +65,12 @@ from consumer.service.topic_names import Names
 )
 @allowed_host_option
 @click.option(
+    "--edit-token",
+    metavar="TOKEN",
+    help="Lets whoever has it edit stories over HTTP and on the page. Give it in the environment, "
+    "since other users can see a command line.",
+)
+@click.option(
     "--linger",
     type=Duration(),
     default=spell(ServiceConfig.linger),

@@ -95,7 +95,9 @@ def _next_head(stream: Stream, held: Holdings) -> Head:
     head = recovery.first_head(
         stream, options.settings(old.settings if old else None), held.batch + 1
     )
-    return replace(head, recipes=old.recipes) if old and held.is_exact else head
+    if old and held.is_exact:  # Otherwise the edits are lost too, and their topic is read again.
+        head = replace(head, recipes=old.recipes, edits_read=old.edits_read)
+    return head
 
 
 def _taken_offsets(stream: Stream, held: Holdings, head: Head) -> list[int]:

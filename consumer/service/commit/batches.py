@@ -9,12 +9,14 @@ from typing import NamedTuple
 from clustering.engine import Engine
 from clustering.model.events import Event
 from clustering.model.rows import ProgressRow
-from consumer.service.commit.dead_letters import DeadLetter, dead_letter
+from consumer.service.commit.dead_letters import DeadLetter, dead_letter, refusal
 from consumer.service.commit.poison import Poisoned, find_poison
 from consumer.service.metrics import StreamMetrics
+from consumer.service.reading.edit_inbox import Mail
 from consumer.service.reading.polling import Entry
+from consumer.service.stream import Stream
 from state.codec import Tables, encode_rows
-from state.head import Counts
+from state.head import Counts, EditsRead
 
 
 class Batch(NamedTuple):
@@ -27,6 +29,8 @@ class Batch(NamedTuple):
     counts: Counts
     offsets: list[int]
     timestamps: list[int]
+    edits_read: EditsRead
+    spent_edits: list[str]
 
 
 def wall_clock() -> int:
@@ -34,17 +38,30 @@ def wall_clock() -> int:
 
 
 def compute(
-    engine: Engine, entries: Sequence[Entry], offsets: list[int], idle: int, metrics: StreamMetrics
+    stream: Stream,
+    engine: Engine,
+    entries: Sequence[Entry],
+    offsets: list[int],
+    mail: Mail,
+    idle: int,
+    give_up_before: int | None,
 ) -> Batch:
     """Raises Poisoned, after which the engine is unusable."""
     records = [entry.record for entry in entries if not isinstance(entry.record, str)]
+    metrics = stream.metrics
     try:
-        update = engine.apply(records, now=wall_clock(), idle=idle)
+        update = engine.apply(records, wall_clock(), idle, mail.submissions, give_up_before)
     except Exception as fault:
         if culprits := find_poison(engine.settings, entries):
-            raise Poisoned(culprits) from fault
+            raise Poisoned(culprits, {}) from fault
+        if mail.submissions:  # What an edit does depends on the state, so it cannot be tried alone.
+            failure = f"the engine failed on a batch with this edit ({type(fault).__name__})"
+            origins = (one.origin for one in mail.submissions if one.origin)
+            raise Poisoned({}, dict.fromkeys(origins, failure)) from fault
         raise
     letters = dead_letters_of(entries, update.rejected)
+    refusals = [dead_letter(*one) for one in mail.malformed]
+    refusals += (refusal(stream.names.edits, row) for row in update.refused_edits)
     with metrics.timing("encode"):
         changes = encode_rows(update.rows)
     for stage, seconds in update.seconds.items():
@@ -53,12 +70,14 @@ def compute(
     metrics.region_vertices.observe(update.region)
     return Batch(
         events=update.events,
-        dead_letters=letters,
+        dead_letters=letters + refusals,
         changes=changes,
         progress=deepcopy(update.rows.progress),
         counts=Counts(update.applied, update.unchanged, len(letters), update.unmatched),
         offsets=offsets,
         timestamps=[entry.timestamp for entry in entries],
+        edits_read=mail.read,
+        spent_edits=update.spent_edits,
     )
 
 
@@ -81,6 +100,7 @@ def combine(first: Batch, second: Batch) -> Batch:
         changes=Tables.merged([first.changes, second.changes]),
         counts=first.counts + second.counts,
         timestamps=first.timestamps + second.timestamps,
+        spent_edits=first.spent_edits + second.spent_edits,
     )
 
 

@@ -8,16 +8,19 @@ from clustering.model.settings import EngineSettings
 from consumer.service.reading.polling import Entry
 from consumer.service.stops import Setback
 
+Culprits = dict[tuple[int, int], str]
+"""By partition and offset, what went wrong."""
+
 _HARMLESS = Document("harmless", "A plain headline")
 
 
 class Poisoned(Setback):
-    def __init__(self, culprits: dict[tuple[int, int], str]) -> None:
-        super().__init__(f"the engine failed on the partitions and offsets {[*culprits]}")
-        self.culprits = culprits
+    def __init__(self, culprits: Culprits, edits: Culprits) -> None:
+        super().__init__(f"the engine failed on the partitions and offsets {[*culprits, *edits]}")
+        self.culprits, self.edits = culprits, edits
 
 
-def find_poison(settings: EngineSettings, entries: Sequence[Entry]) -> dict[tuple[int, int], str]:
+def find_poison(settings: EngineSettings, entries: Sequence[Entry]) -> Culprits:
     """The records that break even an empty engine. None is blamed if any record would."""
     if _failure(settings, _HARMLESS):
         return {}

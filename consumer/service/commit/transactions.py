@@ -11,6 +11,7 @@ from clustering.model.events import Event
 from consumer.kafka.connections import connect
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.provisioning import RECONNECTING, RECORD_BYTES
+from consumer.service.reading.edit_inbox import ERASURE_HEADER
 from consumer.service.stream import Stream
 from state.changelog import MARKER_KEY, head_record, row_records
 from state.codec import Tables
@@ -26,6 +27,7 @@ _DEFAULTS = {
     "queue.buffering.max.kbytes": 128 << 10,
 }
 _PATIENCE = 20.0
+_ERASURE = {ERASURE_HEADER: b""}
 
 
 class Publisher:
@@ -80,6 +82,11 @@ class Publisher:
         records = ((letter.topic.encode(), msgspec.json.encode(letter)) for letter in letters)
         self._send(self._names.dead_letters, 0, records)
 
+    def erase_edits(self, ids: Sequence[str], partitions: int) -> None:
+        """Has compaction delete their records."""
+        for key in map(str.encode, dict.fromkeys(ids)):
+            self._send(self._names.edits, murmur2(key, partitions), [(key, None)], headers=_ERASURE)
+
     def send_state(self, changes: Tables, head: Head) -> None:
         self._send(self._names.changelog, 0, row_records(changes))
         self._send(self._names.changelog, 0, [head_record(head)], receipted=True)
@@ -96,14 +103,16 @@ class Publisher:
             ],
         )
 
-    def _send(self, topic: str, partition: int, records: Records, receipted: bool = False) -> None:
+    def _send(
+        self, topic: str, partition: int, records: Records, receipted: bool = False, **more: Any
+    ) -> None:
         produce, callback = self._producer.produce, self._note_offset if receipted else None
         for key, value in records:
             try:
-                produce(topic, value, key, partition, callback)
+                produce(topic, value, key, partition, callback, **more)
             except BufferError:
                 self._wait_for_room()
-                produce(topic, value, key, partition, callback)
+                produce(topic, value, key, partition, callback, **more)
 
     def _wait_for_room(self) -> None:
         started = time.monotonic()

@@ -6,10 +6,17 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from clustering.engine import Engine
-from consumer.service.commit.batches import Batch, compute, report_committed, report_sizes
+from consumer.service.commit.batches import (
+    Batch,
+    compute,
+    report_committed,
+    report_sizes,
+    wall_clock,
+)
 from consumer.service.commit.committer import Committer
 from consumer.service.commit.redis_writer import RedisWriter
 from consumer.service.commit.transactions import Publisher
+from consumer.service.reading.edit_inbox import EditInbox
 from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback
 from consumer.service.stream import Stream
@@ -19,6 +26,8 @@ from state.replica import Replica
 OnCommit = Callable[[Batch, Head], None]
 
 _CHORES_SECONDS = 1.0
+_EDIT_PATIENCE = 60_000
+"""For so many milliseconds an edit waits for its articles, and a refusal can be looked up."""
 _UNSAVED_QUIET_SECONDS = 600.0
 """The most of a quiet spell that a restart can forget."""
 
@@ -30,6 +39,7 @@ class Leader:
         self,
         stream: Stream,
         intake: Intake,
+        inbox: EditInbox,
         engine: Engine,
         replica: Replica,
         publisher: Publisher,
@@ -39,6 +49,7 @@ class Leader:
         assert replica.head
         self._stream = stream
         self._intake = intake
+        self._inbox = inbox
         self._engine = engine
         self._replica = replica
         self._publisher = publisher
@@ -50,6 +61,9 @@ class Leader:
             names.output: replica.head.output_id,
             names.changelog: stream.topics.get(names.changelog).id,
         }
+        if inbox.is_open:
+            self._topic_ids[names.edits] = inbox.read.topic_id
+        self._give_up_before: int | None = None
         self._offsets = replica.head.input_offsets
         self._quiet_seconds = 0.0
         self._chores_at = -_CHORES_SECONDS
@@ -72,15 +86,21 @@ class Leader:
         chores_are_due = started - self._chores_at > _CHORES_SECONDS
         if chores_are_due:
             self._do_chores()
-        entries = intake.poll()
+        entries, mail = intake.poll(), self._inbox.poll()
         if intake.is_drained():
+            # An edit's article may be in a backlog, so its wait ends only once that is read.
+            self._give_up_before = wall_clock() - _EDIT_PATIENCE
             self._quiet_seconds += time.monotonic() - started
         idle = self._idle_time() if chores_are_due and not entries else 0
-        if not (entries or idle or (chores_are_due and self._wants_empty_batch())):
+        if mail.is_empty and not (
+            entries or idle or (chores_are_due and self._wants_empty_batch())
+        ):
             return None
         metrics.spent("decode", intake.decoding_seconds)
         self._offsets, self._batch_at = intake.offsets(), time.monotonic()
-        batch = compute(self._engine, entries, self._offsets, idle, metrics)
+        batch = compute(
+            self._stream, self._engine, entries, self._offsets, mail, idle, self._give_up_before
+        )
         if idle or batch.counts.applied:  # Resends and dead letters are no news.
             self._quiet_seconds = 0.0
         return batch
@@ -88,6 +108,7 @@ class Leader:
     def _wants_empty_batch(self) -> bool:
         """Kafka compacts only closed segments, and it takes a later record to close one."""
         is_overdue = time.monotonic() - self._batch_at > self._segment_seconds + _CHORES_SECONDS
+        is_overdue |= self._engine.has_overdue_edits(self._give_up_before)
         return is_overdue or self._intake.offsets() != self._offsets
 
     def _idle_time(self) -> int:
@@ -104,6 +125,7 @@ class Leader:
         # Step 2: seal the head with the checksum of the rows.
         counts = before.counts + batch.counts
         head = replace(before, progress=batch.progress, input_offsets=batch.offsets, counts=counts)
+        head = replace(head, edits_read=batch.edits_read)
         if self._redis.has_compared:
             head = replace(head, unchecked_since=None)
         head = replica.seal(batch.changes, head)
@@ -113,6 +135,9 @@ class Leader:
             publisher.begin()
             publisher.send_events(batch.events, head.output_partitions)
             publisher.send_dead_letters(batch.dead_letters)
+            publisher.erase_edits(
+                batch.spent_edits * self._inbox.is_open, len(batch.edits_read.offsets)
+            )
             publisher.send_state(batch.changes, head)
 
             # Step 4: commit. Here the batch happens, or else it never does.
@@ -134,6 +159,10 @@ class Leader:
             if topic.id != self._topic_ids[name]:
                 raise Setback(f"the topic {name} was recreated")
         self._redis.vouch()
+        if self._inbox.is_open and found[stream.names.edits].partitions > len(
+            self._inbox.read.offsets
+        ):
+            raise Setback(f"the topic {stream.names.edits} has gained partitions")
         added = found[stream.names.input].partitions - len(self._intake.offsets())
         if added > 0:
             stream.log.info("partitions added", count=added)

@@ -15,6 +15,7 @@ from consumer.service.commit.redis_writer import RedisWriter
 from consumer.service.commit.transactions import Publisher
 from consumer.service.leadership import recovery
 from consumer.service.leadership.leader import Leader, OnCommit
+from consumer.service.reading.edit_inbox import edit_inbox
 from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback, Stop
 from consumer.service.stream import Stream
@@ -76,6 +77,7 @@ class Worker(threading.Thread):
         except Setback as setback:
             if isinstance(setback, Poisoned):
                 stream.poisoned |= setback.culprits
+                stream.poisoned_edits |= setback.edits
                 stream.log.exception("the engine failed on a record; please report this")
             return self._recover(str(setback))
         except Stop as stop:
@@ -122,10 +124,13 @@ class Worker(threading.Thread):
             # The first records are fetched while the engine is built.
             consumer = leading.enter_context(closing(stream.consumer(stream.names.input)))
             intake = Intake(stream, consumer, head.input_offsets)
+            inbox = leading.enter_context(edit_inbox(stream, head.edits_read))
             rows = decode_rows(replica.tables, deepcopy(head.progress))
             engine = Engine(head.settings, stream.names.input, head.history, rows)
             del rows
-            leader = Leader(stream, intake, engine, replica, publisher, redis, self._on_commit)
+            leader = Leader(
+                stream, intake, inbox, engine, replica, publisher, redis, self._on_commit
+            )
             self._become("leading")
             seconds = round(time.monotonic() - started, 3)
             stream.log.info("leading", batch=head.batch, source=source, seconds=seconds)

@@ -84,7 +84,7 @@ const KEYS_IN_LIST = { ...KEYS, ArrowDown: KEYS.j, ArrowUp: KEYS.k };
 const KEYS_IN_SEARCH = { Escape: escape, Enter: () => search() || step(0) };
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("keys").open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
   const { target } = event;
   if (target.matches("input:not(#search), select")) return;
   const keys = target === $("search") ? KEYS_IN_SEARCH : target.closest("#stories") ? KEYS_IN_LIST : KEYS;

@@ -32,7 +32,7 @@ function drawParameter({ name, schema, required, description }) {
   return fieldRow(name, input, description);
 }
 
-function drawOperation([path, { get: operation }]) {
+function drawOperation(path, [method, operation]) {
   const onsubmit = (event) => {
     event.preventDefault();
     const query = new URLSearchParams([...new FormData(event.target)].filter(([, value]) => value));
@@ -49,9 +49,12 @@ function drawOperation([path, { get: operation }]) {
   return el(
     "section",
     el("h2", operation.summary),
-    el("p.path", el("code", el("b", "GET "), path)),
+    el("p.path", el("code", el("b", `${method.toUpperCase()} `), path)),
     el("p", prose(operation.description)),
-    el("form", { onsubmit }, (operation.parameters ?? []).map(drawParameter), el("button.more", "Try it")),
+    method === "get" &&
+      el("form", { onsubmit }, (operation.parameters ?? []).map(drawParameter), el("button.more", "Try it")),
+    operation.requestBody &&
+      fieldRow("body", typeName(operation.requestBody.content["application/json"].schema), operation.requestBody.description),
     el("h3", "Responses"),
     responses,
   );
@@ -69,7 +72,9 @@ const drawSchema = ([name, { description, properties = {} }]) =>
 document.querySelector("main").append(
   el("h1", "HTTP API"),
   el("p", prose(spec.info.description)),
-  ...Object.entries(spec.paths).map(drawOperation),
+  ...Object.entries(spec.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map((operation) => drawOperation(path, operation)),
+  ),
   el("h1", "Types"),
   ...Object.entries(spec.components.schemas).map(drawSchema),
 );

@@ -30,6 +30,7 @@ function drawSubstance(story, now) {
       "p.kicker",
       el("span", { "data-status": story.status }, story.status === "open" ? "Open story" : "Closed"),
       story.routine && el("span", "Routine series"),
+      story.edited && el("span", "Edited"),
       latest && el("span", `Latest article ${ago(latest, now)}`),
       story.split_from && el("a", { href: href({ story: story.split_from }) }, "Split from another"),
     ),

@@ -4,6 +4,7 @@ import { Refusal, coalesced, follow, get } from "./api.js";
 import * as board from "./board.js";
 import { showControls, wide } from "./controls.js";
 import { el, redraw } from "./dom.js";
+import { desk, offerEditing } from "./editor.js";
 import { offerLanguages, showFilters } from "./filters.js";
 import { calendarDay, count, present } from "./format.js";
 import { Listing, question } from "./listing.js";
@@ -159,6 +160,7 @@ const loadStreams = loader(async () => {
   redraw($("stream"), names, () => names.map((name) => el("option", name)));
   $("stream").hidden = names.length < 2 && names.includes(route().stream || names[0]);
   navigate();
+  if (names.length) offerEditing(names[0]).catch(() => {}); // The list reports any trouble.
 });
 
 function beat() {
@@ -180,6 +182,7 @@ $("more").onclick = () => {
   listing.extend();
   loadList();
 };
+desk.addEventListener("change", loadStory);
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", listen);
 setInterval(beat, BEAT);

@@ -1,6 +1,7 @@
 // The open story: loads it, and keeps its head and its timeline up to date.
 
 import { get } from "./api.js";
+import { Corrections } from "./corrections.js";
 import { el, redraw } from "./dom.js";
 import { drawHead } from "./head.js";
 import { href } from "./route.js";
@@ -19,6 +20,7 @@ export class StoryView {
   #head = el("div.story-head");
   #more = el("button.more", { hidden: "" }, "Show earlier articles");
   #timeline;
+  #corrections;
   #body;
 
   /** `reload` asks the page to call `load` again. */
@@ -26,13 +28,14 @@ export class StoryView {
     this.stream = stream;
     this.id = id;
     this.#timeline = new Timeline(stream);
+    this.#corrections = new Corrections(stream, reload);
     this.#body = el("div", { hidden: "" }, el("h3", "Timeline"), this.#timeline.node, this.#more);
     this.#more.onclick = () => {
       this.#wanted += PAGE;
       reload();
     };
     const hadFocus = pane.contains(document.activeElement);
-    pane.replaceChildren(el("article", this.#back, this.#head, this.#body));
+    pane.replaceChildren(el("article", this.#back, this.#head, this.#corrections.node, this.#body));
     pane.ariaBusy = "true";
     pane.scrollTop = 0;
     if (hadFocus) pane.focus();
@@ -53,6 +56,7 @@ export class StoryView {
       this.#loaded = "";
       this.#body.hidden = true;
       this.#timeline.clear();
+      this.#corrections.hide();
       redraw(this.#head, null, () =>
         el("div.empty", el("h2", "This story is gone"), el("p", "It ended too long ago, or never was.")),
       );
@@ -80,6 +84,7 @@ export class StoryView {
     }
     const minute = Math.floor(now / 60_000);
     redraw(this.#head, [story, minute, href({})], () => drawHead(story, this.#notice, now));
+    await this.#corrections.show(story);
   }
 
   async #articles() {

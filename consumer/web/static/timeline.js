@@ -1,6 +1,7 @@
 // A story's articles by day, newest first, with reprints folded under their originals.
 
 import { arrange, el, outboundLink, redraw } from "./dom.js";
+import { pickBox } from "./editor.js";
 import { clock, count, day, moment } from "./format.js";
 import { Why } from "./why.js";
 
@@ -77,6 +78,7 @@ function draw({ fold, why }, { article, reprints, isWhole }, isLead) {
     isDated(article) ? el("time", { datetime: time }, clock(time)) : el("span"),
     el(
       "div.entry",
+      pickBox(article, reprints),
       el("h4", { dir: "auto", lang: article.lang }, outboundLink(article.url, article.title)),
       el(
         "p.byline",
@@ -101,6 +103,7 @@ function drawOwnField([name, value]) {
 const drawReprint = (copy) =>
   el(
     "li",
+    pickBox(copy),
     el("bdi", { lang: copy.lang }, outboundLink(copy.url, copy.title)),
     copy.source && el("bdi.named", copy.source),
     isDated(copy) ? el("time", moment(copy.published_at)) : el("span", "Undated"),

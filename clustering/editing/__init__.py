@@ -1,0 +1,1 @@
+"""Edits: a person's corrections, which hold against whatever the engine would do."""

@@ -1,0 +1,249 @@
+"""An edit's life: it waits for its articles, stands or is overridden, and is undone or lapses.
+
+A standing edit notes the story of each of its articles, and follows those stories through merges.
+So it holds when the articles have expired, and when they are forgotten.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from clustering.editing import actions
+from clustering.editing.conflicts import bars, contradicted, standing, tied
+from clustering.editing.docket import Docket
+from clustering.editing.labels import labelled
+from clustering.editing.workbench import Workbench
+from clustering.ledger.shaping import Shaping
+from clustering.model.edits import ERASED, Submission
+from clustering.model.rows import ArticleRow, EditRow
+from clustering.model.updates import Update
+
+_UNJOINED = "only headlines can be edited under the paper profile, or an algorithm without stars"
+_ENDED = "the story has ended, and an ended story does not change"
+_RETRACTED = "an article that it names was retracted"
+
+
+class Editor:
+    def __init__(self, rows: Mapping[str, EditRow | None]) -> None:
+        self.docket = Docket(rows)
+        self._unlabelled: set[str] = set()
+        self._now: int | None = None
+
+    def adopt(self, view: Shaping, bench: Workbench | None) -> None:
+        """Go on with newly numbered vertices. With no bench, stories cannot be rearranged."""
+        self._view, self._bench = view, bench
+        self._restrain(self.docket.stories)
+
+    def start_batch(self, update: Update, now: int | None) -> None:
+        self._update, self._now = update, now
+        self.docket.start_batch()
+
+    def submit(self, submissions: Sequence[Submission], time: int) -> None:
+        """Sending an edit again changes nothing. Another of the same id takes its place."""
+        for place, one in enumerate(submissions):
+            former = self.docket.get(one.id)
+            if former and former.edit == one.edit and former.status != "refused":
+                continue
+            self._begin(time)
+            if former:
+                self._undo(self.docket[one.id])
+            if one.edit:
+                row = EditRow(one.edit, (self._update.batch, place), one.at, one.origin, self._now)
+                self._try(self.docket.put(row))
+
+    def named_among(self, articles: Iterable[ArticleRow]) -> list[str]:
+        return self.docket.named_among(map(attrgetter("id"), articles)) if self.docket else []
+
+    def hold(self, articles: Sequence[str], time: int) -> None:
+        """Put back the named ones among articles that have just been revised or read again."""
+        for id_ in articles:
+            self._begin(time)
+            if (row := next(standing(self.docket.naming([id_])), None)) and self._bench:
+                story = row.stories[row.edit.documents.index(id_)]
+                if story and self._view.key(story) is not None:
+                    self._bench.confine(id_, story)
+                else:
+                    self._revive(self._bench, id_)
+
+    def admit(self, articles: Sequence[str], time: int) -> None:
+        """Make the edits that waited for these articles."""
+        for row in self.docket.naming(articles):
+            if row.status == "waiting":
+                self._begin(time)
+                self._try(row)
+
+    def erase(self, retracted: Iterable[str]) -> None:
+        """What an edit did to other articles outlasts one of those that it names."""
+        for row in self.docket.naming(gone := set(retracted)):
+            edit = row.edit
+            rest = _without(row, [id_ in gone for id_ in edit.documents])
+            if row.status == "waiting":
+                self._refuse(rest, _RETRACTED)
+            elif any(rest.edit.documents[: 1 if edit.action == "move" else None]):
+                self.docket.put(rest)
+            else:
+                self.docket.drop(edit.id)
+            self._update.spent_edits.append(edit.id)
+        self._follow_merges()
+        self._refresh()
+
+    def overdue(self, before: int | None) -> list[EditRow]:
+        """Those that have waited, or have been refused, since before a time."""
+        if before is None:
+            return []
+        return [row for row in self.docket.pending() if (row.since or 0) < before]
+
+    def conclude(self, give_up_before: int | None) -> None:
+        """Mark and title the stories whose edits have changed. The ledger must be settled."""
+        if not (self.docket or self.docket.touched or self._unlabelled):
+            return
+        for row in self.overdue(give_up_before):
+            if row.status == "refused":
+                self.docket.drop(row.edit.id)
+            else:
+                missing = next(id_ for id_ in row.edit.documents if not self._view.knows(id_))
+                self._refuse(row, f"no article has the id {missing!r:.200}")
+        self._follow_merges()
+        self._locate(self.docket.naming(self.docket.named_among(self._view.moved())))
+        self._refresh()
+        for story in sorted(self._unlabelled):
+            labels = labelled(self.docket.shaping([story]))
+            for row in labels.headlines:
+                self.docket.put(row)
+            self._view.label(story, labels.edits, labels.is_edited, labels.text)
+        self._unlabelled.clear()
+        self.docket.touched.clear()
+
+    def forget(self, stories: Sequence[str]) -> None:
+        """An edit lapses with the last of the stories that it shapes."""
+        if not stories:
+            return
+        for row in self.docket.shaping(gone := set(stories)):
+            rest = _without(row, [story in gone for story in row.stories])
+            if rest.edit != row.edit:
+                self._update.spent_edits.append(row.edit.id)
+            if set(row.shapes) <= gone:
+                self.docket.drop(row.edit.id)
+            else:
+                self.docket.put(
+                    rest,
+                    stories=tuple(None if story in gone else story for story in row.stories),
+                    left=tuple(story for story in row.left if story not in gone),
+                )
+        self.docket.touched.clear()
+
+    def _begin(self, time: int) -> None:
+        self._follow_merges()
+        if self._bench:
+            self._bench.time = time
+
+    def _try(self, row: EditRow) -> None:
+        """Make an edit, unless it must wait, cannot be made, or a later one contradicts it."""
+        docket, bench, edit = self.docket, self._bench, row.edit
+        if not bench and edit.action != "headline":
+            return self._refuse(row, _UNJOINED)
+        if not all(map(self._view.knows, edit.documents)):
+            return None
+        if not bench or edit.action == "headline":
+            story = self._view.stories_of(edit.documents[0])[0]
+            if self._view.key(story) is None:
+                return self._refuse(row, _ENDED)
+            docket.put(row, status="standing", since=None, stories=(story,))
+            return None
+        stories = tuple(actions.homes(bench, edit))
+        if actions.is_too_late(bench, edit, stories):
+            return self._refuse(row, _ENDED) if row.status == "waiting" else None
+        rivals = contradicted(docket, row, stories)
+        row = replace(row, since=None, stories=stories, origins=stories, left=())
+        if rivals and (latest := max(rivals, key=attrgetter("serial"))).serial > row.serial:
+            docket.put(row, status="overridden", overridden_by=latest.edit.id)
+            return None
+        for rival in rivals:
+            docket.put(rival, status="overridden", overridden_by=edit.id)
+        left = tuple(actions.perform(bench, docket, edit, stories))
+        docket.put(row, status="standing", overridden_by=None, left=left)
+        return self._account(edit.id, stories)
+
+    def _undo(self, row: EditRow) -> None:
+        """The edits that it overrode stand again."""
+        docket, id_ = self.docket, row.edit.id
+        docket.drop(id_)
+        if self._bench and any(standing([row])) and any(row.stories):
+            self._refresh()
+            actions.revert(self._bench, docket, row)
+            self._account(id_, row.shapes)
+        for earlier in docket.overridden_by(id_):
+            earlier = docket.put(docket[earlier.edit.id], overridden_by=row.overridden_by)
+            if row.status == "standing" and earlier.edit.action != "headline":
+                self._try(earlier)
+
+    def _refuse(self, row: EditRow, reason: str) -> None:
+        row = self.docket.put(row, status="refused", reason=reason, since=self._now)
+        self._update.refused_edits.append(row)
+        self._update.spent_edits.append(row.edit.id)
+
+    def _revive(self, bench: Workbench, article: str) -> None:
+        """Start a story for an article whose own has ended, and for those that are tied to it."""
+        story, group = bench.carry(article, None), tied(self.docket, [article])
+        for id_ in filter(self._view.knows, group):
+            bench.confine(id_, story)
+        for row in standing(self.docket.naming(group)):
+            if row.edit.is_tie:
+                self.docket.put(row, stories=(story,) * len(row.stories))
+        self._locate(row for row in self.docket.naming(group) if not row.edit.is_tie)
+        self._refresh()
+
+    def _account(self, cause: str, stories: Iterable[str]) -> None:
+        """Bring up to date the edits of stories that were rearranged.
+
+        A forgotten article stays with its cluster's id, whatever edit that overrides.
+        """
+        self._follow_merges()
+        rows = self.docket.shaping(map(self._view.survivor, stories))
+        self._locate(rows)
+        for row in standing(self.docket[row.edit.id] for row in rows):
+            if any(row.stories) and (len(set(row.stories)) == 1) != row.edit.is_tie:
+                self.docket.put(row, status="overridden", overridden_by=cause)
+        self._refresh()
+
+    def _locate(self, rows: Iterable[EditRow]) -> None:
+        """Note where their articles are. An erased one stays with those that it was tied to."""
+        view = self._view
+        for row in rows:
+            if row.stories:
+                found = [view.knows(id_) and view.stories_of(id_)[0] for id_ in row.edit.documents]
+                if row.edit.is_tie and (known := next(filter(None, found), None)):
+                    found = [
+                        known if id_ == ERASED else story
+                        for id_, story in zip(row.edit.documents, found, strict=True)
+                    ]
+                pairs = zip(found, row.stories, strict=True)
+                self.docket.put(row, stories=tuple(new or old for new, old in pairs))
+
+    def _follow_merges(self) -> None:
+        survivor = self._view.survivor
+        for row in self.docket.shaping(self._view.merged()):
+            stories = tuple(story and survivor(story) for story in row.stories)
+            self.docket.put(row, stories=stories, left=tuple(map(survivor, row.left)))
+
+    def _refresh(self) -> None:
+        self._restrain(self.docket.touched)
+        self._unlabelled |= self.docket.touched
+        self.docket.touched.clear()
+
+    def _restrain(self, stories: Iterable[str]) -> None:
+        for story in stories if self._bench else ():
+            if self._bench and (key := self._view.key(story)) is not None:
+                rows = list(standing(self.docket.shaping([story])))
+                pairs = (pair for row in rows for pair in bars(row) if story in pair)
+                keys = map(self._view.key, {one for pair in pairs for one in pair} - {story})
+                self._bench.grouping.restrain(key, bool(rows), (k for k in keys if k is not None))
+
+
+def _without(row: EditRow, are_gone: Sequence[bool]) -> EditRow:
+    pairs = zip(row.edit.documents, are_gone, strict=True)
+    documents = tuple(ERASED if is_gone else id_ for id_, is_gone in pairs)
+    return replace(
+        row, edit=replace(row.edit, documents=documents), reason=row.reason and _RETRACTED
+    )

@@ -1,0 +1,130 @@
+"""The ledger as edits see it: by the ids of articles and stories, with merges followed."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.ledger.books import NO_VERTEX, OPEN, Books
+from clustering.ledger.clusters import Clusters
+from clustering.ledger.holders import Holders
+from clustering.ledger.seating import place_all
+from clustering.native.register import ABSENT, objects
+from clustering.native.roster import enrol_all
+
+
+class Seat(NamedTuple):
+    """A member of a story."""
+
+    id: str
+    title: str
+    vertex: int | None
+    """Its number; None once the article has expired."""
+
+
+class Shaping:
+    """It lasts as long as the vertices' numbers."""
+
+    def __init__(self, books: Books, clusters: Clusters, holders: Holders) -> None:
+        self._books, self._clusters, self._holders = books, clusters, holders
+
+    def knows(self, article: str) -> bool:
+        return article in self._books.articles
+
+    def stories_of(self, article: str) -> list[str]:
+        """The primary one first."""
+        [slot] = self._books.articles.find([article])
+        seats = self._books.clusters["id"][self._books.seating.seats.keys(slot)]
+        return list(dict.fromkeys(map(self.survivor, seats)))
+
+    def survivor(self, story: str) -> str:
+        clusters = self._books.clusters
+        while story in clusters and (into := clusters["into"][self._slot(story)]) in clusters:
+            story = into
+        return story
+
+    def key(self, story: str | None) -> int | None:
+        """The grouping's name for a story, if it is open."""
+        slot = self._slot(story)
+        if slot == ABSENT or self._books.clusters["status"][slot] != OPEN:
+            return None
+        return int(self._books.seating.tallies["key"][slot])
+
+    def story_at(self, key: int) -> str:
+        slot = self._clusters.slot_for(key)
+        story: str = self._books.clusters["id"][slot]
+        return story
+
+    def vertex(self, article: str) -> int | None:
+        [slot] = self._books.articles.find([article])
+        is_live = self._books.articles["vertex"][slot] != NO_VERTEX
+        return int(self._holders.numbers[slot]) if is_live else None
+
+    def holding(self, vertex: int) -> list[str]:
+        """The original first."""
+        return list(self._books.articles["id"][self._holders.of(vertex)])
+
+    def members(self, story: str) -> list[Seat]:
+        """In order of arrival, with those that stayed behind in the clusters merged into it."""
+        articles = self._books.articles
+        clusters = map(self._slot, self._clusters.with_absorbed(story))
+        slots = np.unique(np.concatenate(list(map(self._books.members_of, clusters))))
+        slots = slots[np.argsort(articles["arrival"][slots])]
+        return [
+            Seat(id_, title, None if serial == NO_VERTEX else int(self._holders.numbers[slot]))
+            for slot, id_, serial, title in zip(
+                slots,
+                *articles.read(slots, "id", "vertex"),
+                self._books.headlines(slots),
+                strict=True,
+            )
+        ]
+
+    def reseat(self, expired: Sequence[str], source: str | None, target: str) -> None:
+        """Take expired articles to the target, from the source or else from all their stories."""
+        books, names = self._books, self._books.clusters["id"]
+        for slot in books.articles.find(expired):
+            seats = [(seat, self.survivor(names[seat])) for seat in books.seating.seats.keys(slot)]
+            if source is None:
+                places = [seats[0][0] if seats[0][1] == target else self._slot(target)]
+            else:
+                places = [self._slot(target) if story == source else seat for seat, story in seats]
+            if places != [seat for seat, _ in seats]:
+                bounds, seating = np.array([0, len(places)]), books.make_room(len(places))
+                place_all(seating, np.array([slot]), bounds, np.array(places, np.int32))
+
+    def moved(self) -> Iterable[str]:
+        """The articles whose seats this batch has touched."""
+        ids: list[str] = self._books.articles["id"][
+            self._books.seating.journal.articles.members()
+        ].tolist()
+        return ids
+
+    def merged(self) -> list[str]:
+        """The clusters that have merged into others since the last call."""
+        merged, self._books.merged = self._books.merged, []
+        return merged
+
+    def label(
+        self, story: str, edits: tuple[str, ...] | None, is_edited: bool, headline: str | None
+    ) -> None:
+        """Mark a story, and give it a person's headline or its lead's. Call it once all is settled.
+
+        An ended story stays as it was published, unless it has an event in this batch anyway.
+        """
+        books, clusters, slot = self._books, self._books.clusters, self._slot(story)
+        journal = books.seating.journal.clusters
+        if slot == ABSENT or not (clusters["status"][slot] == OPEN or journal.place[slot]):
+            return
+        slots, text = np.array([slot], np.int32), headline or clusters["headline"][slot]
+        if headline is None and clusters["retitled"][slot]:
+            lead = books.articles.find(clusters["lead"][slots])
+            text = "" if lead[0] == ABSENT else books.headlines(lead)[0]
+        if (is_edited, text) != (clusters["edited"][slot], clusters["headline"][slot]):
+            books.redescribed.add(slot)
+            enrol_all(journal, slots)
+        clusters.write(slots, edits=objects([edits]))
+        clusters.write(slots, edited=is_edited, headline=text, retitled=headline is not None)
+
+    def _slot(self, story: str | None) -> int:
+        return int(self._books.clusters.find([story])[0])

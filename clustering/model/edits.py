@@ -1,0 +1,68 @@
+"""A person's corrections of the stories."""
+
+import secrets
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_EDIT_BYTES = 100_000
+MAX_NAMED = 1000
+
+Action = Literal["together", "apart", "move", "detach", "headline"]
+Status = Literal["waiting", "standing", "overridden", "refused"]
+
+ERASED = ""
+"""Takes the place of an article that was retracted, or whose story is forgotten."""
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A correction. It names articles, since they outlast any story's id."""
+
+    id: Annotated[str, Meta(description="Any name of your choosing. The record's key.")]
+    action: Annotated[Action, Meta(description="What to do.")]
+    documents: Annotated[tuple[str, ...], Meta(description="The ids of the articles.")]
+    text: Annotated[str | None, Meta(description="With `headline`: the headline.")] = None
+    by: Annotated[str | None, Meta(description="Who made it.")] = None
+
+    @property
+    def movers(self) -> tuple[str, ...]:
+        """The articles that leave their stories, and take nothing along."""
+        return {"move": self.documents[:1], "detach": self.documents}.get(self.action, ())
+
+    @property
+    def is_tie(self) -> bool:
+        """Whether its articles must share a story."""
+        return self.action in ("together", "move", "detach")
+
+
+class Submission(Struct, frozen=True, gc=False):
+    """An edit as it reaches the engine. With no `edit`, it undoes the one of this id."""
+
+    id: str
+    edit: Edit | None
+    at: int | None = None
+    """When it was made, in milliseconds since the epoch."""
+    origin: tuple[int, int] | None = None
+    """Its partition and offset, for a dead letter."""
+
+
+class EditState(Struct, gc=False):
+    """An edit, and what has become of it."""
+
+    id: str
+    action: Action
+    documents: list[str]
+    text: str | None
+    by: str | None
+    at: datetime | None
+    status: Status
+    reason: str | None
+    """Why it was refused."""
+    overridden_by: str | None
+    stories: list[str]
+    """The ids of the stories that it shapes."""

@@ -1,0 +1,163 @@
+"""`starwire edit`: corrects a running stream's stories."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import wraps
+from typing import Any, NamedTuple
+
+import click
+import msgspec
+
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.edit_records import read_edit
+from clustering.model.edits import Edit, EditState, new_id
+from consumer.cli.options import (
+    format_option,
+    input_topic_option,
+    kafka_options,
+    output_topic_option,
+)
+from consumer.cli.service_options import redis_option, redis_prefix_option
+from consumer.errors import CommandError, printable, say
+from consumer.kafka.edit_sender import EditSender
+from consumer.service.config import ServiceConfig
+from consumer.service.redis_client import connect_redis, explain_redis
+from consumer.service.topic_names import Names
+from state.queries.corrections import by_articles, edits_of, find_edit, is_taken
+from state.queries.reader import Reader
+from state.store import REDIS_ERRORS
+
+Command = Callable[..., None]
+
+
+class _Target(NamedTuple):
+    config: ServiceConfig
+    stream: str
+
+    @contextmanager
+    def reader(self) -> Iterator[Reader]:
+        url = self.config.redis_url
+        try:
+            with closing(connect_redis(url, must_answer=False)) as redis:
+                yield Reader(redis, self.config.key_prefix, self.stream)
+        except REDIS_ERRORS as error:
+            raise CommandError(f"cannot read Redis: {explain_redis(error, url)}") from None
+
+    def write(self, id_: str, edit: Edit | None) -> None:
+        """Prints the id, and says what became of it."""
+        topic = Names(self.stream, self.config.output_topic).edits
+        place, state, is_seen = EditSender(self.config.kafka).send(topic, id_, edit), None, False
+        with suppress(CommandError), self.reader() as reader:
+            is_seen, state = is_taken(reader, *place), find_edit(reader, id_)
+        if is_seen and state and state.reason:
+            raise CommandError(f"the edit was refused: {state.reason}")
+        click.echo(printable(id_))
+        if not is_seen:
+            say("starwire: Kafka has it, and it takes effect when the service reads it")
+        elif state and state.status == "waiting":
+            say("starwire: it names an unknown article, and waits a minute for that to come")
+
+
+@click.group()
+def edit() -> None:
+    """Correct a stream's stories, or list or undo corrections.
+
+    Where an ARTICLE is asked for, a story's id stands for that story's lead article.
+    """
+
+
+def _targeted(command: Command) -> Command:
+    @kafka_options
+    @redis_option
+    @redis_prefix_option
+    @input_topic_option
+    @output_topic_option
+    @wraps(command)
+    def configured(input_topic: str, **options: Any) -> None:
+        names = options.keys() & ServiceConfig.__annotations__
+        config = ServiceConfig(**{name: options.pop(name) for name in names})
+        command(_Target(config, input_topic), **options)
+
+    return configured
+
+
+def _action(name: str, summary: str, *arguments: Callable[[Command], Command]) -> None:
+    @_targeted
+    @click.option("--id", "id_", help="A name for the edit. It replaces any other of that name.")
+    @click.option("--by", help="Who makes the edit.")
+    def make(target: _Target, id_: str | None, documents: Sequence[str] | str, **more: Any) -> None:
+        named = [documents] if isinstance(documents, str) else documents
+        fields = {"id": id_ or new_id(), "action": name, "documents": named, **more}
+        made = _read(fields)
+        try:
+            with target.reader() as reader:
+                fields["documents"] = by_articles(reader, made).documents
+        except CommandError as error:
+            say(f"starwire: {error}; every id is taken for an article's")
+        target.write(made.id, _read(fields))
+
+    for argument in reversed(arguments):
+        make = argument(make)
+    edit.command(name, help=summary)(make)
+
+
+def _read(fields: dict[str, Any]) -> Edit:
+    try:
+        return read_edit(fields)
+    except BadRecord as reason:
+        raise click.UsageError(str(reason)) from None
+
+
+def _articles(count: int, shown: str) -> Callable[[Command], Command]:
+    return click.argument("documents", nargs=count, required=True, metavar=shown)
+
+
+_action("together", "Make these articles' stories one.", _articles(-1, "ARTICLE ARTICLE..."))
+_action("apart", "Keep two articles in different stories.", _articles(2, "ARTICLE ARTICLE"))
+_action("move", "Move the first article to the second's story.", _articles(2, "ARTICLE ARTICLE"))
+_action("detach", "Make a story of just these articles.", _articles(-1, "ARTICLE..."))
+_action(
+    "headline",
+    "Give an article's story a headline.",
+    _articles(1, "ARTICLE"),
+    click.argument("text"),
+)
+
+
+@edit.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@_targeted
+def undo(target: _Target, ids: Sequence[str]) -> None:
+    """Take edits back. Those that they overrode stand again."""
+    with suppress(CommandError), target.reader() as reader:
+        if unknown := [id_ for id_ in ids if not find_edit(reader, id_)]:
+            say(f"starwire: the stream shows no edit named {', '.join(unknown)}")
+    for id_ in ids:
+        target.write(id_, None)
+
+
+@edit.command("list")
+@click.argument("story", required=False)
+@_targeted
+@format_option
+def list_edits(target: _Target, story: str | None, readable: bool) -> None:
+    """List the edits of the stream or of one story, oldest first."""
+    with target.reader() as reader:
+        if story and not reader.survivor(story):
+            raise CommandError(f"there is no story {story}")
+        states = edits_of(reader, reader.survivor(story) if story else None)
+    for state in reversed(states):
+        click.echo(printable(_line(state)) if readable else msgspec.json.encode(state))
+
+
+def _line(state: EditState) -> str:
+    parts = [
+        state.id,
+        f"{state.at:%Y-%m-%d %H:%M}" if state.at else None,
+        f"{state.status:10}",
+        " ".join([state.action, *state.documents]),
+        state.text and f'"{state.text}"',
+        state.by and f"by {state.by}",
+        state.reason and f"({state.reason})",
+    ]
+    return "  ".join(filter(None, parts))

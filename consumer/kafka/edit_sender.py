@@ -1,0 +1,45 @@
+"""Writes edits to their topic, one at a time."""
+
+from functools import cached_property
+
+import msgspec
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from clustering.model.edits import Edit
+from consumer.errors import CommandError
+from consumer.kafka.access import KafkaOptions
+from consumer.kafka.connections import connect, explain
+
+_PATIENCE = 10
+_DEFAULTS = {"enable.idempotence": True, "linger.ms": 0, "message.timeout.ms": 1000 * _PATIENCE}
+# A topic that came of writing to it would not be compacted.
+_REQUIRED = {"partitioner": "murmur2_random", "allow.auto.create.topics": False}
+
+
+class EditSender:
+    """Thread-safe. It connects when first used."""
+
+    def __init__(self, kafka: KafkaOptions) -> None:
+        self._kafka = kafka
+
+    def send(self, topic: str, id_: str, edit: Edit | None) -> tuple[int, int]:
+        """With no edit, it undoes one. Returns the partition and offset, or raises CommandError."""
+        reports: list[tuple[KafkaError | None, Message]] = []
+        value = msgspec.json.encode(edit) if edit else None
+        try:
+            if error := self._producer.list_topics(topic, _PATIENCE).topics[topic].error:
+                raise KafkaException(error)
+            self._producer.produce(topic, value, id_, on_delivery=lambda *at: reports.append(at))
+            while not reports:
+                self._producer.poll(0.01)
+            [(error, message)] = reports
+            if error:
+                raise KafkaException(error)
+        except KafkaException as failure:
+            cause = explain(failure, self._kafka)
+            raise CommandError(f"Kafka did not take the edit on {topic}: {cause}") from None
+        return message.partition() or 0, message.offset() or 0
+
+    @cached_property
+    def _producer(self) -> Producer:
+        return connect(Producer, self._kafka, _DEFAULTS, _REQUIRED)

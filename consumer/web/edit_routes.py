@@ -1,0 +1,168 @@
+"""The routes that list edits and, for whoever has the token, pass them on to Kafka."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, NamedTuple
+
+import msgspec
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.edit_records import decode_edit
+from clustering.model.edits import MAX_EDIT_BYTES, Edit, EditState, new_id
+from consumer.web.openapi import Schemas
+from consumer.web.pacing import Pacer
+from consumer.web.parameters import Stream
+from consumer.web.refusals import UNAVAILABLE
+from state.queries.answers import Candidates, about
+from state.queries.corrections import by_articles, edits_of, find_edit, is_taken
+from state.queries.kindred import merge_candidates
+from state.queries.reader import BadQuery, Reader
+
+EditId = Annotated[str, Path(max_length=1024, description="The edit's id, percent-encoded.")]
+
+_NO_STORY = "There is no such story, or it ended too long ago."
+_WRITES = {
+    202: {"description": "Kafka has it. It waits for an article, or for the stream's leader."},
+    401: {"description": "The token is missing or wrong."},
+    403: {"description": "No token is configured, or another site's page made the request."},
+}
+
+
+class Editing(NamedTuple):
+    token: str
+    send: Callable[[str, str, Edit | None], tuple[int, int]]
+    """Takes a stream, an id and its edit or None. Returns the record's partition and offset."""
+
+
+class Edits(msgspec.Struct):
+    """Edits, the newest first."""
+
+    writable: Annotated[bool, about("Whether this instance takes edits, given its token.")]
+    edits: Annotated[list[EditState], about("Each with what has become of it.")]
+
+
+class Outcome(msgspec.Struct):
+    """What has become of a write."""
+
+    id: Annotated[str, about("The edit's id.")]
+    status: Annotated[str, about("The edit's; `undone`; or `sent`, if no leader has shown it yet.")]
+
+
+def edit_routes(
+    reader_of: Callable[[str], Reader], editing: Editing | None, schemas: Schemas, pacer: Pacer
+) -> APIRouter:
+    router = APIRouter(prefix="/{stream}", default_response_class=Response)
+    responses = schemas.responses
+
+    async def authorise(request: Request) -> None:
+        _authorise(editing, request)
+
+    writing = {
+        "dependencies": [Depends(authorise)],
+        "responses": responses(Outcome) | _WRITES,
+    }
+
+    def write(stream: str, id_: str, edit: Edit | None) -> Response:
+        assert editing
+        reader, status = reader_of(stream), "sent"
+        with suppress(*UNAVAILABLE):  # An edit that names articles needs no Redis.
+            edit = edit and by_articles(reader, edit)
+        if edit and len(set(edit.documents)) < len(edit.documents):
+            raise BadQuery("These are one story already.")
+        place = editing.send(stream, id_, edit)
+        with suppress(*UNAVAILABLE):
+            if is_taken(reader, *place):
+                if (state := find_edit(reader, id_)) and state.reason:
+                    raise BadQuery(f"The edit was refused: {state.reason}.")
+                status = state.status if state else "sent" if edit else "undone"
+        return _json(Outcome(id_, status), 202 if status in ("sent", "waiting") else 200)
+
+    @router.get("/edits", responses=responses(Edits))
+    async def list_edits(
+        stream: Stream,
+        story: Annotated[str, Query(description="Only the latest 50 of this story.")] = "",
+        limit: Annotated[int, Query(ge=0, le=10_000, description="How many, up to 10,000.")] = 100,
+    ) -> Response:
+        """Who has changed what."""
+        reader = reader_of(stream)
+
+        def answer() -> Edits:
+            if (row := reader.survivor(story) if story else None) is None and story:
+                raise reader.absence(_NO_STORY)
+            return Edits(bool(editing), edits_of(reader, row)[:limit] if limit else [])
+
+        return _json(await pacer.run(answer))
+
+    @router.get("/edits/{id:anything}", responses=responses(EditState))
+    async def one_edit(stream: Stream, id: EditId) -> Response:
+        """An edit, and what has become of it."""
+        reader = reader_of(stream)
+
+        def answer() -> EditState:
+            if state := find_edit(reader, id):
+                return state
+            raise reader.absence("There is no such edit, or it was undone or has lapsed.")
+
+        return _json(await pacer.run(answer))
+
+    @router.post("/edits", openapi_extra=schemas.body(Edit), **writing)  # type: ignore[arg-type]
+    async def make_an_edit(stream: Stream, request: Request) -> Response:
+        """Needs the token. The `id` may be left out, and a story's id may stand for an article."""
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > MAX_EDIT_BYTES:
+                break
+        try:
+            edit = decode_edit(body, default_id=new_id())
+        except BadRecord as reason:
+            raise BadQuery(str(reason)) from None
+        return await run_in_threadpool(write, stream, edit.id, edit)
+
+    @router.delete("/edits/{id:anything}", **writing)  # type: ignore[arg-type]
+    async def undo_an_edit(stream: Stream, id: EditId) -> Response:
+        """Needs the token. An unknown id changes nothing."""
+        return await run_in_threadpool(write, stream, id, None)
+
+    @router.get("/stories/{cluster_id}/candidates", responses=responses(Candidates))
+    async def candidates_for_a_merge(
+        stream: Stream, cluster_id: Annotated[str, Path(description="The story's id.")]
+    ) -> Response:
+        """The open stories that this one is likeliest to belong with."""
+        reader = reader_of(stream)
+
+        def answer() -> Candidates:
+            if row := reader.survivor(cluster_id):
+                return merge_candidates(reader, row)
+            raise reader.absence(_NO_STORY)
+
+        return _json(await pacer.shared((stream, merge_candidates, cluster_id), answer))
+
+    return router
+
+
+def _authorise(editing: Editing | None, request: Request) -> None:
+    """No browser adds the header by itself, and no other site's page is allowed to add it."""
+    if not editing:
+        raise HTTPException(403, "This server is read-only. Start it with STARWIRE_EDIT_TOKEN.")
+    if _is_foreign(request):
+        raise HTTPException(403, "Edits cannot be made from another site's page.")
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    is_right = secrets.compare_digest(token.strip().encode("latin-1"), editing.token.encode())
+    if scheme.lower() != "bearer" or not is_right:
+        words = "The token is wrong." if token else "Send the token as `Authorization: Bearer`."
+        raise HTTPException(401, words, {"www-authenticate": "Bearer"})
+
+
+def _is_foreign(request: Request) -> bool:
+    """A proxy may rewrite `Host`, so the browser's own word counts first."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _json(answer: msgspec.Struct, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(answer), status, media_type="application/json")

@@ -1,0 +1,85 @@
+// Who is editing, and their way to the server. The token stays in this tab, and goes in a header.
+
+import { Refusal, address, get } from "./api.js";
+import { el } from "./dom.js";
+
+const $ = (id) => document.getElementById(id);
+const form = $("sign-in").querySelector("form");
+
+/** Fires "change" when editing begins or ends, and when the picked articles change. */
+export const desk = new EventTarget();
+/** For each picked article, its id and those of its reprints. */
+export const picks = new Map();
+
+export const isEditing = () => sessionStorage.getItem("token") !== null;
+
+function announce() {
+  document.body.classList.toggle("editing", isEditing());
+  $("edit").textContent = isEditing() ? "Done" : "Edit";
+  desk.dispatchEvent(new Event("change"));
+}
+
+function signOut() {
+  sessionStorage.removeItem("token");
+  clearPicks();
+}
+
+function askForToken(why = "") {
+  form.elements.by.value = localStorage.getItem("by") ?? "";
+  form.elements.token.value = "";
+  $("sign-in-fault").textContent = why;
+  if (!$("sign-in").open) $("sign-in").showModal();
+}
+
+form.onsubmit = () => {
+  localStorage.setItem("by", form.elements.by.value.trim());
+  sessionStorage.setItem("token", form.elements.token.value.trim());
+  form.elements.token.value = "";
+  announce();
+};
+$("sign-in-cancel").onclick = () => $("sign-in").close();
+$("edit").onclick = () => (isEditing() ? signOut() : askForToken());
+
+/** Shows the Edit button if this server takes edits. */
+export async function offerEditing(stream) {
+  const { writable } = await get([stream, "edits"], { limit: 0 });
+  $("edit").hidden = !writable;
+  if (writable) announce();
+  else if (isEditing()) signOut();
+}
+
+export function clearPicks() {
+  picks.clear();
+  for (const box of document.querySelectorAll(".pick")) box.checked = false;
+  announce();
+}
+
+export function pickBox({ id, title }, reprints = []) {
+  const ids = [id, ...reprints.map((copy) => copy.id)];
+  const onchange = ({ target }) => {
+    if (target.checked) picks.set(id, ids);
+    else picks.delete(id);
+    announce();
+  };
+  return el("input.pick", { type: "checkbox", "aria-label": `Pick ${title}`, checked: picks.has(id) && "", onchange });
+}
+
+export const makeEdit = (stream, edit) =>
+  write("POST", [stream, "edits"], JSON.stringify({ ...edit, by: localStorage.getItem("by") }));
+
+export const undoEdit = (stream, id) => write("DELETE", [stream, "edits", id]);
+
+async function write(method, parts, body) {
+  // A header is bytes, and the server reads the token as UTF-8.
+  const token = String.fromCharCode(...new TextEncoder().encode(sessionStorage.getItem("token") ?? ""));
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const response = await fetch(address(parts), { method, headers, body, signal: AbortSignal.timeout(30_000) });
+  const answer = await response.json().catch(() => ({}));
+  if (response.ok) return answer;
+  if (response.status === 401) {
+    sessionStorage.removeItem("token");
+    announce();
+    askForToken(answer.detail);
+  }
+  throw new Refusal(response.status, answer.detail);
+}

@@ -1,0 +1,70 @@
+"""The edits of a stream, and what became of one that was just sent."""
+
+import time
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from clustering.model.edits import Edit, EditState
+from clustering.model.rows import ClusterRow, EditRow
+from state.codec import decode_edit_row
+from state.head import CHECKPOINT_FIELDS, decode_checkpoint
+from state.lookups import entry_id
+from state.queries.reader import Reader
+
+_PATIENCE = 3.0
+_PAUSE = 0.02
+_LATEST = 20
+
+
+def find_edit(reader: Reader, id: str) -> EditState | None:
+    return next(iter(_states(_decoded(reader.values("edits", [id])))), None)
+
+
+def edits_of(reader: Reader, story: ClusterRow | None) -> list[EditState]:
+    """A story's latest, or else all of the stream's. The newest is first."""
+    if story:
+        return _states(_decoded(reader.values("edits", story.edits or ())))
+    cursor, rows = reader.scan(reader.keys.edits, 0, 1000)
+    while cursor:
+        cursor, more = reader.scan(reader.keys.edits, cursor, 1000)
+        rows |= more
+    return _states(_decoded(rows.values()))
+
+
+def by_articles(reader: Reader, edit: Edit) -> Edit:
+    """The edit with an article of each story that it names in the place of an article."""
+    known = {article.id for article in reader.articles(edit.documents)}
+    named = [
+        id if id in known or not (story := reader.survivor(id)) else _spokesman(reader, story) or id
+        for id in edit.documents
+    ]
+    return replace(edit, documents=tuple(named))
+
+
+def is_taken(reader: Reader, partition: int, offset: int) -> bool:
+    """Waits a few seconds for Redis to show the batch that took this record of the edits' topic."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        stored = decode_checkpoint(*reader.values("head", CHECKPOINT_FIELDS))
+        if stored and sum(stored.head.edits_read.offsets[partition : partition + 1]) > offset:
+            return True
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_PAUSE)
+
+
+def _spokesman(reader: Reader, story: ClusterRow) -> str | None:
+    """Its lead, or else a late member that is in no other story."""
+    latest = map(entry_id, reader.members([story.id], _LATEST, "", backwards=True))
+    articles = reader.articles([*filter(None, [story.lead]), *latest])
+    return next((one.id for one in articles if one.clusters == (story.id,)), story.lead)
+
+
+def _decoded(rows: Iterable[bytes | None]) -> Iterator[EditRow]:
+    return map(decode_edit_row, filter(None, rows))
+
+
+def _states(rows: Iterable[EditRow]) -> list[EditState]:
+    return [row.state() for row in sorted(rows, key=attrgetter("serial"), reverse=True)]

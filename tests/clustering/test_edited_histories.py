@@ -1,0 +1,126 @@
+"""Whatever happens to a stream and its edits, each edit holds until a later one contradicts it."""
+
+import random
+from collections import Counter
+from datetime import timedelta
+
+import msgspec
+import pytest
+
+from clustering.model.edits import Edit, Submission
+from tests.clustering.newsroom import DAY
+from tests.clustering.test_histories import LIMITS, live_through, settings_of
+
+SIZES = {"together": [2, 2, 3], "apart": [2], "move": [2], "detach": [1, 3], "headline": [1]}
+
+
+class RandomEditor:
+    """Edits at random, and judges by what a subscriber sees."""
+
+    def __init__(self, seed, settings):
+        self.rng, self.is_all_published = random.Random(f"edits {seed}"), settings.min_size == 1
+        self.made, self.before, self.seen = 0, {}, Counter()
+
+    def edits(self, history, stored, now):
+        self.sent = [
+            self._submission(history, stored) for _ in range(self.rng.choice([0, 0, 1, 4]))
+        ]
+        return {"edits": self.sent, "give_up_before": now and now - DAY}
+
+    def _submission(self, history, stored):
+        rng = self.rng
+        if stored.edits and rng.random() < 0.25:
+            return Submission(rng.choice(sorted(stored.edits)[-12:]), None)
+        self.made += 1
+        name = f"e{rng.randint(1, self.made) if rng.random() < 0.05 else self.made:04}"
+        pool = [*history.sent, f"d{history.count + 2}"][-rng.choice([6, 20, 80]) :]
+        if stored.articles and rng.random() < 0.4:
+            story = rng.choice([*stored.articles.values()][-40:]).clusters[0]
+            pool = [row.id for row in stored.articles.values() if story in row.clusters]
+        if stored.edits and rng.random() < 0.3:
+            recent = [stored.edits[id_].edit for id_ in sorted(stored.edits)[-3:]]
+            pool = sorted({id_ for edit in recent for id_ in edit.documents if id_})
+        action = rng.choice([*SIZES])
+        size = rng.choice(SIZES[action])
+        documents = rng.sample(pool if len(pool) >= size else ["d1", "d2", "d3"], size)
+        text = f"Headline {self.made}" if action == "headline" else None
+        return Submission(name, Edit(name, action, tuple(documents), text))
+
+    def check(self, subscriber, stored, update, retracted, forgotten):
+        assert not any(
+            f'"{id_}"'.encode() in msgspec.json.encode(stored.edits)
+            for id_ in {gone for event in update.events for gone in event.withdrawn}
+        )
+        for row in stored.edits.values():
+            self.seen[row.edit.action, row.status] += 1
+            if row.status == "standing":
+                self._check_holds(subscriber, stored, row)
+        self._check_nothing_fell(stored, retracted)
+        self.before = dict(stored.edits)
+
+    def _check_holds(self, subscriber, stored, row):
+        edit, stories = row.edit, []
+        for id_, story in zip(edit.documents, row.stories, strict=True):
+            if self.is_all_published and id_ in stored.articles:
+                held = subscriber.stories_of(id_)
+                assert story in held if edit.action == "headline" else {story} == held, row
+            elif id_ in stored.articles:
+                name = stored.articles[id_].clusters[0]
+                while stored.clusters[name].into:
+                    name = stored.clusters[name].into
+                assert name == story, row
+            elif id_ and self.is_all_published and edit.action != "headline":
+                self.seen["forgotten article"] += 1
+                assert story in subscriber.stories_of(id_), row
+            stories += [story] * bool(story)
+        assert len(set(stories)) == (len(stories) if edit.action == "apart" else bool(stories)), row
+        for story in stories:
+            if subscriber.status(story) == "open" and story in subscriber.latest:
+                assert subscriber.latest[story].edited
+                assert edit.text in (None, subscriber.latest[story].headline)
+
+    def _check_nothing_fell(self, stored, retracted):
+        """An edit stops standing only by another's doing, or with what it names."""
+        touched = {one.id for one in self.sent}
+        for id_, was in self.before.items():
+            now = stored.edits.get(id_)
+            if was.status != "standing" or id_ in touched or (now and now.status == "standing"):
+                continue
+            if now is None:
+                is_erased = not retracted.isdisjoint(was.edit.documents)
+                assert is_erased or not any(
+                    story in stored.clusters and stored.clusters[story].status == "open"
+                    for story in was.stories
+                ), was
+            elif was.edit.action != "headline":
+                assert now.status == "overridden"
+                assert touched or any(row.status == "waiting" for row in self.before.values())
+
+
+def edited_life(profile, limits, seed, batches=60, most=10):
+    settings = settings_of(profile, **limits)
+    editor = RandomEditor(seed, settings)
+    _, departed = live_through(settings, f"edited {seed}", batches, most, editor=editor)
+    return editor.seen, departed
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("limits", LIMITS)
+@pytest.mark.parametrize("profile", ["news", "semantic"])
+def test_edits_hold_events_fold_and_a_restored_engine_agrees(profile, limits, seed):
+    seen, _ = edited_life(profile, LIMITS[limits], f"{profile} {limits} {seed}")
+    assert sum(seen[action, "standing"] for action in SIZES) > 20
+
+
+def test_they_hold_past_forgetting_and_after_the_vertices_are_numbered_afresh():
+    limits = {"window": timedelta(2), "retention": timedelta(1)}
+    seen, departed = edited_life("news", limits, "long", batches=180, most=50)
+    assert departed > 1500
+    assert seen["forgotten article"] > 20
+    assert all(seen[action, "standing"] for action in SIZES)
+    assert all(seen[action, "overridden"] for action in SIZES)
+
+
+def test_under_the_paper_profile_only_headlines_stand():
+    seen, _ = edited_life("paper", LIMITS["short memory"], "paper")
+    assert {key[0] for key in seen if key[1] == "standing"} == {"headline"}

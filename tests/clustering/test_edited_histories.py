@@ -55,7 +55,7 @@ class RandomEditor:
             self.seen[row.edit.action, row.status] += 1
             if row.status == "standing":
                 self._check_holds(subscriber, stored, row)
-        self._check_nothing_fell(stored, retracted)
+        self._check_nothing_fell(subscriber, stored, retracted)
         self.before = dict(stored.edits)
 
     def _check_holds(self, subscriber, stored, row):
@@ -79,7 +79,7 @@ class RandomEditor:
                 assert subscriber.latest[story].edited
                 assert edit.text in (None, subscriber.latest[story].headline)
 
-    def _check_nothing_fell(self, stored, retracted):
+    def _check_nothing_fell(self, subscriber, stored, retracted):
         """An edit stops standing only by another's doing, or with what it names."""
         touched = {one.id for one in self.sent}
         for id_, was in self.before.items():
@@ -88,9 +88,13 @@ class RandomEditor:
                 continue
             if now is None:
                 is_erased = not retracted.isdisjoint(was.edit.documents)
+                stories = was.stories
+                if self.is_all_published:
+                    # It follows its articles, which may have moved to a story that ended at once.
+                    stories = set().union(*map(subscriber.stories_of, was.edit.documents))
                 assert is_erased or not any(
                     story in stored.clusters and stored.clusters[story].status == "open"
-                    for story in was.stories
+                    for story in stories
                 ), was
             elif was.edit.action != "headline":
                 assert now.status == "overridden"

@@ -7,6 +7,7 @@ ALL = (
     "quality",
     "cluttered",
     "boards",
+    "storylines",
     "engine_rate",
     "engine_scale",
     "commands",

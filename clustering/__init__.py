@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from clustering.model.chronicle import Storyline
 from clustering.model.documents import Document
 from clustering.model.events import Event
 from clustering.model.table import Story
 
-__all__ = ["Clusterer", "Document", "Event", "Story"]
+__all__ = ["Clusterer", "Document", "Event", "Story", "Storyline"]
 
 if TYPE_CHECKING:
     from clustering.api import Clusterer

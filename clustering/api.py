@@ -15,12 +15,13 @@ from clustering.decoding.edit_records import read_edit
 from clustering.decoding.field_values import plain
 from clustering.engine import Engine, Update
 from clustering.frames import Listing, frame_rows
+from clustering.model.chronicle import Chronicle, Storyline
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.edits import EditState, Submission, new_id
 from clustering.model.events import Event
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings, Profile
-from clustering.model.table import Membership, Story, Table
+from clustering.model.table import Membership, Story
 from clustering.model.times import to_time
 
 Given = Document | Mapping[str, Any]
@@ -49,7 +50,7 @@ class Clusterer:
 
     def __init__(self, profile: Profile = "news", **settings: Any) -> None:
         self._engine = Engine(EngineSettings.for_profile(profile, **settings))
-        self._table = Table()
+        self._chronicle = Chronicle()
 
     def add(
         self,
@@ -104,27 +105,30 @@ class Clusterer:
 
     def stories(self) -> Listing[Story]:
         """Every story, open or closed, largest first."""
-        return Listing(Story, self._table.stories())
+        return Listing(Story, self._chronicle.stories())
+
+    def storylines(self) -> Listing[Storyline]:
+        """Every storyline, open or closed, the one with most articles first."""
+        return Listing(Storyline, self._chronicle.storylines())
 
     def memberships(self) -> Listing[Membership]:
         """Each article once for each story that holds it."""
-        stories = self._table.stories()
+        stories = self._chronicle.stories()
         return Listing(Membership, (row for story in stories for row in story.memberships()))
 
     def _repr_html_(self) -> str:
         return self.stories()._repr_html_()
 
-    def __getstate__(self) -> tuple[EngineSettings, Rows, Table]:
-        return self._engine.settings, self._engine.rows(), self._table
+    def __getstate__(self) -> tuple[EngineSettings, Rows, Chronicle]:
+        return self._engine.settings, self._engine.rows(), self._chronicle
 
-    def __setstate__(self, state: tuple[EngineSettings, Rows, Table]) -> None:
-        settings, rows, self._table = state
+    def __setstate__(self, state: tuple[EngineSettings, Rows, Chronicle]) -> None:
+        settings, rows, self._chronicle = state
         self._engine = Engine(settings, rows=rows)
 
     def _apply(self, records: Sequence[Record], edits: Sequence[Submission] = ()) -> Update:
         update = self._engine.apply(records, now=_now(), edits=edits)
-        for event in update.events:
-            self._table.fold(event)
+        self._chronicle.fold(update.events, update.storyline_events)
         return update
 
 

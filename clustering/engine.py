@@ -23,12 +23,13 @@ from clustering.model.edits import Submission
 from clustering.model.recipe import Recipe
 from clustering.model.rows import EditRow, Rows
 from clustering.model.settings import EngineSettings
-from clustering.model.times import DAY, milliseconds, to_datetime
+from clustering.model.times import DAY, UNDATED, milliseconds, to_datetime
 from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
 from clustering.native.kernel import Ints
 from clustering.stories.joined_stars import JoinedStars
 from clustering.stories.pairing import cover_and_grouping
+from clustering.storylines.weaver import Weaver
 from clustering.text.bags import Bags
 
 __all__ = ["Engine", "Sizes", "Update", "warm_up"]
@@ -60,6 +61,9 @@ class Engine:
         self._reader = Proofreader(settings, self._recipe, rows)
         self._semantics = Semantics(settings, rows.progress)
         self._ledger = Ledger(history, rows, self._recipe)
+        self._weaver = Weaver(
+            self._ledger.books, history, rows, self._window or 0, self._recipe.weaving
+        )
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._editor = Editor(rows.edits)
         self._adopt(Corpus.restored(self._recipe, self._dimensions, rows))
@@ -103,19 +107,17 @@ class Engine:
 
         with update.timing("events"):
             editor.conclude(give_up_before)
-            update.events = ledger.publish(self._occasion(timeline.time), self.settings.min_size)
-            horizon = timeline.time - milliseconds(self.settings.retention)
-            editor.forget(ledger.forget(horizon))
-            self._reader.dossiers.forget(horizon - (self._window or 0))
-            ledger.store_marks(self._corpus.graph)
+        self._publish(timeline.time, update)
         update.unchanged, update.unmatched = admission.unchanged, admission.unmatched
         update.rejected = admission.rejected
         update.applied = len(records) - update.unchanged - len(update.rejected)
         return update
 
     def due(self, idle: int) -> bool:
-        """Whether an empty batch after so long would expire or forget anything."""
+        """Whether an empty batch after so long would expire, forget or publish anything."""
         watermark, oldest = self._timeline.clock.after(idle, None), self._ledger.oldest_time()
+        if self._weaver.due(UNDATED if watermark is None else watermark):
+            return True
         if watermark is None:
             return False
         if oldest is not None and self._window and oldest < watermark - self._window:
@@ -145,6 +147,8 @@ class Engine:
             edges=corpus.graph.edge_count,
             centres=corpus.graph.centre_count,
             open_clusters=ledger.open_clusters,
+            open_storylines=self._weaver.open,
+            dormant_storylines=self._weaver.dormant,
             effective_window=window,
             watermark=watermark,
         )
@@ -156,6 +160,7 @@ class Engine:
     def _start_batch(self) -> Update:
         self._progress.batch += 1
         self._ledger.start_batch()
+        self._weaver.start_batch()
         self._reader.dossiers.start_batch()
         self._corpus.start_batch()
         if not self._corpus.suits(self._dimensions):
@@ -258,6 +263,20 @@ class Engine:
         with update.timing("events"):
             self._ledger.settle(self._corpus, self._timeline.time)
 
+    def _publish(self, time: int, update: Update) -> None:
+        ledger, weaver, occasion = self._ledger, self._weaver, self._occasion(time)
+        with update.timing("events"):
+            update.events = ledger.publish(occasion, self.settings.min_size)
+        with update.timing("storylines"):
+            weaver.weave(update.events, occasion, time)
+        with update.timing("events"):
+            horizon = time - milliseconds(self.settings.retention)
+            self._editor.forget(ledger.forget(horizon, weaver.keeps))
+            self._reader.dossiers.forget(horizon - (self._window or 0))
+            ledger.store_marks(self._corpus.graph)
+        with update.timing("storylines"):
+            update.storyline_events = weaver.publish(occasion, time, ledger.live)
+
     def _occasion(self, time: int) -> Occasion:
         moment = to_datetime(time)
         assert moment
@@ -269,7 +288,8 @@ class Engine:
         learned = self._reader.dossiers.rows(changed=changed)
         learned |= self._corpus.learned(changed=changed)
         edits = self._editor.docket.rows(changed=changed)
-        return Rows(self._progress, articles, vertices, clusters, learned, edits)
+        storylines = self._weaver.rows(changed=changed)
+        return Rows(self._progress, articles, vertices, clusters, learned, edits, storylines)
 
 
 def warm_up(settings: EngineSettings) -> None:

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from clustering.decoding.decoder import FIELDS
-from clustering.model.events import Event, Member
+from clustering.model.events import Chapter, Event, Member, StorylineEvent
 from consumer.cli.entry import starwire
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.metrics import reference
@@ -27,12 +27,14 @@ def generated() -> dict[Path, str]:
         "document": _table(["Field", "Meaning"], [(f"`{n}`", text) for n, text in FIELDS.items()]),
         "event": _fields(Event),
         "member": _fields(Member),
+        "storyline event": _fields(StorylineEvent),
+        "chapter": _fields(Chapter),
         "dead letter": _fields(DeadLetter),
         "options": _options(),
         "metrics": reference(),
     }
     files = {ROOT / "schemas" / name: text for name, text in schema_files().items()}
-    for name in ("input.md", "events.md", "settings.md", "operations.md"):
+    for name in ("input.md", "events.md", "storylines.md", "settings.md", "operations.md"):
         page = ROOT / "docs" / name
         files[page] = _GENERATED.sub(
             lambda found: found[1] + tables[found[2]] + found[3], page.read_text(encoding="utf-8")

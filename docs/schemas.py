@@ -7,7 +7,7 @@ import msgspec
 
 from clustering.decoding.decoder import FIELDS
 from clustering.model import documents
-from clustering.model.events import SCHEMA_VERSION, Event
+from clustering.model.events import SCHEMA_VERSION, Event, StorylineEvent
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.config import ServiceConfig
 from consumer.service.topic_names import Names
@@ -25,6 +25,7 @@ def schema_files() -> dict[str, str]:
     contents = {
         "document.json": _document(),
         "event.json": _schema(Event),
+        "storyline-event.json": _schema(StorylineEvent),
         "dead-letter.json": _schema(DeadLetter),
         "asyncapi.json": _asyncapi(),
     }
@@ -63,6 +64,7 @@ def _asyncapi() -> Schema:
         "document": _message({"$ref": "document.json"}, "The document's id, for order."),
         "retraction": _message({"type": "null"}, "The id of the document to withdraw."),
         "event": _message({"$ref": "event.json"}, "The cluster's id."),
+        "storylineEvent": _message({"$ref": "storyline-event.json"}, "The storyline's id."),
         "deadLetter": _message({"$ref": "dead-letter.json"}),
     }
     names = Names(ServiceConfig.input_topics[0], ServiceConfig.output_topic)
@@ -70,6 +72,12 @@ def _asyncapi() -> Schema:
     channels = {
         "articles": (names.input, "receive", ["document", "retraction"], "Set by --input-topic."),
         "events": (names.output, "send", ["event"], f"Set by --output-topic. {committed}"),
+        "storylines": (
+            names.storylines,
+            "send",
+            ["storylineEvent"],
+            f"Named after --output-topic. {committed}",
+        ),
         "deadLetters": (
             names.dead_letters,
             "send",

@@ -6,12 +6,21 @@ from typing import Any, NamedTuple, Self, get_args
 from msgspec import msgpack, structs
 from xxhash import xxh3_64_intdigest
 
-from clustering.model.rows import ArticleRow, ClusterRow, EditRow, ProgressRow, Rows, VertexRow
+from clustering.model.rows import (
+    ArticleRow,
+    ClusterRow,
+    EditRow,
+    ProgressRow,
+    Rows,
+    StorylineRow,
+    VertexRow,
+)
 
 decode_article = msgpack.Decoder(ArticleRow).decode
 decode_vertex = msgpack.Decoder(VertexRow).decode
 decode_cluster = msgpack.Decoder(ClusterRow).decode
 decode_edit_row = msgpack.Decoder(EditRow).decode
+decode_storyline = msgpack.Decoder(StorylineRow).decode
 
 DELETED = b""
 """Stands for a row that is absent. No encoded row is empty."""
@@ -27,6 +36,7 @@ class Tables(NamedTuple):
     clusters: Table
     learned: Table
     edits: Table
+    storylines: Table
 
     @classmethod
     def empty(cls) -> Self:

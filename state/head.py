@@ -12,6 +12,9 @@ from clustering.model.settings import EngineSettings
 FORMAT = 2
 """Raised whenever an earlier release would misread what this one stores."""
 
+STORYLINES_SUFFIX = ".storylines"
+"""After the output topic's name, it names the topic of storyline events."""
+
 
 class NewerFormat(Exception):
     """The state was written by a later release, in the format that is the argument."""
@@ -87,6 +90,8 @@ class Receipt(Struct, frozen=True):
     """Of the head's own record."""
     output_offsets: list[int] = field(default_factory=list)
     """For each partition, an offset after this batch's events and not after any later ones."""
+    storylines_offset: int | None = None
+    """The same for the topic of storylines, if the leader may write to that."""
 
 
 class Checkpoint(NamedTuple):

@@ -17,6 +17,7 @@ class Keys:
     vertices: str
     clusters: str
     edits: str
+    storylines: str
     members: str
     """Sorted set of "cluster time article", which sorts by cluster and then by time."""
     groups: str
@@ -31,6 +32,10 @@ class Keys:
     """Sorted set of the listed stories that have gained an independent source."""
     by_day: str
     """Sorted set of "day cluster", scored by the day and then by the cluster's articles on it."""
+    chapters: str
+    """Sorted set of "storyline time cluster", which sorts by storyline and then by time."""
+    by_volume: str
+    """Sorted set of the open storylines of several stories, by their articles and how recent."""
     postings: str
     """Hash of the lists that `state.search.postings` describes."""
     shelves: str

@@ -3,6 +3,7 @@
 Every batch pays for these writes, so they are few and made in bulk.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -17,12 +18,15 @@ from clustering.model.outlets import outlet
 from clustering.model.prominence import chorus, standing
 from clustering.model.rows import ArticleRow, ClusterRow
 from clustering.model.times import DAY
-from state.codec import Table, Tables, decode_article, decode_cluster
+from state.codec import Table, Tables, decode_article, decode_cluster, decode_storyline
 from state.search.postings import SHELF, Amendment, Filing
 
 RECENT_WRITES = 256
 RECENT_BYTES = 2_000_000
 """A large write leaves only as many items in `recent` as would fit if all were its size."""
+
+_STORYLINE_HALF_LIFE = 3 * DAY
+"""After so long a silence, a storyline ranks as one with half its articles."""
 
 EVERY_ARTICLE = "all"
 """The name of a list in `postings`."""
@@ -57,6 +61,7 @@ class Touched(NamedTuple):
     batch: int
     clusters: list[str]
     articles: list[str]
+    storylines: list[str]
 
 
 class Group(NamedTuple):
@@ -130,8 +135,36 @@ class Reindexing:
         yield from _story_writes(self._clusters)
 
 
+def storyline_writes(changes: Tables, former: Mapping[bytes, bytes | None]) -> Iterator[Write]:
+    """`former` has the rows that the changed clusters had before."""
+    old, new = _chapters(former.values()), _chapters(changes.clusters.values())
+    yield Write("ZREM", "chapters", [*old - new])
+    yield Write("ZADD", "chapters", _flat(("0", entry) for entry in new - old))
+    scores: list[Argument] = []
+    unranked = []
+    for id, data in changes.storylines.items():
+        if data and (row := decode_storyline(data)).size > 1 and not row.into:
+            recency = (row.last_time or 0) / _STORYLINE_HALF_LIFE
+            scores += math.log2(max(row.articles, 1)) + recency, id
+        elif not data or row.version > 1:
+            unranked.append(id)
+    yield Write("ZREM", "by_volume", unranked)
+    yield Write("ZADD", "by_volume", scores)
+
+
+def _chapters(clusters: Iterable[bytes | None]) -> set[str]:
+    rows = filter(attrgetter("is_chapter"), map(decode_cluster, filter(None, clusters)))
+    return {f"{row.storyline} {story_time(row) + _EPOCH_SHIFT:013x} {row.id}" for row in rows}
+
+
+def story_time(cluster: ClusterRow) -> int:
+    """When it began, which a wrong date cannot put after its latest article."""
+    return min(filter(None, (cluster.first_published_at, cluster.last_time)), default=0)
+
+
 def recent_writes(changes: Tables, batch: int) -> Iterator[Write]:
-    ids = ([*map(bytes.decode, table)] for table in (changes.clusters, changes.articles))
+    tables = changes.clusters, changes.articles, changes.storylines
+    ids = ([*map(bytes.decode, table)] for table in tables)
     item = msgspec.json.encode(Touched(batch, *ids))
     yield Write("LPUSH", "recent", [item])
     yield Write("LTRIM", "recent", [0, min(RECENT_WRITES - 1, RECENT_BYTES // len(item))])

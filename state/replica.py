@@ -2,13 +2,15 @@
 
 import threading
 from collections import deque
+from collections.abc import Mapping
 from itertools import compress, islice
 from operator import attrgetter, not_
+from types import MappingProxyType
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from state.codec import CHECKSUM_MODULUS, Tables
+from state.codec import CHECKSUM_MODULUS, Table, Tables
 from state.head import Checkpoint, Head
 
 RECENT_ROWS = 60_000
@@ -21,6 +23,7 @@ class Delta(NamedTuple):
     rows: Tables
     former_articles: dict[bytes, bytes | None]
     """What each changed article's row was before, so that its index entries can be found."""
+    former_clusters: Mapping[bytes, bytes | None] = MappingProxyType({})
 
 
 class _Change(NamedTuple):
@@ -68,9 +71,11 @@ class Replica:
         if changes is None or checkpoint is None:
             return None
         former: dict[bytes, bytes | None] = {}
+        clusters: dict[bytes, bytes | None] = {}
         for change in reversed(changes):
             former |= change.former_articles
-        return Delta(Tables.merged(change.rows for change in changes), former), checkpoint
+            clusters |= change.former_clusters
+        return Delta(Tables.merged(change.rows for change in changes), former, clusters), checkpoint
 
     def rows_after(self, stamp: str) -> int:
         """How many rows have changed since a recent state; 0 for any other."""
@@ -103,9 +108,9 @@ class Replica:
             # Redis cannot be caught up across a migration, which changes the indexes, or across a
             # rebuild, which numbers the articles afresh.
             if self.head and self.intact and _ERA(self.head) == _ERA(checkpoint.head):
-                ids = changes.articles
-                former = dict(zip(ids, map(self.tables.articles.get, ids), strict=True))
-                self._remember(_Change(self.head.stamp, Delta(changes, former)))
+                articles = _former(self.tables.articles, changes.articles)
+                clusters = _former(self.tables.clusters, changes.clusters)
+                self._remember(_Change(self.head.stamp, Delta(changes, articles, clusters)))
             else:
                 self._recent.clear()
                 self._recent_rows = 0
@@ -120,3 +125,7 @@ class Replica:
             self._recent_rows -= self._recent.popleft().delta.rows.rows()
         self._recent.append(change)
         self._recent_rows += change.delta.rows.rows()
+
+
+def _former(table: Table, changes: Table) -> dict[bytes, bytes | None]:
+    return dict(zip(changes, map(table.get, changes), strict=True))

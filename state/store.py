@@ -17,7 +17,7 @@ from state import scripts
 from state.codec import Table, Tables, decode_article
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
 from state.keys import KEY_NAMES, Keys
-from state.lookups import Reindexing, Write, recent_writes
+from state.lookups import Reindexing, Write, recent_writes, storyline_writes
 from state.replica import Delta, Replica
 
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
@@ -156,7 +156,8 @@ class Store:
         if postings is None:  # Redis is elsewhere, and will say where.
             base = _NO_STATE
         else:
-            writes = chain(_row_writes(delta.rows), reindexing.writes(postings), more)
+            chapters = storyline_writes(delta.rows, delta.former_clusters)
+            writes = chain(_row_writes(delta.rows), reindexing.writes(postings), chapters, more)
         numbered = [(command, _number(key), rest) for command, key, rest in writes if rest]
         # As one argument, since redis-py is slow at each. Lua reads no `bin`, which msgspec writes.
         packed = msgpack.packb(numbered, use_bin_type=False)

@@ -167,4 +167,5 @@ def _story(
         last_published_at=max(dates, default=None),
         members=members,
         languages=count_languages(members),
+        storyline_id=f"{name}-s",
     )

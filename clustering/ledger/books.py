@@ -12,6 +12,7 @@ from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import HELD, Lists
 from clustering.native.register import Records, Register, Sheet, record
 from clustering.native.roster import Roster
+from clustering.text.themes import AS_BYTES
 
 STATUSES = ("open", "merged", "closed")
 OPEN, MERGED, CLOSED = range(3)
@@ -55,6 +56,7 @@ _CLUSTER = record(
     described_size=(np.int64, 0),
     surge=(np.float64, NO_SURGE),
     sources=(np.int32, 0),
+    gist=(AS_BYTES, b""),
     status=(np.uint8, OPEN),
     routine=(np.bool_, False),
     edited=(np.bool_, False),
@@ -70,6 +72,7 @@ _CLUSTER_OBJECTS = (
     "names",
     "languages",
     "edits",
+    "storyline",
 )
 _TALLY = record(
     live=(np.int32, 0),
@@ -139,6 +142,8 @@ class Books:
         )
         self.retracted: set[str] = set()
         self.redescribed: set[int] = set()
+        self.described: list[Ints] = []
+        """The clusters whose gists and names this batch has replaced."""
         self.struck: dict[int, list[str]] = {}
         """By cluster, the members that it had forgotten and that this batch retracted."""
         self.ended: dict[int, CloseReason | None] = {}
@@ -197,6 +202,7 @@ class Books:
         self.clusters.start_batch()
         self.retracted, self.redescribed, self.struck, self.ended = set(), set(), {}, {}
         self.merged = []
+        self.described = []
 
     def headlines(self, articles: Ints) -> NDArray[np.object_]:
         """Their titles, without the names of outlets."""

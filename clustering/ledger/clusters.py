@@ -1,5 +1,7 @@
 """A cluster's life: founded for a grouping's key, merged or split, closed, and forgotten."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from clustering import lineage
@@ -7,14 +9,16 @@ from clustering.ledger.books import CLOSED, MERGED, OPEN, Books
 from clustering.ledger.holders import Holders
 from clustering.ledger.seating import place_all
 from clustering.model.rows import ProgressRow
-from clustering.model.times import UNDATED
+from clustering.model.times import DAY, UNDATED
 from clustering.native import lists
 from clustering.native.agenda import Agenda
-from clustering.native.kernel import Ints, Longs, grown, kernel
+from clustering.native.kernel import Flags, Ints, Longs, grown, kernel
 from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.register import objects
 from clustering.native.roster import enrol_all
 from clustering.stories.contract import Memberships, Moves
+
+_REPRIEVE = 14 * DAY
 
 
 class Clusters:
@@ -72,8 +76,13 @@ class Clusters:
                 books.ended[slot] = "expired" if size else "emptied"
         return unsettled
 
-    def forget(self, horizon: int) -> Ints:
+    def forget(self, horizon: int, keeps: Callable[[Ints], Flags]) -> Ints:
+        """`keeps` is given those that are due, and says which to keep for another while."""
         if len(slots := self._ended.take(horizon)):
+            if (are_kept := keeps(slots)).any():
+                self._books.clusters.write(slots[are_kept], ended_at=horizon + _REPRIEVE)
+                self._remember(slots[are_kept])
+                slots = slots[~are_kept]
             for id_, into in zip(*self._books.clusters.read(slots, "id", "into"), strict=True):
                 self._absorbed.pop(id_, None)
                 self._absorbed.get(into, set()).discard(id_)

@@ -104,14 +104,17 @@ class Describer:
             new_leads[place] = agreed_copy(books, copies, others, int(leads[place]))
         ids, lead_ids = books.articles["id"][originals].tolist(), books.articles["id"][new_leads]
         their_names, names, quoted = self._own_names(originals), [], []
-        for (start, end), some, lead in zip(
-            pairwise(bounds.tolist()), donors, lead_ids, strict=True
+        drawn_on: list[int] = []
+        for (start, end), some, lead, typical in zip(
+            pairwise(bounds.tolist()), donors, lead_ids, chosen.tolist(), strict=True
         ):
             found = main_names(their_names[start:end])
-            sources = dict.fromkeys([*some, *(start + place for place in found.values())])
+            sources = dict.fromkeys([typical, *some, *(start + place for place in found.values())])
             names.append(NAME_SEPARATOR.join(found))
             quoted.append(tuple(ids[donor] for donor in sources if ids[donor] != lead))
+            drawn_on += sources
         self._adopt(slots, new_leads, keywords, names, quoted)
+        books.clusters.write(slots, gist=corpus.gists(bounds, vertices, drawn_on))
 
     def _own_names(self, articles: Ints) -> list[str]:
         """One that is in several stories gives none, as they may be those of another."""
@@ -139,7 +142,8 @@ class Describer:
         quoted = tuple(id_ for id_ in dict.fromkeys(donors) if id_ != next(iter(titles)))
         leads = np.array(latest[:1] or [ABSENT], np.int32)
         words, names = " ".join(keywords), NAME_SEPARATOR.join(found)
-        self._adopt(np.array([slot], np.int32), leads, [words], [names], [quoted])
+        self._adopt(slots := np.array([slot], np.int32), leads, [words], [names], [quoted])
+        books.clusters.write(slots, gist=b"")
 
     def _adopt(
         self,
@@ -166,6 +170,7 @@ class Describer:
         self._books.redescribed.update(
             slots[differs | (words != clusters["keywords"][slots])].tolist()
         )
+        self._books.described.append(slots)
         clusters.write(
             slots,
             lead=ids,

@@ -54,6 +54,10 @@ class Ledger:
         self._schedule(self._expired, slots[~is_live], "expired_at")
 
     @property
+    def books(self) -> Books:
+        return self._books
+
+    @property
     def live(self) -> int:
         return len(self._live)
 
@@ -218,8 +222,11 @@ class Ledger:
             events += notice(sorted(untold), self._clusters.new_id(), occasion) if untold else []
         return events
 
-    def forget(self, horizon: int) -> list[str]:
-        """Drop what expired or ended before the horizon. Returns the ids of the clusters."""
+    def forget(self, horizon: int, keeps: Callable[[Ints], Flags]) -> list[str]:
+        """Drop what expired or ended before the horizon. Returns the ids of the clusters.
+
+        `keeps` says which of those to keep for longer.
+        """
         books, holding = self._books, _NOTHING
         if len(slots := self._expired.take(horizon)):
             holding = lists.flatten(books.seating.seats, slots)[1][:, KEY]
@@ -227,7 +234,7 @@ class Ledger:
             self._reprints.drop(slots)
             self._articles.drop(slots)
             self._progress.has_forgotten = True
-        if len(gone := self._clusters.forget(horizon)) or len(holding):
+        if len(gone := self._clusters.forget(horizon, keeps)) or len(holding):
             self._quotations.release(gone)
             self._quotations.note(np.fromiter({*holding.tolist()} - {*gone.tolist()}, np.int32))
         return list(books.clusters["id"][gone])

@@ -99,6 +99,16 @@ def publish(books: Books, occasion: Occasion, min_size: int) -> list[Event]:
     return events
 
 
+def retell(books: Books, slots: Ints, occasion: Occasion) -> list[Event]:
+    """A further version of published clusters whose members are as they were."""
+    clusters = books.clusters
+    events = _drafts(
+        books, slots, _Tallies(*(clusters[f][slots] for f in _Tallies._fields)), occasion
+    )
+    clusters.write(slots, version=clusters["version"][slots] + 1)
+    return events
+
+
 def notice(withdrawn: list[str], name: str, occasion: Occasion) -> list[Event]:
     """Announce retractions that no cluster carries, on an empty one that closes at once."""
     stream, batch, time = occasion
@@ -159,8 +169,8 @@ def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) ->
         for name, version, size, title, words, lead, former, routine, outlets, first, last in zip(
             *clusters.read(slots, *fields),
             tallies.sources.tolist(),
-            _datetimes(clusters["first_published_at"][slots]),
-            _datetimes(clusters["last_published_at"][slots]),
+            datetimes(clusters["first_published_at"][slots]),
+            datetimes(clusters["last_published_at"][slots]),
             strict=True,
         )
     ]
@@ -188,7 +198,7 @@ def _members(books: Books, slots: Ints, is_primary: Flags) -> list[Member]:
         slots, "id", "title", "url", "source", "reprint_of", "lang", "undated", "extra"
     )
     extras = [msgspec.json.decode(extra) if extra else None for extra in extras]
-    dates = _datetimes(books.articles["published_at"][slots])
+    dates = datetimes(books.articles["published_at"][slots])
     return list(map(Member, ids, is_primary.tolist(), titles, urls, sources, dates, *rest, extras))
 
 
@@ -198,7 +208,7 @@ def _all_members(books: Books, cluster: int) -> list[Member]:
     return _members(books, slots, seats[starts[:-1], KEY] == cluster)
 
 
-def _datetimes(times: Longs) -> list[datetime | None]:
+def datetimes(times: Longs) -> list[datetime | None]:
     spans = np.where(times == UNDATED, _NOT_A_TIME, times).view("timedelta64[ms]").tolist()
     return [None if span is None else EPOCH + span for span in spans]
 

@@ -44,7 +44,7 @@ _CLUSTER_COLUMNS = [
 def write_articles(
     books: Books, slots: Ints, rows: Sequence[ArticleRow], fields: Iterable[str] = _ARTICLE_COLUMNS
 ) -> None:
-    columns: dict[str, Any] = _columns(rows, fields)
+    columns: dict[str, Any] = columns_of(rows, fields)
     for name in columns.keys() & {"spare", "extra", "revised_from"}:
         columns[name] = objects(columns[name])
     if "reprint_of" in columns:
@@ -64,7 +64,7 @@ def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
         quoted=objects(row.quoted for row in clusters),
         edits=objects(row.edits for row in clusters),
         names=[NAME_SEPARATOR.join(row.names) for row in clusters],
-        **_columns(clusters, _CLUSTER_COLUMNS),
+        **columns_of(clusters, _CLUSTER_COLUMNS),
     )
     articles.sort(key=attrgetter("arrival"))
     slots = books.articles.claim([row.id for row in articles])
@@ -81,17 +81,17 @@ def article_rows(books: Books, slots: Ints) -> list[ArticleRow]:
     starts, seats = lists.flatten(books.seating.seats, slots)
     names = tuple(books.clusters["id"][seats[:, KEY]])
     clusters = [names[start:end] for start, end in pairwise(starts.tolist())]
-    return _rows(ArticleRow, books.articles, slots, clusters=clusters)
+    return rows_at(ArticleRow, books.articles, slots, clusters=clusters)
 
 
 def cluster_rows(books: Books, slots: Ints) -> list[ClusterRow]:
     status = map(STATUSES.__getitem__, books.clusters["status"][slots].tolist())
     keywords = map(str.split, books.clusters["keywords"][slots])
     names = map(split_names, books.clusters["names"][slots])
-    return _rows(ClusterRow, books.clusters, slots, status=status, keywords=keywords, names=names)
+    return rows_at(ClusterRow, books.clusters, slots, status=status, keywords=keywords, names=names)
 
 
-def _columns(rows: Sequence[object], fields: Iterable[str]) -> dict[str, list[Any]]:
+def columns_of(rows: Sequence[object], fields: Iterable[str]) -> dict[str, list[Any]]:
     columns = {}
     for name in fields:
         values = list(map(attrgetter(name), rows))
@@ -101,7 +101,7 @@ def _columns(rows: Sequence[object], fields: Iterable[str]) -> dict[str, list[An
     return columns
 
 
-def _rows(kind: Any, register: Register, slots: Ints, **given: Iterable[object]) -> list[Any]:
+def rows_at(kind: Any, register: Register, slots: Ints, **given: Iterable[object]) -> list[Any]:
     stored = iter(register.read(slots, *(f for f in kind.__struct_fields__ if f not in given)))
     columns: list[Iterable[object]] = []
     for name in kind.__struct_fields__:

@@ -11,6 +11,7 @@ from clustering.graph import graph
 from clustering.graph.graph import Graph
 from clustering.matching import index
 from clustering.matching.background import Background
+from clustering.matching.gists import gists_of, improvise
 from clustering.matching.index import SIGNATURE, Index
 from clustering.matching.join import Arrivals, Trace, join
 from clustering.matching.scorer import shipped
@@ -23,9 +24,10 @@ from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import KEY, VALUE, Lists
 from clustering.native.numbering import Numbering
 from clustering.native.roster import Roster, enrol_all
-from clustering.text.bags import HASH, SPELLING, Bags
+from clustering.text.bags import HASH, MAX_TERMS, SPELLING, Bags
 from clustering.text.proper_names import spelled
 from clustering.text.signatures import norms, signatures
+from clustering.text.themes import AS_BYTES, WIDTH, Curves, blender, find_themes
 from clustering.text.weights import Scales
 
 _SLACK = 1000
@@ -57,6 +59,8 @@ class Corpus:
         self._has_learned = False  # Whether this batch has changed the background.
         self._words: list[str] = []
         self._names: list[str] = []
+        self._themes: Ints = np.zeros((0, WIDTH), np.int32)
+        self._curves, self._blender = Curves.of(recipe.theming), blender()
         self.live = 0
         self._recipe = recipe
         self._changed = Roster.empty()  # The vertices whose rows this batch has changed.
@@ -122,6 +126,8 @@ class Corpus:
         )
         names = spelled(bags, heaviest) if self._rules.for_news else [""] * len(heaviest)
         self._enrol(serials, _keywords(bags, heaviest[:, :WORDS]), names)
+        if self._rules.for_news:
+            self._find_themes(bags, terms, first)
         later, earlier, weights = edges.T
         enrol_all(self._changed, earlier[self.graph.roundup[earlier]])
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
@@ -170,6 +176,14 @@ class Corpus:
     def summarise(self, bounds: Longs, vertices: Ints, rules: Describing) -> Summaries:
         return summarise(self.index, self.graph.roundup, self._words, bounds, vertices, rules)
 
+    def gists(self, bounds: Longs, vertices: Ints, quoted: list[int]) -> NDArray[np.bytes_]:
+        """For each sample that `bounds` cut out of the vertices, some of which are `quoted`."""
+        themes, are_quoted = self._themes[vertices], np.zeros(len(vertices), np.bool_)
+        are_quoted[quoted] = True
+        if self._rules.for_news:
+            improvise(self.index, self._hashes, vertices, themes)
+        return gists_of(bounds, themes, are_quoted, self._blender).view(AS_BYTES).ravel()
+
     def rows(self, *, changed: bool) -> dict[int, VertexRow | None]:
         """All of them, or those that this batch changed."""
         vertices = self._changed.members() if changed else self._alive()
@@ -201,6 +215,7 @@ class Corpus:
             self.index.echo[vertices],
             self.index.traits[vertices],
             [self._names[vertex] for vertex in vertices.tolist()],
+            self._themes[vertices],
         )
 
     def _load(self, vertices: Vertices) -> None:
@@ -227,7 +242,7 @@ class Corpus:
         known = self.index
         known.times[numbers], self.graph.roundup[numbers] = vertices.times, vertices.roundup
         known.echo[numbers], known.norms[numbers] = vertices.echo, 1
-        known.traits[numbers] = vertices.traits
+        known.traits[numbers], self._themes[numbers] = vertices.traits, vertices.themes
         if vertices.embeddings.shape[1] == len(known.gist):
             known.embeddings[numbers], known.norms[numbers] = (
                 vertices.embeddings,
@@ -238,6 +253,12 @@ class Corpus:
             numbers.tolist(), vertices.words, vertices.names, strict=True
         ):
             self._words[number], self._names[number] = words, names
+
+    def _find_themes(self, bags: Bags, terms: Ints, first: int) -> None:
+        themes, keys = self._themes[first : len(self._words)], np.empty(MAX_TERMS, np.int64)
+        find_themes(
+            bags.bounds, bags.terms, terms, self.index.name_votes, self._curves, keys, themes
+        )
 
     def _spares(self, reprints: Ints) -> dict[int, bytes]:
         if not len(reprints):
@@ -265,7 +286,7 @@ class Corpus:
         self.index = self.index.with_room(vertices, len(self._terms), pairs)
         self.graph = self.graph.with_room(vertices, 0)
         self._changed = self._changed.with_room(vertices)
-        self._serials = grown(self._serials, vertices)
+        self._serials, self._themes = grown(self._serials, vertices), grown(self._themes, vertices)
 
     def _enrol(self, serials: Sequence[int], words: list[str], names: list[str]) -> None:
         first = len(self._words)

@@ -14,6 +14,7 @@ from clustering.model.rows import VertexRow
 from clustering.model.table import borne_out
 from clustering.model.times import UNDATED
 from clustering.native.kernel import Flags, Ints, Longs
+from clustering.text.themes import AS_BYTES
 
 Ragged = tuple[Longs, Ints]
 """Bounds, and the pairs that they divide."""
@@ -35,6 +36,7 @@ class Vertices(NamedTuple):
     echo: Flags
     traits: Traits
     names: list[str]
+    themes: Ints
 
     @staticmethod
     def of(rows: Sequence[VertexRow]) -> "Vertices":
@@ -51,6 +53,7 @@ class Vertices(NamedTuple):
             np.array([row.echo for row in rows], np.bool_),
             np.frombuffer(traits, "<u2").reshape(-1, TRAITS),
             [row.names for row in rows],
+            np.array([row.theme for row in rows], AS_BYTES)[:, None].view("<i4"),
         )
 
     def rows(self) -> list[VertexRow]:
@@ -59,7 +62,8 @@ class Vertices(NamedTuple):
         embeddings = map(bytes, self.embeddings) if self.embeddings.size else [b""] * len(times)
         # As byte strings, the traits lose their trailing zeros.
         traits = self.traits.astype("<u2").view(f"S{2 * TRAITS}").ravel().tolist()
-        marks = self.roundup.tolist(), self.echo.tolist(), traits, self.names
+        themes = self.themes.view(AS_BYTES).ravel().tolist()
+        marks = self.roundup.tolist(), self.echo.tolist(), traits, self.names, themes
         return list(
             map(VertexRow, self.serials, edges, self.words, terms, times, embeddings, *marks)
         )

@@ -79,3 +79,41 @@ class Event(Struct, gc=False, omit_defaults=True):
         bool, Meta(description="A series such as a daily forecast, or a table of figures.")
     ] = False
     edited: Annotated[bool, Meta(description="True while an edit shapes the cluster.")] = False
+    storyline_id: Annotated[
+        str, Meta(description="Its storyline. Once it has ended, only that topic tells of changes.")
+    ] = ""
+
+
+class Chapter(Struct, gc=False):
+    """A story as its storyline holds it."""
+
+    id: Annotated[str, Meta(description="The story's `cluster_id`.")]
+    size: Annotated[int, Meta(description="Its number of articles.")]
+    first_published_at: Annotated[datetime | None, Meta(description="Its earliest article's time.")]
+    last_published_at: Annotated[datetime | None, Meta(description="Its latest article's time.")]
+
+
+class StorylineEvent(Struct, gc=False, omit_defaults=True):
+    """One storyline's net change in one batch."""
+
+    schema: Annotated[int, Meta(description="The version of this format.")]
+    type: Annotated[EventType, Meta(description="Nothing follows `merged` or `closed`.")]
+    stream: Annotated[str, Meta(description="The input topic.")]
+    storyline_id: Annotated[str, Meta(description="Opaque, and never reused. The record's key.")]
+    version: Annotated[int, Meta(description="Counts 1, 2, 3 for each storyline.")]
+    batch: Annotated[int, Meta(description="The batch that made the change.")]
+    time: Annotated[datetime, Meta(description="The stream's event time after the batch.")]
+    size: Annotated[int, Meta(description="The number of stories once this event is folded.")]
+    articles: Annotated[int, Meta(description="The sum of its stories' sizes.")]
+    name: Annotated[str, Meta(description="What its stories share, or its chief story's headline.")]
+    names: Annotated[list[str], Meta(description="Its main people, places and bodies.")]
+    keywords: Annotated[list[str], Meta(description="Its other telling words, best first.")]
+    first_published_at: Annotated[datetime | None, Meta(description="The earliest article's time.")]
+    last_published_at: Annotated[datetime | None, Meta(description="The latest article's time.")]
+    added: Annotated[list[Chapter], Meta(description="Stories to insert or replace.")]
+    removed: Annotated[list[str], Meta(description="Ids of stories to delete.")]
+    into: Annotated[str | None, Meta(description="With `merged`: the surviving storyline.")] = None
+    reason: Annotated[CloseReason | None, Meta(description="With `closed`: why.")] = None
+    split_from: Annotated[
+        str | None, Meta(description="With `created`: the storyline that it broke away from.")
+    ] = None

@@ -240,6 +240,66 @@ class Recurring(NamedTuple):
     """It stays routine with this share of the evidence, so that the mark does not flap."""
 
 
+class Theming(NamedTuple):
+    """How a document's words become a theme."""
+
+    insistence: float = 1.8
+    """The power of the count's logarithm."""
+    rarity: float = 1.4
+    """The power of a word's rarity in the language at large."""
+    lead_boost: float = 0.3
+    lead_terms: float = 20.0
+
+
+class Weaving(NamedTuple):
+    """How stories join into storylines."""
+
+    kin: float = 0.018
+    """The score at which a story joins a storyline."""
+    names: float = 0.45
+    """The names' part in that score, which is a geometric mean of theirs and the other words'."""
+    owned: float = 0.85
+    ownership: float = 3.8
+    """A term counts in full if the two sides have this share of it. Below, it falls so steeply."""
+    unseen: float = 0.2
+    """The mass of every term in imagined other storylines, so that a young stream owns little."""
+    crowding: float = 1.0
+    """The power by which that grows with the stories' sizes, or two large ones would own all."""
+    faint: float = 0.06
+    """The least geometric mean of the two plain cosines."""
+    padding: float = 0.25
+    """A theme's few names, or few other words, count as if this share of it were more of them."""
+    template: float = 0.35
+    """Words that agree better than the names by this much are a template's."""
+    routine: float = 0.25
+    """The share of its score that counts for a routine story."""
+    reserve: float = 2.5
+    """Two storylines need so many times the score to merge,"""
+    akin: float = 0.4
+    """and names with this cosine."""
+    estranged: float = 0.15
+    """A storyline splits into two sides whose names have less."""
+    least_piece: int = 4
+    loyalty: float = 1.5
+    cohesion: float = 3.0
+    """So many times the evidence is needed to move a story, and to set it apart."""
+    reach: int = 32
+    """A term that more storylines lead with finds no candidates."""
+    shortlist: int = 6
+    reviews: int = 4
+    """A storyline is reviewed when one in so many of its stories is new, or so many are."""
+    merges: int = 8
+    """The most in one review."""
+    seniority: float = 20.0
+    """A story of twice the size speaks for its storyline so many days longer."""
+    patience: int = 30 * DAY
+    longest_silence: int = 365 * DAY
+    """A storyline waits `patience` beyond the window for each of its stories, up to this."""
+    dormant: int = 4096
+    dormant_share: float = 0.25
+    """So many storylines wait at once, or this share of the live documents if that is more."""
+
+
 class Recipe(NamedTuple):
     weighting: Weighting
     matching: Matching
@@ -248,6 +308,8 @@ class Recipe(NamedTuple):
     describing: Describing
     suspecting: Suspecting = Suspecting()
     recurring: Recurring = Recurring()
+    theming: Theming = Theming()
+    weaving: Weaving = Weaving()
 
     @staticmethod
     def of(settings: EngineSettings) -> "Recipe":

@@ -70,6 +70,8 @@ class VertexRow(Struct, array_like=True, gc=False):
     """uint16 for each weighted term, as in matching/traits.py; bit 0 marks a name."""
     names: str = ""
     """Its chief names as the text spells them, the heaviest first, separated by `|`."""
+    theme: bytes = b""
+    """int32 for each of its most insistent terms, as in text/themes.py."""
 
 
 class ClusterRow(Struct, array_like=True, gc=False):
@@ -106,6 +108,43 @@ class ClusterRow(Struct, array_like=True, gc=False):
     """Its headline is a person's."""
     edits: tuple[str, ...] | None = None
     """The latest edits that concern it, overridden ones too, for queries to find them by."""
+    gist: bytes = b""
+    """The blend of its members' themes. Its lead and `quoted` hold every term."""
+    storyline: str | None = None
+    """None until it is published. A storyline that has closed has no row."""
+
+    @property
+    def is_chapter(self) -> bool:
+        """Whether it is a member of the storyline that it names."""
+        return bool(self.storyline and self.size and not self.into)
+
+
+class StorylineRow(Struct, array_like=True, gc=False):
+    """A storyline that is open, or has lately merged. Its stories' rows name it."""
+
+    id: str
+    version: int = 0
+    size: int = 0
+    """The stories that subscribers hold in it, forgotten ones too."""
+    articles: int = 0
+    first_published_at: int | None = None
+    last_published_at: int | None = None
+    last_time: int | None = None
+    name: str = ""
+    names: str = ""
+    """Separated by `|`."""
+    keywords: str = ""
+    """Separated by spaces."""
+    cited: tuple[str, ...] = ()
+    """The stories that those three come from, if it has several."""
+    named_size: int = 0
+    """Its size when they were chosen."""
+    unreviewed: int = 0
+    """The stories that have joined since it was last compared with others."""
+    past: tuple[tuple[int | None, int], ...] = ()
+    """Its forgotten stories, in a bounded number of spells: each one's start, and its articles."""
+    into: str | None = None
+    split_from: str | None = None
 
 
 class EditRow(Struct, array_like=True, frozen=True, gc=False):
@@ -178,6 +217,7 @@ class ProgressRow(Struct, array_like=True):
     """How many of a stream's first documents had vectors of each length."""
     has_forgotten: bool = False
     """Subscribers may hold articles that the engine no longer knows."""
+    storylines_born: int = 0
 
 
 class Rows(Struct):
@@ -190,6 +230,7 @@ class Rows(Struct):
     learned: dict[str, bytes | None] = field(default_factory=dict)
     """What the engine has learned from the stream. A key starts with its learner's name."""
     edits: dict[str, EditRow | None] = field(default_factory=dict)
+    storylines: dict[str, StorylineRow | None] = field(default_factory=dict)
 
 
 TABLES = Rows.__struct_fields__[1:]

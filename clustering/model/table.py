@@ -29,6 +29,7 @@ class Story(Struct, gc=False):
     languages: dict[str, int] = {}
     routine: bool = False
     edited: bool = False
+    storyline_id: str = ""
 
     def memberships(self) -> list["Membership"]:
         return [Membership(self.cluster_id, *structs.astuple(member)) for member in self.members]
@@ -88,6 +89,8 @@ class Table:
         self._added_in: dict[tuple[str, str], int] = {}
         """By cluster and member, the batch that last added it."""
         self._withdrawn_in: dict[str, int] = {}
+        self.erased_in: dict[str, int] = {}
+        """By cluster, the last batch that took a withdrawn article from it."""
 
     def fold(self, event: Event) -> None:
         name = event.cluster_id
@@ -101,6 +104,8 @@ class Table:
             self._added_in[name, member.id] = event.batch
         for gone in event.withdrawn:
             self._withdrawn_in[gone] = max(event.batch, self._withdrawn_in.get(gone, 0))
+        if event.retracted:
+            self.erased_in[name] = event.batch
         if event.into:
             self._into[name] = event.into
         elif event.type == "closed":
@@ -127,6 +132,7 @@ class Table:
             for gone in members.keys() & withdrawn.keys():
                 if self._added_in[name, gone] < withdrawn[gone]:
                     del members[gone], self._added_in[name, gone]
+                    self.erased_in[name] = max(withdrawn[gone], self.erased_in.get(name, 0))
                     self._latest[name] = _without(self._latest[name], members)
 
     def _survivor(self, name: str) -> str:
@@ -152,6 +158,7 @@ class Table:
             count_languages(members.values()),
             event.routine,
             edited=event.edited,
+            storyline_id=event.storyline_id,
         )
         return _with_members(story, inherited) if inherited else story
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from time import perf_counter
 from typing import NamedTuple
 
-from clustering.model.events import Event
+from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import EditRow, Rows
 
-STAGES = ("analyse", "join", "cover", "stories", "events")
+STAGES = ("analyse", "join", "cover", "stories", "events", "storylines")
 
 
 @dataclass
@@ -17,6 +17,7 @@ class Update:
     batch: int
     collect_rows: Callable[[], Rows] = field(repr=False)
     events: list[Event] = field(default_factory=list)
+    storyline_events: list[StorylineEvent] = field(default_factory=list)
     applied: int = 0
     unchanged: int = 0
     unmatched: int = 0
@@ -61,6 +62,9 @@ class Sizes(NamedTuple):
     edges: int
     centres: int
     open_clusters: int
+    open_storylines: int
+    dormant_storylines: int
+    """Those of the open ones that have no open story."""
     effective_window: int | None
     """In milliseconds: the window, or less when the cap on documents shortens it."""
     watermark: int | None

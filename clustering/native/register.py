@@ -65,15 +65,20 @@ class Register:
     def slots(self) -> Ints:
         return np.fromiter(self._slots.values(), np.int32, len(self._slots))
 
+    def vacancies(self, count: int) -> Ints:
+        """The slots that the next claims get, for a kernel to fill. It may replace `sheet`."""
+        reused = self._free[: -count - 1 : -1]
+        end = self._used + count - len(reused)
+        if end > self.capacity:
+            self._grow(end)
+        return np.array([*reused, *range(self._used, end)], np.int32)
+
     def claim(self, ids: list[str]) -> Ints:
         """Blank records for new ids. It may replace `sheet`."""
-        reused = [self._free.pop() for _ in range(min(len(ids), len(self._free)))]
-        first, self._used = self._used, self._used + len(ids) - len(reused)
-        if self._used > self.capacity:
-            self._grow()
-        numbers = [*reused, *range(first, self._used)]
-        self._slots.update(zip(ids, numbers, strict=True))
-        slots = np.array(numbers, np.int32)
+        slots, reused = self.vacancies(len(ids)), min(len(ids), len(self._free))
+        del self._free[len(self._free) - reused :]
+        self._used += len(ids) - reused
+        self._slots.update(zip(ids, slots.tolist(), strict=True))
         self.write(slots, id=ids)
         return slots
 
@@ -112,10 +117,10 @@ class Register:
         for column in self._objects.values():
             column[slots] = None
 
-    def _grow(self) -> None:
-        before, numbers = self.capacity, grown(self.sheet.unguarded, self._used)
-        self._objects = {name: grown(held, self._used) for name, held in self._objects.items()}
-        self._adopt(numbers, self.sheet.changed.with_room(self._used))
+    def _grow(self, length: int) -> None:
+        before, numbers = self.capacity, grown(self.sheet.unguarded, length)
+        self._objects = {name: grown(held, length) for name, held in self._objects.items()}
+        self._adopt(numbers, self.sheet.changed.with_room(length))
         self._clear(slice(before, None))
 
     def _adopt(self, numbers: NDArray[np.void], changed: Roster) -> None:

@@ -7,18 +7,29 @@ from datetime import datetime
 from msgspec import json
 from msgspec.structs import replace
 
-from clustering.model.events import Event, Member
-from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows
+from clustering.model.events import Event, Member, StorylineEvent
+from clustering.model.rows import (
+    NAME_SEPARATOR,
+    ArticleRow,
+    ClusterRow,
+    ProgressRow,
+    Rows,
+    StorylineRow,
+)
 from clustering.model.times import to_time
 
 
-def recollect(remains: Iterable[Rows], events: Iterable[Event]) -> Rows:
+def recollect(
+    remains: Iterable[Rows], events: Iterable[Event], woven: Iterable[StorylineEvent] = ()
+) -> Rows:
     """Rows with no vertices and no digests. Later remains prevail, and the events over all."""
     clusters: dict[str, ClusterRow] = {}
     seats: defaultdict[str, dict[str, ArticleRow]] = defaultdict(dict)
     """By cluster and id: the article as the cluster has it, which is named only if primary."""
     progress = ProgressRow(has_forgotten=True)
+    storylines: dict[str, StorylineRow | None] = {}
     for rows in remains:
+        storylines |= rows.storylines
         clusters |= {row.id: row for row in rows.clusters.values() if row and row.version}
         for row in filter(None, rows.articles.values()):
             for name in row.clusters:
@@ -42,7 +53,23 @@ def recollect(remains: Iterable[Rows], events: Iterable[Event]) -> Rows:
             # Its primary cluster was held back, or that cluster's events are gone.
             unseen = ClusterRow(f"unseen-{row.arrival}", "closed", size=1, ended_at=row.time or 0)
             clusters[unseen.id], row.clusters = unseen, (unseen.id, *row.clusters)
-    return Rows(progress, articles={**articles}, clusters={**clusters})
+    for change in woven:
+        storylines[change.storyline_id] = _storyline(change)
+        for chapter in change.added:
+            if chapter.id in clusters:
+                clusters[chapter.id].storyline = change.storyline_id
+    progress.storylines_born = max((int(id_.rpartition("-s")[2]) for id_ in storylines), default=0)
+    still_open = {id_: row for id_, row in storylines.items() if row}
+    return Rows(progress, {**articles}, clusters={**clusters}, storylines={**still_open})
+
+
+def _storyline(event: StorylineEvent) -> StorylineRow | None:
+    if event.type in ("merged", "closed"):
+        return None
+    counts = event.version, event.size, event.articles
+    dates = _time(event.first_published_at), _time(event.last_published_at), to_time(event.time)
+    words = event.name, NAME_SEPARATOR.join(event.names), " ".join(event.keywords)
+    return StorylineRow(event.storyline_id, *counts, *dates, *words)
 
 
 def _gathered(
@@ -88,6 +115,8 @@ def _cluster(event: Event, before: ClusterRow | None) -> ClusterRow:
         names=event.names,
         routine=event.routine,
         edited=event.edited,
+        gist=b"",
+        storyline=event.storyline_id or None,
         languages=event.languages,
     )
     if event.type == "merged" or event.type == "closed":

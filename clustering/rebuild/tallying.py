@@ -11,7 +11,15 @@ from clustering.model.table import borne_out, count_languages, member_of
 
 Members = dict[str, ArticleRow]
 
-_DESCRIPTION = ("lead", "headline", "keywords", "names", "quoted", "described_size")
+_DESCRIPTION = (
+    "lead",
+    "headline",
+    "keywords",
+    "names",
+    "quoted",
+    "described_size",
+    "gist",
+)
 _TITLES = 32
 
 
@@ -80,5 +88,5 @@ def _described_by_titles(row: ClusterRow, members: Members) -> ClusterRow:
     keywords = borne_out(row.keywords, titles)
     quoted = tuple(id_ for id_ in dict.fromkeys(keywords.values()) if id_ != lead)
     names = split_names(members[lead].names) if lead else []
-    description = lead, headline, [*keywords], names, quoted, 0
+    description = lead, headline, [*keywords], names, quoted, 0, b""
     return replace(row, **dict(zip(_DESCRIPTION, description, strict=True)))

@@ -264,3 +264,8 @@ def rate_option(default: str) -> Callable[[Callback], Callback]:
         show_default=default,
         help="The most articles to send in a second.",
     )
+
+
+storylines_option = click.option(
+    "--storylines", is_flag=True, help="Show storylines and their events in the place of stories."
+)

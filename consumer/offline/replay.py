@@ -1,16 +1,16 @@
 """Feeds an archive to the engine as the service would, or to an algorithm that needs it whole."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import click
 
-from clustering.engine import Engine, warm_up
-from clustering.model.events import Event
+from clustering.engine import Engine, Update, warm_up
+from clustering.model.chronicle import Chronicle
 from clustering.model.names import STREAMING
 from clustering.model.settings import EngineSettings
-from clustering.model.table import Story, Table
+from clustering.model.table import Story
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
 from consumer.offline.edit_file import EditFile
@@ -26,21 +26,20 @@ def find_stories(
     settings: EngineSettings,
     batch_size: int,
     k: int | None,
-    on_batch: Callable[[Sequence[Event]], object],
+    on_batch: Callable[[Update], object],
     edits: EditFile | None = None,
-) -> list[Story]:
-    """Every story, closed ones too: the largest first, and routine ones last.
+) -> tuple[list[Story], Chronicle]:
+    """Every story, closed ones too, largest first and routine ones last; and their chronicle.
 
-    Only a streaming algorithm has batches.
+    Only a streaming algorithm has batches, and storylines of more than one story.
     """
+    chronicle = Chronicle()
     if settings.algorithm not in STREAMING:
-        return _all_at_once(archive, settings, k)
-    table = Table()
-    for events in _replay(archive, settings, batch_size, edits):
-        on_batch(events)
-        for event in events:
-            table.fold(event)
-    return sorted(table.stories(), key=lambda story: story.routine)
+        return _all_at_once(archive, settings, k), chronicle
+    for update in _replay(archive, settings, batch_size, edits):
+        on_batch(update)
+        chronicle.fold(update.events, update.storyline_events)
+    return sorted(chronicle.stories(), key=lambda story: story.routine), chronicle
 
 
 def load_engine(settings: EngineSettings) -> None:
@@ -53,7 +52,7 @@ def load_engine(settings: EngineSettings) -> None:
 
 def _replay(
     archive: Archive, settings: EngineSettings, size: int, edits: EditFile | None
-) -> Iterator[list[Event]]:
+) -> Iterator[Update]:
     # Ahead of need only to explain the wait to a person, or to find out that the model is wrong.
     if sys.stderr.isatty() or settings.profile == "semantic":
         load_engine(settings)
@@ -67,11 +66,11 @@ def _replay(
             edits.report(update.refused_edits)
         for index, reason in update.rejected:
             archive.reject(batch[index][0], reason)
-        yield update.events
+        yield update
     if edits and engine.has_overdue_edits(_END_OF_TIME):
         update = engine.apply([], archive.now, give_up_before=_END_OF_TIME)
         edits.report(update.refused_edits)
-        yield update.events
+        yield update
 
 
 def _all_at_once(archive: Archive, settings: EngineSettings, k: int | None) -> list[Story]:

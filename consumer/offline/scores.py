@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from clustering.measures import agreement, overlap
+from clustering.measures import agreement, bcubed, overlap
 from clustering.model.settings import EngineSettings
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
@@ -33,6 +33,11 @@ class Report(Struct):
     true_overlap: float
     """Labels per labelled document."""
     churn: float | None
+    storylines: int
+    storyline_bcubed_f: float
+    """With `storyline_id` in the place of `cluster_id`, against the same labels."""
+    storyline_bcubed_precision: float
+    storyline_bcubed_recall: float
 
 
 def score(
@@ -44,16 +49,20 @@ def score(
 ) -> Report:
     churn = Churn()
     # Holding small clusters back would leave their documents out of the score.
-    stories = find_stories(archive, replace(settings, min_size=1), batch_size, k, churn.observe)
-    clusters = defaultdict(list)
+    stories, _ = find_stories(
+        archive, replace(settings, min_size=1), batch_size, k, lambda u: churn.observe(u.events)
+    )
+    clusters, storylines = defaultdict(list), defaultdict(set)
     for story in stories:
         for member in story.members:
             clusters[member.id].append(story.cluster_id)
+            storylines[member.id].add(story.storyline_id)
     scored = [id_ for id_ in labels if id_ in clusters]
     if not scored:
         raise CommandError("every labelled article was retracted or left out")
     truth = [labels[id_] for id_ in scored]
     found = agreement([clusters[id_] for id_ in scored], truth)
+    woven = bcubed([storylines[id_] for id_ in scored], truth)
     return Report(
         profile=settings.profile,
         algorithm=settings.algorithm,
@@ -71,4 +80,8 @@ def score(
         overlap=found.overlap,
         true_overlap=overlap(truth),
         churn=churn.share,
+        storylines=len({story.storyline_id for story in stories}),
+        storyline_bcubed_f=woven.f,
+        storyline_bcubed_precision=woven.precision,
+        storyline_bcubed_recall=woven.recall,
     )

@@ -16,7 +16,18 @@ Kind = TypeVar("Kind", Counter, Gauge, Histogram, BulkHistogram)
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _LATENCIES = (0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 3600)
 _SIZES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000)
-STAGES = ("decode", "analyse", "join", "cover", "stories", "events", "encode", "kafka", "redis")
+STAGES = (
+    "decode",
+    "analyse",
+    "join",
+    "cover",
+    "stories",
+    "events",
+    "storylines",
+    "encode",
+    "kafka",
+    "redis",
+)
 
 
 class _Metric(Generic[Kind]):
@@ -60,6 +71,9 @@ class StreamMetrics:
     )
     unmatched_retractions = _Metric(Counter, "Retractions of ids that are not remembered.")
     events = _Metric(Counter, "Events committed.", label=("type", get_args(EventType)))
+    storyline_events = _Metric(
+        Counter, "Storyline events of committed batches.", label=("type", get_args(EventType))
+    )
     batches = _Metric(Counter, "Batches committed.")
     recoveries = _Metric(Counter, "Times an error made this instance restore its state.")
     redis_rewrites = _Metric(Counter, "Times Redis had a gap and was rewritten from memory.")
@@ -78,6 +92,8 @@ class StreamMetrics:
     edges = _Metric(Gauge, "Edges of the graph.")
     centres = _Metric(Gauge, "Vertices that are the centre of a star.")
     open_clusters = _Metric(Gauge, "Clusters that have a live member.")
+    open_storylines = _Metric(Gauge, "Storylines that a story can join.")
+    dormant_storylines = _Metric(Gauge, "Open storylines that have no open story.")
     window_seconds = _Metric(Gauge, "The window that is set; 0 for none.")
     effective_window_seconds = _Metric(Gauge, "The window, as the cap on documents shortens it.")
     watermark_timestamp_seconds = _Metric(Gauge, "The stream's event time.")

@@ -130,6 +130,25 @@ class Topics:
         """Each partition's first offset, and its end."""
         return self.offsets(name, partitions, "earliest"), self.offsets(name, partitions, "latest")
 
+    def prepare_optional(self, name: str) -> str | None:
+        """For a topic of events that a stream can do without. Returns why it cannot be written."""
+        try:
+            self._ensure(name, 1, {"cleanup.policy": "delete"})
+            found = self._admin.describe_topics(
+                TopicCollection([name]),
+                include_authorized_operations=True,
+                request_timeout=_PATIENCE,
+            )
+            allowed = found[name].result().authorized_operations
+        except Stop as stop:
+            return str(stop)
+        except KafkaException as error:
+            if error.args[0].code() not in _REFUSALS:
+                raise
+            return explain(error, self._kafka)
+        may_write = allowed is None or AclOperation.WRITE in allowed
+        return None if may_write else f"no permission to write to the topic {name}"
+
     def hasten_compaction(self, changelog: str) -> None:
         """Bounds the lag of a changelog that was made without a bound, or says that it cannot."""
         if int(self._settings(changelog).get(_COMPACTION_LAG, 0)) <= _LONGEST_COMPACTION_LAG:
@@ -212,6 +231,9 @@ class EmbeddedTopics(Topics):
     def prepare(self, names: Names) -> None:
         for name in (names.output, names.dead_letters, names.changelog):
             self.find(name)
+
+    def prepare_optional(self, name: str) -> None:
+        self.find(name)
 
     def prepare_edits(self, name: str) -> None:
         self.find(name)

@@ -62,6 +62,22 @@ class Stream:
         """By partition and offset, the records that the engine has failed on, and how."""
         self.poisoned_edits: dict[tuple[int, int], str] = {}
         self.has_warned_of_edits = False
+        self.publishes_storylines = True
+
+    def prepare(self) -> None:
+        """Makes the topics. Raises Stop for any that it cannot have, but that of storylines."""
+        self.topics.prepare(self.names)
+        obstacle = self.topics.prepare_optional(self.names.storylines)
+        if obstacle and self.publishes_storylines:
+            self.log.warning(
+                "not publishing storylines", topic=self.names.storylines, cause=obstacle
+            )
+        self.publishes_storylines = not obstacle
+
+    def storylines_end(self) -> int | None:
+        if not self.publishes_storylines:
+            return None
+        return self.topics.offsets(self.names.storylines, 1, "latest")[0]
 
     def consumer(self, topic: str) -> Consumer:
         """It joins no group, and is assigned its partitions and offsets."""

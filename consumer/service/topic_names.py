@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from state.head import STORYLINES_SUFFIX
+
 _CHANGELOG, _DEAD_LETTERS, _EDITS = ".changelog", ".dead-letters", ".edits"
 
 
@@ -22,6 +24,10 @@ class Names(NamedTuple):
         return self.output + _DEAD_LETTERS
 
     @property
+    def storylines(self) -> str:
+        return self.output + STORYLINES_SUFFIX
+
+    @property
     def transactional_id(self) -> str:
         """The same on every instance, which is how a new leader fences the old one."""
         return f"{self.output}.{self.input}"
@@ -34,7 +40,8 @@ class Names(NamedTuple):
     @property
     def can_be_a_stream(self) -> bool:
         """Not if the input is Kafka's own topic, or one that a service writes."""
-        is_written = self.input == self.output or self.input.endswith((_CHANGELOG, _DEAD_LETTERS))
+        is_written = self.input in (self.output, self.storylines)
+        is_written |= self.input.endswith((_CHANGELOG, _DEAD_LETTERS))
         is_written |= self.input.startswith(f"{self.output}.") and self.input.endswith(_EDITS)
         return not is_written and not self.input.startswith("__")
 

@@ -18,6 +18,7 @@ def _text(description: str) -> object:
 
 Stream = Annotated[str, Path(description="The input topic.")]
 ClusterId = Annotated[str, Path(description="A merged story redirects to its survivor.")]
+StorylineId = Annotated[str, Path(description="A merged storyline redirects to its survivor.")]
 StoryLimit = Annotated[int, Query(ge=1, le=100, description="How many stories, up to 100.")]
 Cursor = Annotated[str, Query(description="The `next` of the page before; empty for the first.")]
 Day = Annotated[date | None, _BLANK_IS_ABSENT]

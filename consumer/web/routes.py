@@ -17,8 +17,17 @@ from consumer.web.edit_routes import Editing, edit_routes
 from consumer.web.live import live_events, read_mark
 from consumer.web.openapi import Schemas
 from consumer.web.pacing import Pacer
-from consumer.web.parameters import ClusterId, Cursor, Day, Language, Search, StoryLimit, Stream
-from state.queries import answers
+from consumer.web.parameters import (
+    ClusterId,
+    Cursor,
+    Day,
+    Language,
+    Search,
+    StoryLimit,
+    StorylineId,
+    Stream,
+)
+from state.queries import answers, timelines
 from state.queries.listings import SearchOrder, Status, Stories
 from state.queries.memberships import explain
 from state.queries.rankings import Order
@@ -26,7 +35,7 @@ from state.queries.reader import BadQuery, NotFound, Reader
 from state.queries.snapshot import take_snapshot
 
 _FEED = {200: {"description": "An Atom feed.", "content": {MEDIA_TYPE: {}}}}
-_MERGED = {308: {"description": "The story has merged. `Location` names the survivor."}}
+_MERGED = {308: {"description": "It has merged. `Location` names the survivor."}}
 
 
 class _Anything(PathConvertor):
@@ -152,6 +161,38 @@ def api_routes(
         link = f"../*/articles?{request.url.query}".removesuffix("?")
         return await about_story(reader, cluster_id, ask, link)
 
+    @router.get("/{stream}/storylines", responses=responses(answers.StorylineRanking))
+    async def top_storylines(
+        stream: Stream,
+        limit: Annotated[int, Query(ge=1, le=100, description="How many, up to 100.")] = 20,
+        cursor: Cursor = "",
+    ) -> Response:
+        """The open storylines of several stories, the largest and latest first."""
+        query = partial(timelines.top_storylines, reader_of(stream), limit, cursor)
+        return _json(await pacer.shared(("storylines", stream, limit, cursor), query))
+
+    @router.get(
+        "/{stream}/storylines/{storyline_id}", responses=responses(answers.Timeline) | _MERGED
+    )
+    async def one_storyline(
+        request: Request,
+        stream: Stream,
+        storyline_id: StorylineId,
+        limit: Annotated[
+            int, Query(ge=1, le=timelines.MOST_STORIES, description="How many of its stories.")
+        ] = 500,
+    ) -> Response:
+        """A storyline, with its stories in order of time and its articles on each day."""
+        reader = reader_of(stream)
+
+        def answer() -> Response:
+            if (survivor := timelines.survivor(reader, storyline_id)) != storyline_id:
+                link = f"{quote(survivor)}?{request.url.query}".removesuffix("?")
+                return RedirectResponse(link, 308)
+            return _json(timelines.timeline(reader, storyline_id, limit))
+
+        return await pacer.run(answer)
+
     @router.get("/{stream}/documents/{id:anything}", responses=responses(answers.Explanation))
     async def stories_of_a_document(
         stream: Stream, id: Annotated[str, Path(description="The document's id, percent-encoded.")]
@@ -178,7 +219,7 @@ def api_routes(
 
     @router.get("/{stream}/snapshot", responses=responses(answers.Snapshot))
     async def snapshot(stream: Stream) -> Response:
-        """Every open story with its members, at one batch, and the offsets to go on from."""
+        """Every open story and storyline, whole, at one batch, and the offsets to go on from."""
         body = await snapshots.shared(stream, partial(take_snapshot, reader_of(stream)))
         return Response(body, media_type="application/json")
 

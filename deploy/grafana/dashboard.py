@@ -113,7 +113,14 @@ ROWS = {
             "short",
             {
                 name.replace("_", " "): led(name)
-                for name in ("live_documents", "vertices", "edges", "centres", "open_clusters")
+                for name in (
+                    "live_documents",
+                    "vertices",
+                    "edges",
+                    "centres",
+                    "open_clusters",
+                    "open_storylines",
+                )
             },
         ),
         Panel(

@@ -1,13 +1,13 @@
 """What queries return. The descriptions become the HTTP API's reference."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal, TypeVar, overload
 
 from msgspec import Meta, Struct
 
-from clustering.model.events import Member
-from clustering.model.rows import ArticleRow, ClusterRow
+from clustering.model.events import Chapter, Member
+from clustering.model.rows import ArticleRow, ClusterRow, StorylineRow, split_names
 from clustering.model.table import member_of
 from clustering.model.times import to_datetime
 
@@ -57,9 +57,29 @@ class Story(Struct):
     split_from: Annotated[str | None, about("The story that it broke away from.")]
     routine: Annotated[bool, about("A series such as a daily forecast, or a table of figures.")]
     edited: Annotated[bool, about("True while an edit shapes it.")]
+    storyline_id: Annotated[str | None, about("Its storyline; null for a moment after an upgrade.")]
 
 
 AnyStory = TypeVar("AnyStory", bound=Story)
+
+
+class StorylineSummary(Struct):
+    """A storyline, as its latest event describes it."""
+
+    storyline_id: Annotated[str, about("Opaque, and never reused.")]
+    status: Annotated[Literal["open", "closed"], about("Only an open storyline can gain stories.")]
+    version: Annotated[int, about("That of its latest event; 0 once it has closed.")]
+    size: Annotated[int, about("The number of stories that its events leave it.")]
+    articles: Annotated[int, about("The sum of its stories' sizes.")]
+    name: Annotated[str, about("What its stories share, or its chief story's headline.")]
+    names: Annotated[list[str], about("Its main people, places and organisations, best first.")]
+    keywords: Annotated[list[str], about("Its other telling words, best first.")]
+    first_published_at: Annotated[datetime | None, about("The earliest article's time.")]
+    last_published_at: Annotated[datetime | None, about("The latest article's time.")]
+    split_from: Annotated[str | None, about("The storyline that it broke away from.")]
+
+
+AnyStoryline = TypeVar("AnyStoryline", bound=StorylineSummary)
 
 
 class Source(Struct):
@@ -94,6 +114,7 @@ class Summary(Story):
     top_sources: Annotated[list[Source], about("The 12 most active, the most active first.")]
     growth: Annotated[list[Step], about("From its first article to its latest.")]
     match: Annotated[Match | None, about("In a search: an article that matches.")]
+    storyline: Annotated[StorylineSummary | None, about("Its storyline, if it is one of several.")]
 
 
 class Ranking(Position):
@@ -198,6 +219,27 @@ class Explanation(Struct):
     stories: Annotated[list[Membership], about("The primary one first.")]
 
 
+class StorylineRanking(Position):
+    """Open storylines of several stories, by their articles, halved per 3 days of silence."""
+
+    storylines: Annotated[list[StorylineSummary], about("One page.")]
+    next: Next
+
+
+class Volume(Struct):
+    """A storyline's articles on one day. A story's are spread evenly from its first to its last."""
+
+    day: Annotated[date, about("In UTC.")]
+    articles: Annotated[int, about("Forgotten stories count on the day that began their spell.")]
+
+
+class Timeline(StorylineSummary):
+    """A storyline with its stories."""
+
+    stories: Annotated[list[Story], about("The largest that are remembered, in order of time.")]
+    volume: Annotated[list[Volume], about("The days that have articles, in order.")]
+
+
 class Changes(Position):
     """The stories that have changed since an earlier batch, each as it is now."""
 
@@ -218,12 +260,23 @@ class WholeStory(Story):
     members: Annotated[list[Member], about("Those that are remembered, the oldest first.")]
 
 
+class WholeStoryline(StorylineSummary):
+    """A storyline with every story."""
+
+    members: Annotated[list[Chapter], about("Those that are remembered, the oldest first.")]
+
+
 class Snapshot(Position):
     """The open stories at one batch, and where the events of later batches begin."""
 
     topic: Annotated[str, about("The output topic.")]
     offsets: Annotated[list[Offset], about("Where the events of later batches begin.")]
     stories: Annotated[list[WholeStory], about("All of them, in no order.")]
+    storylines_topic: Annotated[str, about("The topic of storyline events.")]
+    storylines_offsets: Annotated[
+        list[Offset], about("Where its later events begin; empty if they are not published.")
+    ]
+    storylines: Annotated[list[WholeStoryline], about("Every open one, in no order.")]
 
 
 @overload
@@ -253,6 +306,27 @@ def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory
         split_from=row.split_from,
         routine=row.routine,
         edited=row.edited,
+        storyline_id=row.storyline,
+        **more,
+    )
+
+
+def describe_storyline(
+    shape: type[AnyStoryline], row: StorylineRow, **more: object
+) -> AnyStoryline:
+    """A row with no version stands for a storyline that has closed."""
+    return shape(
+        storyline_id=row.id,
+        status="open" if row.version else "closed",
+        version=row.version,
+        size=row.size,
+        articles=row.articles,
+        name=row.name,
+        names=split_names(row.names),
+        keywords=row.keywords.split(),
+        first_published_at=moment(row.first_published_at),
+        last_published_at=moment(row.last_published_at),
+        split_from=row.split_from,
         **more,
     )
 

@@ -20,8 +20,10 @@ from state.queries.answers import (
     Ranking,
     Revision,
     Story,
+    StorylineSummary,
     Summary,
     describe,
+    describe_storyline,
     member,
 )
 from state.queries.coverage import Coverage, Coverages
@@ -85,7 +87,7 @@ class Stories:
         ]
         for story in stories:
             story.headline = story.headlines.get(lang, story.headline)
-        return stories
+        return self._with_storylines(stories)
 
     def detail(self, row: ClusterRow) -> Detail:
         reader, coverage = self._reader, self._coverages.afresh(row)
@@ -99,7 +101,7 @@ class Stories:
             (REVISED + id for id in reader.family(row.id)), _REVISIONS, "", True
         )
         revised = reader.articles([*map(entry_id, places)])
-        return _summarise(
+        detail = _summarise(
             Detail,
             row,
             coverage,
@@ -112,6 +114,7 @@ class Stories:
                 Overlap(describe(Story, one), shared[one.id]) for one in others if one.version
             ],
         )
+        return self._with_storylines([detail])[0]
 
     def articles(
         self, row: ClusterRow, limit: int, cursor: str = "", newest_first: bool = True
@@ -127,6 +130,14 @@ class Stories:
         )
         following = article_cursor(places[limit - 1]) if len(places) > limit else None
         return ArticlePage(row.id, own, originals, following)
+
+    def _with_storylines(self, stories: list[AnySummary]) -> list[AnySummary]:
+        rows = self._reader.storylines([*{story.storyline_id or "" for story in stories}])
+        several = {row.id: row for row in rows if row.size > 1}
+        for story in stories:
+            if row := several.get(story.storyline_id or ""):
+                story.storyline = describe_storyline(StorylineSummary, row)
+        return stories
 
     def _spokesmen(
         self, rows: Sequence[ClusterRow], coverages: Sequence[Coverage]
@@ -168,5 +179,6 @@ def _summarise(
         top_sources=coverage.top_sources,
         growth=coverage.growth,
         match=None,
+        storyline=None,
         **more,
     )

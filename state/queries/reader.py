@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import msgspec
 from redis import Redis, RedisCluster
 
-from clustering.model.rows import ArticleRow, ClusterRow, VertexRow
-from state.codec import decode_article, decode_cluster, decode_vertex
+from clustering.model.rows import ArticleRow, ClusterRow, StorylineRow, VertexRow
+from state.codec import decode_article, decode_cluster, decode_storyline, decode_vertex
 from state.head import CHECKPOINT_FIELDS, Head, decode_checkpoint
 from state.keys import Keys
 from state.lookups import Touched
@@ -122,7 +122,7 @@ class Reader:
         return list(dict.fromkeys(ids)), bool(whole)
 
     def articles(self, ids: Sequence[str]) -> list[ArticleRow]:
-        """Like the two below, it keeps the order and leaves out what is missing."""
+        """Like the three below, it keeps the order and leaves out what is missing."""
         return self._rows("articles", ids, decode_article)
 
     def clusters(self, ids: Sequence[str]) -> list[ClusterRow]:
@@ -130,6 +130,15 @@ class Reader:
 
     def vertices(self, serials: Sequence[int]) -> list[VertexRow]:
         return self._rows("vertices", serials, decode_vertex)
+
+    def storylines(self, ids: Sequence[str]) -> list[StorylineRow]:
+        return self._rows("storylines", ids, decode_storyline)
+
+    def chapters(self, storyline_id: str, count: int) -> list[str]:
+        """Its entries in `chapters`, the latest first."""
+        high, low = f"({storyline_id}!", f"[{storyline_id} "
+        entries = self._redis.zrevrangebylex(self.keys.chapters, high, low, 0, count)
+        return [entry.decode() for entry in entries]
 
     def survivor(self, cluster_id: str) -> ClusterRow | None:
         """The cluster, or the one that it has merged into: a call for each merge."""

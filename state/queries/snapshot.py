@@ -1,4 +1,4 @@
-"""The open stories at one batch, copied while the stream moves on.
+"""The open stories and storylines at one batch, copied while the stream moves on.
 
 The rows are scanned in short stretches. After each, the rows that batches have touched meanwhile
 are read again. The copy is exact once that reading reaches the head, as it does in one atomic call.
@@ -6,15 +6,26 @@ are read again. The copy is exact once that reading reaches the head, as it does
 
 import time
 from collections import defaultdict
+from operator import itemgetter
 
 import msgspec
 from msgspec.structs import asdict
 
+from clustering.model.events import Chapter
 from clustering.model.rows import ArticleRow, ClusterRow
-from state.codec import decode_article, decode_cluster
-from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
-from state.lookups import article_time, is_listed
-from state.queries.answers import Offset, Snapshot, WholeStory, describe, member
+from state.codec import decode_article, decode_cluster, decode_storyline
+from state.head import CHECKPOINT_FIELDS, STORYLINES_SUFFIX, Checkpoint, decode_checkpoint
+from state.lookups import article_time, is_listed, story_time
+from state.queries.answers import (
+    Offset,
+    Snapshot,
+    WholeStory,
+    WholeStoryline,
+    describe,
+    describe_storyline,
+    member,
+    moment,
+)
 from state.queries.reader import UNSEEN, Busy, Reader
 
 STRETCH = 2000
@@ -23,11 +34,11 @@ STRETCH = 2000
 _PATIENCE_SECONDS = 300
 
 _CATCH_UP = f"""{UNSEEN}
-local head, recent, tables = KEYS[1], KEYS[2], {{KEYS[3], KEYS[4]}}
+local head, recent, tables = KEYS[1], KEYS[2], {{KEYS[3], KEYS[4], KEYS[5]}}
 local seen, budget = tonumber(ARGV[1]), tonumber(ARGV[2])
 local count, whole = unseen(head, recent, seen)
 if not whole then return false end
-local found = {{{{}}, {{}}}}
+local found = {{{{}}, {{}}, {{}}}}
 while count > 0 and budget > 0 do
     count = count - 1
     local touched = cjson.decode(redis.call('LINDEX', recent, count))
@@ -39,7 +50,7 @@ while count > 0 and budget > 0 do
     end
     seen = touched[1]
 end
-return {{seen, redis.call('HMGET', head, unpack(ARGV, 3)), found[1], found[2]}}
+return {{seen, redis.call('HMGET', head, unpack(ARGV, 3)), unpack(found)}}
 """
 
 _Encoded = dict[bytes, bytes | None] | dict[bytes, bytes]
@@ -51,6 +62,7 @@ def take_snapshot(reader: Reader) -> bytes:
     for key, keep in (
         (reader.keys.clusters, copy.keep_clusters),
         (reader.keys.articles, copy.keep_articles),
+        (reader.keys.storylines, copy.keep_storylines),
     ):
         cursor = None
         while cursor != 0:
@@ -72,10 +84,18 @@ class _Copy:
         self._open: dict[str, ClusterRow] = {}
         self._ended: set[str] = set()
         self._articles: dict[bytes, ArticleRow] = {}
+        self._chapters: dict[bytes, tuple[str | None, int, Chapter]] = {}
+        """For each story of a storyline: that, when the story began, and what it holds of it."""
+        self._storylines: dict[bytes, bytes | None] = {}
 
     def keep_clusters(self, rows: _Encoded) -> None:
         for id, data in rows.items():
-            if data and (cluster := decode_cluster(data)).status == "open":
+            self._chapters.pop(id, None)
+            if (cluster := decode_cluster(data) if data else None) and cluster.is_chapter:
+                dates = moment(cluster.first_published_at), moment(cluster.last_published_at)
+                chapter = Chapter(cluster.id, cluster.size, *dates)
+                self._chapters[id] = cluster.storyline, story_time(cluster), chapter
+            if cluster and cluster.status == "open":
                 self._open[cluster.id] = cluster
             else:
                 self._open.pop(id.decode(), None)
@@ -89,20 +109,24 @@ class _Copy:
             else:
                 self._articles.pop(id, None)
 
+    def keep_storylines(self, rows: _Encoded) -> None:
+        self._storylines.update(rows)
+
     def catch_up(self) -> Checkpoint:
         """Brings all that has been copied up to the head, which it returns."""
         names = self._reader.keys
-        keys = [names.head, names.recent, names.clusters, names.articles]
+        keys = [names.head, names.recent, names.clusters, names.articles, names.storylines]
         while time.monotonic() < self._deadline:
             step = self._reader.run(_CATCH_UP, keys, [self._batch, STRETCH, *CHECKPOINT_FIELDS])
             if step is None:
                 break
-            self._batch, fields, clusters, articles = step
+            self._batch, fields, clusters, articles, storylines = step
             now = decode_checkpoint(*fields)
             if now is None or now.head.history != self._history:
                 break
             self.keep_clusters(dict(clusters))
             self.keep_articles(dict(articles))
+            self.keep_storylines(dict(storylines))
             if now.head.batch == self._batch:
                 return now
         raise Busy("The stream was rewritten or ran ahead while the snapshot was being taken.")
@@ -114,13 +138,29 @@ class _Copy:
                 held[cluster_id].append(article)
         stories = [_encode_story(row, held[id]) for id, row in self._open.items() if is_listed(row)]
         head, receipt = checkpoint
+        offset = receipt.storylines_offset
         snapshot = Snapshot(
             **asdict(self._reader.position_at(head, len(stories), self._is_reading)),
             topic=head.output_topic,
             offsets=[Offset(*pair) for pair in enumerate(receipt.output_offsets)],
             stories=stories,  # type: ignore[arg-type]
+            storylines_topic=head.output_topic + STORYLINES_SUFFIX,
+            storylines_offsets=[] if offset is None else [Offset(0, offset)],
+            storylines=self._encode_storylines(),  # type: ignore[arg-type]
         )
         return msgspec.json.encode(snapshot)
+
+    def _encode_storylines(self) -> list[msgspec.Raw]:
+        held: dict[str | None, list[Chapter]] = defaultdict(list)
+        for storyline, _, chapter in sorted(self._chapters.values(), key=itemgetter(1)):
+            held[storyline].append(chapter)
+        rows = map(decode_storyline, filter(None, self._storylines.values()))
+        whole = (
+            describe_storyline(WholeStoryline, row, members=held[row.id])
+            for row in rows
+            if not row.into
+        )
+        return [msgspec.Raw(msgspec.json.encode(storyline)) for storyline in whole]
 
 
 def _encode_story(row: ClusterRow, articles: list[ArticleRow]) -> msgspec.Raw:

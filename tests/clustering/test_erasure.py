@@ -73,7 +73,7 @@ def test_no_word_of_a_withdrawn_version_survives(profile, limits, seed):
             held.add(word)
         update = engine.apply(records, to_time(START + timedelta(history.day)), idle)
         accumulate(stored, update.rows)
-        assert not withdrawn & marks_in(update.events)
+        assert not withdrawn & marks_in([update.events, update.storyline_events])
         assert not withdrawn & marks_in(stored)
         assert not hashes_in(stored) & {xxh32_intdigest(word.encode()) for word in withdrawn}
         published |= marks_in([cluster.keywords for cluster in stored.clusters.values()])

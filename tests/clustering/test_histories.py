@@ -14,6 +14,7 @@ from clustering.model.rows import TABLES, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Table
 from clustering.model.times import to_datetime, to_time
+from tests.clustering.affairs import Follower
 from tests.clustering.newsroom import DAY, START, Subscriber, report, vocabulary
 
 PROFILES = ["news", "semantic", "paper"]
@@ -143,6 +144,7 @@ def live_through(settings, seed, batches, most, has_clock=True, editor=None):
     history, rng = History(seed, settings.profile), random.Random(seed)
     engine, twin, stored = Engine(settings), Engine(settings), Rows()
     subscriber, log, forgotten, retired, departed = Subscriber(), [], set(), set(), 0
+    follower = Follower()
     for _ in range(batches):
         records, idle = history.batch(most)
         # A forgotten id is new again, which subscribers cannot tell from the old one.
@@ -151,7 +153,10 @@ def live_through(settings, seed, batches, most, has_clock=True, editor=None):
         edits = editor.edits(history, stored, now) if editor else {}
         update, echo = (one.apply(records, now, idle, **edits) for one in (engine, twin))
         assert not update.rejected
-        assert echo.events == update.events
+        assert (echo.events, echo.storyline_events) == (update.events, update.storyline_events)
+        for event in update.storyline_events:
+            follower.fold(event)
+        assert all(event.storyline_id in follower.latest for event in update.events)
         for event in shuffled_across_keys(update.events, rng):
             subscriber.fold(event)
         log += update.events
@@ -168,6 +173,7 @@ def live_through(settings, seed, batches, most, has_clock=True, editor=None):
         check_clusters(subscriber, stored, settings, forgotten)
         if editor:
             editor.check(subscriber, stored, update, retired, forgotten)
+        follower.check(stored, subscriber)
         if rng.random() < 0.2:
             twin = Engine(settings, rows=copied(stored))
 

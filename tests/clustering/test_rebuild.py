@@ -5,6 +5,7 @@ import random
 from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 
 import msgspec
 import pytest
@@ -17,13 +18,15 @@ from clustering.rebuild.announcements import announce
 from clustering.rebuild.inheritance import Heritage
 from clustering.rebuild.reclustering import Reclustering
 from clustering.rebuild.recollection import recollect
-from tests.clustering.newsroom import Desk, article, articles, ids, report
+from clustering.rebuild.reweaving import reweave
+from tests.clustering.affairs import Newsdesk, episode
+from tests.clustering.newsroom import article, articles, ids, report
 from tests.faults.workload import RUBBISH, Newsroom
 
 NOW = 2_000_000_000_000
 
 
-class Stream(Desk):
+class Stream(Newsdesk):
     def __init__(self, **settings):
         super().__init__(**settings)
         self.input, self.events, self.rebuilds = [], [], 0
@@ -41,7 +44,7 @@ class Stream(Desk):
         """Returns its events."""
         former, records = self.engine.settings, self.input[start:]
         settings = replace(former, **changes)
-        held = recollect([], self.events) if is_lost else deepcopy(self.engine.rows())
+        held = recollect([], self.events, self.log) if is_lost else deepcopy(self.engine.rows())
         work = Reclustering(held, None if is_lost else former, settings)
         work.carry_over({record.id for record in records})
         for first in range(0, len(records), 70):
@@ -49,10 +52,15 @@ class Stream(Desk):
         self.rebuilds += 1
         history, batch, time = f"new{self.rebuilds}", held.progress.batch + 1, work.reading(NOW)
         rows = work.finish(Heritage(history, batch, time, keeps_ids), pending, NOW)
-        events = announce(held, rows, Occasion("news", batch, to_datetime(time)), settings.min_size)
+        occasion = Occasion("news", batch, to_datetime(time))
+        events = announce(held, rows, occasion, settings.min_size)
+        for event in reweave(held, rows, events, occasion, history, settings):
+            self.follower.fold(event)
+            self.log.append(event)
         for event in events:
             self.fold(event)
         self.engine = Engine(settings, history=history, rows=rows)
+        self.follower.check(self.engine.rows(), self)
         return events
 
     def primaries(self):
@@ -209,3 +217,13 @@ def test_edits_hold_through_it_and_can_be_undone_after(how):
     stream.edit("move")
     stream.edit("join")
     assert stream.stories() == ids(fire, vote, [*quake, Document("copy")])
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_storyline_keeps_its_id_and_goes_on(is_lost):
+    stream, episodes = Stream(), [episode("a", "w", number, 9 * number) for number in range(4)]
+    stream.take([*chain(*episodes[:3])], size=2)
+    [id_] = stream.storylines_of(*episodes[:3])
+    stream.rebuild(is_lost=is_lost)
+    stream.take(episodes[3])
+    assert stream.storylines_of(*episodes) == {id_}

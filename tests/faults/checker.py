@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tests.faults.editing import check_edits
+from tests.faults.storyline_rules import storyline_objections
 
 
 class Violation(NamedTuple):
@@ -25,6 +26,7 @@ def check(evidence):
     rules = {
         "documents": _documents(expected, holders),
         "order": _order(evidence.events),
+        "storylines": storyline_objections(evidence, clusters),
         "dead letters": _dead_letters(expected, evidence.dead_letters),
         "counts": _counts(expected, evidence.head),
         "edits": check_edits(evidence, clusters, holders),

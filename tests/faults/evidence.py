@@ -8,7 +8,7 @@ from datetime import timedelta
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from state.changelog import TAGS
-from state.codec import Tables, decode_article, decode_cluster, decode_edit_row
+from state.codec import Tables, decode_article, decode_cluster, decode_edit_row, decode_storyline
 from state.head import decode_head
 from tests.faults.load import SILENT
 
@@ -19,6 +19,8 @@ class Evidence:
     """The input, as (partition, offset, key, value)."""
     events: list
     """As (key, event), in order within each partition."""
+    storyline_events: list
+    """Likewise."""
     dead_letters: list
     """The (partition, offset) that each names."""
     batches: list
@@ -51,6 +53,10 @@ class Evidence:
     def edits(self):
         return self._table(b"e:", decode_edit_row)
 
+    @property
+    def storylines(self):
+        return self._table(b"s:", decode_storyline)
+
     def _table(self, tag, decode):
         rows = self.redis_rows.items()
         return {key[2:].decode(): decode(row) for key, row in rows if key.startswith(tag)}
@@ -60,10 +66,12 @@ def gather(brokers, redis, output, stream, keys, memory):
     """The stream must be at rest."""
     changelog_topic, dead_topic = f"{output}.{stream}.changelog", f"{output}.dead-letters"
     edits_topic, erasures = f"{output}.{stream}.edits", set()
-    names = [stream, output, dead_topic, changelog_topic, edits_topic]
+    storylines_topic = f"{output}.storylines"
+    names = [stream, output, storylines_topic, dead_topic, changelog_topic, edits_topic]
     topics = read_committed(brokers, names, with_headers=erasures)
     changelog = [(key, value) for _, _, key, value in topics[changelog_topic] if key != b"marker"]
     events = [(key, json.loads(value)) for _, _, key, value in topics[output]]
+    woven = [(key, json.loads(value)) for _, _, key, value in topics[storylines_topic]]
     letters = [json.loads(value) for *_, value in topics[dead_topic]]
     redis_rows = {b"head": redis.hget(keys.head, "head")}
     for tag, table in zip(TAGS, Tables._fields, strict=True):
@@ -71,6 +79,7 @@ def gather(brokers, redis, output, stream, keys, memory):
     return Evidence(
         records=topics[stream],
         events=[(key, event) for key, event in events if event["stream"] == stream],
+        storyline_events=[(key, event) for key, event in woven if event["stream"] == stream],
         dead_letters=[(d["partition"], d["offset"]) for d in letters if d["topic"] == stream],
         batches=[decode_head(head).batch for key, head in changelog if key == b"head"],
         changelog_rows={key: row for key, row in dict(changelog).items() if row is not None},

@@ -106,7 +106,22 @@ def let_edits_come_undone(evidence):
     ]
 
 
+def lose_a_storyline_event(evidence):
+    evidence.storyline_events.pop()
+
+
+def repeat_a_storyline_event(evidence):
+    evidence.storyline_events.append(evidence.storyline_events[0])
+
+
+def misname_a_storyline(evidence):
+    evidence.events[-1][1]["storyline_id"] = "another"
+
+
 SPOILERS = {
+    lose_a_storyline_event: "storylines",
+    repeat_a_storyline_event: "storylines",
+    misname_a_storyline: "storylines",
     skip_an_edit: "edits",
     refuse_an_edit_twice: "edits",
     let_edits_come_undone: "edits",

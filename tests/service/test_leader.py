@@ -127,6 +127,10 @@ def test_redis_says_exactly_where_later_events_begin(deployment, create_topic):
     later = [event for event in deployment.events() if event.batch > head.batch]
     resumed = deployment.events(receipt.output_offsets)
     assert sorted(map(repr, resumed)) == sorted(map(repr, later)) != []
+    messages = deployment.read(deployment.names.storylines)
+    later = [one.offset() for one in messages if json.loads(one.value())["batch"] > head.batch]
+    assert [one.offset() for one in messages if one.offset() >= receipt.storylines_offset] == later
+    assert 0 < len(later) < len(messages)
 
 
 def test_lag_tools_see_group_offsets_even_after_kafka_has_lost_them(deployment):

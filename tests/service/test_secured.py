@@ -92,8 +92,25 @@ def test_it_runs_on_topics_made_beforehand_and_logs_no_secret(secured, kafka):
         process.stop()
         assert "s3cret" not in process.output()
         assert process.output().count("running without edits") == 1
+        assert process.output().count("not publishing storylines") == 1
         assert "--add-config max.compaction.lag.ms=" in process.output()
     assert ids(secured.check()) == named(range(20))
+
+
+def test_it_runs_without_storylines_if_it_may_not_write_them(secured):
+    names = secured.names
+    changelog = NewTopic(names.changelog, 1, config={"cleanup.policy": "compact"})
+    others = (NewTopic(name, 1) for name in (names.output, names.dead_letters, names.storylines))
+    create(secured, changelog, *others)
+    topic = ResourceType.TOPIC, names.storylines, ResourcePatternType.LITERAL
+    denial = AclBinding(*topic, "User:starwire", "*", AclOperation.WRITE, AclPermissionType.DENY)
+    secured.admin.create_acls([denial])[denial].result()
+    grant_documented_rights(secured)
+    secured.run_once(range(20))
+    assert all(event.storyline_id for event in secured.events())
+    assert ids(secured.check()) == named(range(20))
+    assert secured.read(names.storylines) == []
+    assert secured.store.checkpoint().receipt.storylines_offset is None
 
 
 def test_a_missing_right_is_a_stop_that_lists_the_rights(secured):

@@ -15,6 +15,7 @@ from clustering.model.rows import (
     EditRow,
     ProgressRow,
     Rows,
+    StorylineRow,
     VertexRow,
 )
 from clustering.model.settings import EngineSettings
@@ -61,7 +62,7 @@ ROWS = Rows(
             ("f",),
         )
     },
-    {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False, b"r", "N")},
+    {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False, b"r", "N", b"h")},
     {
         "c": ClusterRow(
             "c",
@@ -86,23 +87,30 @@ ROWS = Rows(
             True,
             edited=True,
             edits=("e",),
+            gist=b"g",
+            storyline="s",
         )
     },
     {"k": b""},
     edits={"e": EditRow(Edit("e", "move", ("a", "b")), (1, 2), stories=("c", None))},
+    storylines={
+        "s": StorylineRow("s", 1, 2, 3, 4, 5, 6, "n", "N", "k", ("c",), 7, 8, ((9, 1),), "i", "f")
+    },
 )
 STORED = {
     "a:é": b"\xdc\x00\x15\xa2\xc3\xa9\x92\xa1c\xa1d\x01"
     b"\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3\xa1h\xc4\x01s\xa2en\xc3\xc4\x02{}\xa1w\xa1N\x91\xa1f",
-    "v:70": b"\x9aF\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2\xc4\x01r\xa1N",
-    "c:c": b"\xdc\x00\x17\xa1c\xa6merged\x01"
+    "v:70": b"\x9bF\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2\xc4\x01r\xa1N\xc4\x01h",
+    "c:c": b"\xdc\x00\x19\xa1c\xa6merged\x01"
     b"\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08\x91\xa1q"
-    b"\x91\xa1N\x81\xa2en\x01\xcb@\x00\x00\x00\x00\x00\x00\x00\xc3\xc3\xc2\x91\xa1e",
+    b"\x91\xa1N\x81\xa2en\x01\xcb@\x00\x00\x00\x00\x00\x00\x00\xc3\xc3\xc2\x91\xa1e\xc4\x01g\xa1s",
+    "s:s": b"\xdc\x00\x10\xa1s\x01\x02\x03\x04\x05\x06\xa1n\xa1N\xa1k\x91\xa1c\x07\x08"
+    b"\x91\x92\x09\x01\xa1i\xa1f",
     "l:k": b"\xc4\x00",
     "e:e": b"\x9b\x83\xa2id\xa1e\xa6action\xa4move\xa9documents\x92\xa1a\xa1b"
     b"\x92\x01\x02\xc0\xc0\xc0\xa7waiting\x92\xa1c\xc0\x90\x90\xc0\xc0",
 }
-STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6,{"en":7},["","",false],[8],9,{"1":2},false]'
+STORED_PROGRESS = b'[1,2,[3],["d"],4,5,6,{"en":7},["","",false],[8],9,{"1":2},false,0]'
 
 
 def test_each_row_has_these_bytes():
@@ -118,7 +126,9 @@ def test_every_table_is_stored_under_a_tag_of_its_own():
     assert len(set(TAGS)) == len(STORED) == len(TABLES)
 
 
-@pytest.mark.parametrize("row", [ArticleRow, VertexRow, ClusterRow, EditRow, ProgressRow])
+@pytest.mark.parametrize(
+    "row", [ArticleRow, VertexRow, ClusterRow, EditRow, StorylineRow, ProgressRow]
+)
 def test_rows_have_the_documented_fields_in_order(row):
     """Fields are stored by position: one may be appended, with a default, and none may move."""
     [listed] = re.findall(rf"^\| `{row.__name__}` \|.*\| (.*) \|$", MANUAL.read_text(), re.M)

@@ -17,6 +17,7 @@ from state.codec import Tables, decode_rows, encode_rows
 from state.head import Checkpoint, Receipt, decode_head
 from state.migration import migrated
 from state.replica import Replica
+from tests.clustering.affairs import Follower
 from tests.clustering.newsroom import Subscriber
 from tests.upgrades.old_news import BEFORE, article, fields_of, reprint
 
@@ -37,6 +38,7 @@ class OldStream(Subscriber):
     def __init__(self, profile):
         super().__init__()
         self.profile, changelog = profile, {}
+        self.follower = Follower()
         for text in (Path(__file__).parent / f"format-1/{profile}.jsonl").read_text().splitlines():
             if "event" in (line := json.loads(text)):
                 self.fold(msgspec.convert(line["event"], Event))
@@ -66,6 +68,9 @@ class OldStream(Subscriber):
         self.progress = deepcopy(update.rows.progress)
         for event in update.events:
             self.fold(event)
+        assert update.storyline_events == echo.storyline_events
+        for event in update.storyline_events:
+            self.follower.fold(event)
         return update
 
     def holders(self, id):
@@ -132,9 +137,18 @@ def test_a_new_story_stays_apart_under_an_id_never_used(stream):
     assert stream.members[name].keys() == {"opera-1", "opera-2"}
 
 
+def test_old_stories_get_storylines_with_no_input(stream):
+    still_open = stream.open_stories()
+    assert stream.engine.due(0)
+    assert {event.cluster_id for event in stream.feed().events} == still_open
+    stream.follower.check(stream.engine.rows(), stream)
+    assert not stream.engine.due(0)
+
+
 def test_resends_change_nothing(stream):
     last = {one if isinstance(one, str) else one["id"]: one for batch in BEFORE for one in batch}
     remembered = [last[id] for id in stream.engine.rows().articles]
+    stream.feed()
     update = stream.feed(*remembered)
     assert (update.unchanged, update.events) == (len(remembered), [])
 
@@ -163,4 +177,4 @@ def test_old_rows_expire_and_are_forgotten(stream):
         stream.feed(idle=timedelta(days) // timedelta(milliseconds=1))
         assert not stream.open_stories()
     tables = stream.replica.tables
-    assert not (tables.articles or tables.vertices or tables.clusters)
+    assert not (tables.articles or tables.vertices or tables.clusters or tables.storylines)

@@ -73,7 +73,7 @@ def test_streams_are_kept_apart(wire, url):
 def test_every_answer_fits_its_schema_on_redis_cluster(serving):
     with Redis(cluster=True) as server, RedisCluster.from_url(server.url) as redis:
         wire = Wire(redis)
-        wire.write(*story("h-1", "ab", headline="Bridge shut"))
+        wire.write(*story("h-1", "ab", headline="Bridge shut", storyline="h-s1"))
         edit = EditRow(Edit("h-1/0", "apart", ("a", "b")), (2, 0))
         wire.commit(Rows(ProgressRow(2, NOON), edits={"h-1/0": edit}))
         with serving(redis) as url:
@@ -83,11 +83,13 @@ def test_every_answer_fits_its_schema_on_redis_cluster(serving):
                 assert list(item) == ["get"] or "/edits" in path
                 content = item["get"]["responses"]["200"]["content"]
                 if schema := content.get("application/json", {}).get("schema"):
-                    address = path.format(stream="news", cluster_id="h-1", id="h-1/0")
+                    address = path.format(
+                        stream="news", cluster_id="h-1", storyline_id="h-s1", id="h-1/0"
+                    )
                     answer = get(f"{url}{address}?q=bridge").raise_for_status().json()
                     jsonschema.validate(answer, {**schema, "components": spec["components"]})
                     checked += 1
-    assert checked == 11
+    assert checked == 13
     names = re.findall(r'"#/components/schemas/(\w+)"', json.dumps(spec))
     assert set(names) <= set(spec["components"]["schemas"])
 

@@ -11,9 +11,15 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 import msgspec
 
-from clustering.model.events import Event
+from clustering.model.chronicle import Chronicle
 from clustering.model.names import STREAMING
-from consumer.cli.options import file_engine_options, format_option, input_options, sources_argument
+from consumer.cli.options import (
+    file_engine_options,
+    format_option,
+    input_options,
+    sources_argument,
+    storylines_option,
+)
 from consumer.engine_options import EngineOptions
 from consumer.input.archive import Archive
 from consumer.input.left_out import Problems
@@ -24,6 +30,7 @@ from consumer.progress import track
 
 if TYPE_CHECKING:
     from clustering.model.table import Story
+    from clustering.model.updates import Update
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -41,6 +48,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
     type=click.File("rb"),
     help="Corrections, as JSON lines. Each takes effect once its articles have been read.",
 )
+@storylines_option
 @format_option
 @click.option(
     "--top",
@@ -55,6 +63,7 @@ def cluster(
     engine: EngineOptions,
     events: str | None,
     edits: BinaryIO | None,
+    storylines: bool,
     readable: bool,
     top: int,
     decoder: Decoder,
@@ -74,15 +83,22 @@ def cluster(
     problems = Problems()
     corrections = EditFile(edits.name, edits, problems) if edits else None
     with closing(Archive(track(read_sources(sources, decoder), "Reading"), problems)) as archive:
-        stories = []
-        with _event_log(events) as write:
+        stories: list[Story] = []
+        chronicle = Chronicle()
+        with _event_log(events, storylines) as write:
             if archive:
                 from consumer.offline.replay import find_stories
 
-                stories = find_stories(
+                stories, chronicle = find_stories(
                     archive, settings, engine.batch_size, engine.k, write, corrections
                 )
-    if events != "-" and readable:
+    if events != "-" and readable and storylines:
+        from consumer.cli.display.story_table import print_storylines
+
+        print_storylines(chronicle.storylines(stories), top)
+    elif events != "-" and storylines:
+        sys.stdout.buffer.write(_encode_lines(chronicle.storylines(stories)))
+    elif events != "-" and readable:
         from consumer.cli.display.story_table import print_stories
 
         articles = {member.id for story in stories for member in story.members}
@@ -105,12 +121,14 @@ def _check_event_log(name: str, sources: Sequence[str], algorithm: str) -> None:
 
 
 @contextmanager
-def _event_log(name: str | None) -> Iterator[Callable[[Sequence[Event]], object]]:
+def _event_log(name: str | None, of_storylines: bool) -> Iterator[Callable[["Update"], object]]:
     if name is None:
-        yield lambda events: None
+        yield lambda update: None
         return
     with gzip.open(name, "wb", 1) if name.endswith(".gz") else click.open_file(name, "wb") as log:
-        yield lambda events: log.write(_encode_lines(events))
+        yield lambda update: log.write(
+            _encode_lines(update.storyline_events if of_storylines else update.events)
+        )
 
 
 def _line(story: "Story") -> dict[str, object]:

@@ -43,8 +43,8 @@ def evaluate(
 ) -> None:
     """Score the clusters of a labelled file.
 
-    Gives extended BCubed, pairwise F, Jaccard, overlap and churn. Articles without labels are
-    clustered, but not scored.
+    Gives extended BCubed, pairwise F, Jaccard, overlap and churn, and BCubed for the storylines.
+    Articles without labels are clustered, but not scored.
     """
     settings = engine.settings()
     problems = Problems()

@@ -36,5 +36,10 @@ def print_scores(reports: Sequence[Report]) -> None:
         f"{best.labelled:,} of {counted(best.documents, 'article')} scored; "
         f"the labels' own overlap is {best.true_overlap:.2f}."
     )
+    console.print(
+        f"As {counted(best.storylines, 'storyline')}: BCubed F {best.storyline_bcubed_f:.3f}, "
+        f"precision {best.storyline_bcubed_precision:.3f}, "
+        f"recall {best.storyline_bcubed_recall:.3f}."
+    )
     if swept:
         console.print(f"BCubed F is best with --beta {best.beta:g}.")

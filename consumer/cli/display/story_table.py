@@ -9,11 +9,14 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from clustering.model.chronicle import Storyline
+from clustering.model.events import StorylineEvent
 from consumer.errors import counted, printable
 
 _KEYWORDS = 4
 _ROOM_FOR_TIME = 90
 _ROOM_FOR_KEYWORDS = 120
+_MORE = "--top shows more; a pipe or a file gets them all, as JSON."
 
 
 class Described(Protocol):
@@ -42,6 +45,27 @@ def story_table(stories: Iterable[Described], width: int, fresh: Iterable[int] =
     if width >= _ROOM_FOR_TIME and any(s.last_published_at for s in rows):
         times = [spell_time(s.last_published_at) for s in rows]
         columns.append((Column("Latest (UTC)", style="dim"), times))
+    return _table(columns, fresh)
+
+
+def storyline_table(
+    storylines: Iterable[Storyline | StorylineEvent], width: int, fresh: Iterable[int] = ()
+) -> Table:
+    rows = list(storylines)
+    columns = [
+        (Column("Articles", justify="right", style="bold"), [f"{s.articles:,}" for s in rows]),
+        (Column("Stories", justify="right"), [f"{s.size:,}" for s in rows]),
+        (Column("Name", ratio=1), [s.name for s in rows]),
+    ]
+    if width >= _ROOM_FOR_TIME and any(s.last_published_at for s in rows):
+        for title, end in (("Since (UTC)", "first_published_at"), ("Latest", "last_published_at")):
+            columns.append(
+                (Column(title, style="dim"), [spell_time(getattr(s, end)) for s in rows])
+            )
+    return _table(columns, fresh)
+
+
+def _table(columns: list[tuple[Column, list[str]]], fresh: Iterable[int]) -> Table:
     table = Table(*(c for c, _ in columns), box=box.SIMPLE_HEAD, show_edge=False, expand=True)
     for column in table.columns:
         column.no_wrap = True
@@ -63,7 +87,20 @@ def print_stories(stories: Sequence[Described], articles: int, top: int) -> None
         f"{shared:,} with more than one article."
     )
     if len(stories) > top:
-        console.print("--top shows more; a pipe or a file gets them all, as JSON.", style="dim")
+        console.print(_MORE, style="dim")
+
+
+def print_storylines(storylines: Sequence[Storyline], top: int) -> None:
+    """The first `top` of those that have several stories, and a line on the whole."""
+    console, several = Console(highlight=False), [one for one in storylines if one.size > 1]
+    if several:
+        console.print(storyline_table(several[:top], console.width), "")
+    console.print(
+        f"{counted(sum(one.size for one in storylines), 'story', 'stories')} in "
+        f"{counted(len(storylines), 'storyline')}, {len(several):,} with more than one story."
+    )
+    if len(several) > top:
+        console.print(_MORE, style="dim")
 
 
 def spell_time(time: datetime | None) -> str:

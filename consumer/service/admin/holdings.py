@@ -6,13 +6,20 @@ from copy import deepcopy
 from typing import NamedTuple
 
 import msgspec
-from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition, murmur2
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+    murmur2,
+)
 
-from clustering.model.events import Event
+from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import ProgressRow, Rows
 from clustering.rebuild.recollection import recollect
 from consumer.service.stream import Stream
-from state.codec import Tables, decode_article, decode_cluster, decode_rows
+from state.codec import Tables, decode_article, decode_cluster, decode_rows, decode_storyline
 from state.head import Head
 from state.migration import is_outdated, migrated
 from state.replica import Replica
@@ -48,7 +55,9 @@ def holdings(stream: Stream, logged: Replica, is_sound: bool) -> Holdings:
     partitions = stream.topics.get(stream.names.output).partitions
     spreads = set(range(1, partitions + 1))
     rows = recollect(
-        (_legible(copy.tables) for copy in copies), _events(stream, partitions, spreads)
+        (_legible(copy.tables) for copy in copies),
+        _events(stream, partitions, spreads),
+        _storyline_events(stream),
     )
     heads = [_up_to_date(stream, copy.head) for copy in copies if copy.head]
     head = max(heads, key=lambda head: head.batch, default=None)
@@ -71,12 +80,34 @@ def _legible(tables: Tables) -> Rows:
         with suppress(msgspec.DecodeError):
             cluster = decode_cluster(value)
             rows.clusters[cluster.id] = cluster
+    for value in tables.storylines.values():
+        with suppress(msgspec.DecodeError):
+            storyline = decode_storyline(value)
+            rows.storylines[storyline.id] = storyline
     return rows
 
 
 def _events(stream: Stream, partitions: int, spreads: set[int]) -> Iterator[Event]:
     """The stream's. It leaves in `spreads` the partition counts that explain where they are."""
-    topic, decode = stream.names.output, msgspec.json.Decoder(Event).decode
+    decode = msgspec.json.Decoder(Event).decode
+    for message in _messages(stream, stream.names.output, partitions):
+        if (event := decode(message.value() or b"")).stream == stream.names.input:
+            if event.type == "created":
+                key = event.cluster_id.encode()
+                spreads -= {n for n in spreads if murmur2(key, n) != message.partition()}
+            yield event
+
+
+def _storyline_events(stream: Stream) -> Iterator[StorylineEvent]:
+    decode = msgspec.json.Decoder(StorylineEvent).decode
+    for message in (
+        _messages(stream, stream.names.storylines, 1) if stream.publishes_storylines else ()
+    ):
+        if (event := decode(message.value() or b"")).stream == stream.names.input:
+            yield event
+
+
+def _messages(stream: Stream, topic: str, partitions: int) -> Iterator[Message]:
     ends = dict(enumerate(stream.topics.offsets(topic, partitions, "latest")))
     with closing(stream.consumer(topic)) as consumer:
         consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in ends])
@@ -88,11 +119,5 @@ def _events(stream: Stream, partitions: int, spreads: set[int]) -> Iterator[Even
             number = message.partition() or 0
             if (message.offset() or 0) >= ends.get(number, 0):
                 ends.pop(number, None)
-            elif (
-                not error and (event := decode(message.value() or b"")).stream == stream.names.input
-            ):
-                if event.type == "created":
-                    spreads -= {
-                        n for n in spreads if murmur2(event.cluster_id.encode(), n) != number
-                    }
-                yield event
+            elif not error:
+                yield message

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from clustering.ledger.publisher import Occasion, notice
 from clustering.model.documents import Retraction
-from clustering.model.events import Event
+from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.times import to_datetime
 from clustering.rebuild.announcements import announce
 from clustering.rebuild.inheritance import Heritage
 from clustering.rebuild.reclustering import Reclustering
+from clustering.rebuild.reweaving import reweave
 from consumer.errors import CommandError
 from consumer.service.admin.holdings import Holdings, holdings
 from consumer.service.admin.repairs import in_charge
@@ -25,7 +26,7 @@ from consumer.service.leadership import recovery
 from consumer.service.reading.polling import Entry
 from consumer.service.stream import Stream
 from state.codec import DELETED, Tables, encode_rows
-from state.head import Checkpoint, Counts, Head
+from state.head import Checkpoint, Counts, Head, Receipt
 from state.replica import Replica
 
 Track = Callable[[Iterable[list[Entry]]], Iterable[list[Entry]]]
@@ -68,7 +69,7 @@ def rebuild(stream: Stream, track: Track = iter) -> Outcome:
         heritage = Heritage(head.history, head.batch, time, keeps_ids=is_same_output)
         rows = replay.reclustering.finish(heritage, pending, wall_clock())
         _check_reading(stream, held, replay)
-        events = _events(stream, held.rows, rows, heritage, head.settings, replay)
+        events, woven = _events(stream, held.rows, rows, heritage, head.settings, replay)
 
         # Step 4: commit it. The service goes on from where the rereading ended.
         tables = encode_rows(rows)
@@ -82,9 +83,10 @@ def rebuild(stream: Stream, track: Track = iter) -> Outcome:
         )
         publisher.begin()
         publisher.send_events(events, head.output_partitions)
+        publisher.send_storylines(woven)
         publisher.send_dead_letters(replay.dead_letters)
         publisher.send_state(_changes(follower.replica.tables, follower.unfinished(), tables), head)
-        receipt = publisher.commit(recovery.output_ends(stream, head))
+        receipt = publisher.commit(recovery.at_the_ends(stream, head, Receipt(0)))
     stream.store.rewrite(Replica(tables, Checkpoint(head, receipt)))
     return _outcome(held.rows, rows, events)
 
@@ -162,7 +164,7 @@ def _events(
     heritage: Heritage,
     settings: EngineSettings,
     replay: _Replay,
-) -> list[Event]:
+) -> tuple[list[Event], list[StorylineEvent]]:
     moment = to_datetime(heritage.time)
     assert moment
     occasion = Occasion(stream.names.input, heritage.batch, moment)
@@ -171,7 +173,7 @@ def _events(
         rows.progress.clusters_born += 1
         name = f"{heritage.history}-{rows.progress.clusters_born}"
         events += notice(sorted(untraced), name, occasion)
-    return events
+    return events, reweave(held, rows, events, occasion, heritage.history, settings)
 
 
 def _changes(logged: Tables, strays: Tables, wanted: Tables) -> Tables:

@@ -38,7 +38,7 @@ def seek(stream: Stream) -> Head:
 
 @contextmanager
 def in_charge(stream: Stream) -> Iterator[tuple[Follower, Publisher]]:
-    stream.topics.prepare(stream.names)
+    stream.prepare()
     with stream.changelog() as changelog, Publisher(stream, **_LONGEST_TRANSACTION) as publisher:
         follower = Follower(stream.store, changelog, lambda: None)
         follower.load()

@@ -7,7 +7,7 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from clustering.engine import Engine
-from clustering.model.events import Event
+from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import ProgressRow
 from consumer.service.commit.dead_letters import DeadLetter, dead_letter, refusal
 from consumer.service.commit.poison import Poisoned, find_poison
@@ -23,6 +23,7 @@ class Batch(NamedTuple):
     """It shares nothing with the engine, which may go on while this is committed."""
 
     events: list[Event]
+    storyline_events: list[StorylineEvent]
     dead_letters: list[DeadLetter]
     changes: Tables
     progress: ProgressRow
@@ -70,6 +71,7 @@ def compute(
     metrics.region_vertices.observe(update.region)
     return Batch(
         events=update.events,
+        storyline_events=update.storyline_events,
         dead_letters=letters + refusals,
         changes=changes,
         progress=deepcopy(update.rows.progress),
@@ -96,6 +98,7 @@ def combine(first: Batch, second: Batch) -> Batch:
     """Both as one: every event, and each row as the later left it."""
     return second._replace(
         events=first.events + second.events,
+        storyline_events=first.storyline_events + second.storyline_events,
         dead_letters=first.dead_letters + second.dead_letters,
         changes=Tables.merged([first.changes, second.changes]),
         counts=first.counts + second.counts,
@@ -111,6 +114,8 @@ def report_committed(batch: Batch, metrics: StreamMetrics) -> None:
         metrics.count(StreamMetrics.records, outcome, getattr(batch.counts, outcome))
     for kind, count in Counter(event.type for event in batch.events).items():
         metrics.count(StreamMetrics.events, kind, count)
+    for kind, count in Counter(event.type for event in batch.storyline_events).items():
+        metrics.count(StreamMetrics.storyline_events, kind, count)
 
 
 def report_sizes(engine: Engine, metrics: StreamMetrics) -> None:
@@ -121,6 +126,8 @@ def report_sizes(engine: Engine, metrics: StreamMetrics) -> None:
     metrics.edges.set(sizes.edges)
     metrics.centres.set(sizes.centres)
     metrics.open_clusters.set(sizes.open_clusters)
+    metrics.open_storylines.set(sizes.open_storylines)
+    metrics.dormant_storylines.set(sizes.dormant_storylines)
     metrics.window_seconds.set(window.total_seconds() if window else 0)
     metrics.effective_window_seconds.set((sizes.effective_window or 0) / 1000)
     metrics.watermark_timestamp_seconds.set((sizes.watermark or 0) / 1000)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import msgspec
 from confluent_kafka import KafkaError, KafkaException, Message, Producer, murmur2
 
-from clustering.model.events import Event
+from clustering.model.events import Event, StorylineEvent
 from consumer.kafka.connections import connect
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.provisioning import RECONNECTING, RECORD_BYTES
@@ -35,6 +35,7 @@ class Publisher:
 
     def __init__(self, stream: Stream, **defaults: Any) -> None:
         self._names = stream.names
+        self._publishes_storylines = stream.publishes_storylines
         required = {
             "transactional.id": stream.names.transactional_id,
             "allow.auto.create.topics": False,
@@ -78,6 +79,14 @@ class Publisher:
             self._send(self._names.output, partition, records[:-1])
             self._send(self._names.output, partition, records[-1:], receipted=True)
 
+    def send_storylines(self, events: Sequence[StorylineEvent]) -> None:
+        """All go to the first partition, so that adding one cannot reorder them."""
+        if self._publishes_storylines:
+            encode = msgspec.json.Encoder().encode
+            records = [(event.storyline_id.encode(), encode(event)) for event in events]
+            self._send(self._names.storylines, 0, records[:-1])
+            self._send(self._names.storylines, 0, records[-1:], receipted=True)
+
     def send_dead_letters(self, letters: Sequence[DeadLetter]) -> None:
         records = ((letter.topic.encode(), msgspec.json.encode(letter)) for letter in letters)
         self._send(self._names.dead_letters, 0, records)
@@ -91,16 +100,19 @@ class Publisher:
         self._send(self._names.changelog, 0, row_records(changes))
         self._send(self._names.changelog, 0, [head_record(head)], receipted=True)
 
-    def commit(self, output_offsets: Sequence[int]) -> Receipt:
-        """`output_offsets` are those of the batch before."""
+    def commit(self, before: Receipt) -> Receipt:
+        """`before` is the receipt of the batch before."""
         self._producer.commit_transaction(_PATIENCE)
-        last = self._last_offsets
+        last, storylines = self._last_offsets, before.storylines_offset
+        if storylines is not None:
+            storylines = max(storylines, last.get((self._names.storylines, 0), -1) + 1)
         return Receipt(
             last[self._names.changelog, 0],
             [
                 max(offset, last.get((self._names.output, partition), -1) + 1)
-                for partition, offset in enumerate(output_offsets)
+                for partition, offset in enumerate(before.output_offsets)
             ],
+            storylines,
         )
 
     def _send(

@@ -134,6 +134,7 @@ class Leader:
             # Step 3: put all that the batch did into one transaction.
             publisher.begin()
             publisher.send_events(batch.events, head.output_partitions)
+            publisher.send_storylines(batch.storyline_events)
             publisher.send_dead_letters(batch.dead_letters)
             publisher.erase_edits(
                 batch.spent_edits * self._inbox.is_open, len(batch.edits_read.offsets)
@@ -141,7 +142,7 @@ class Leader:
             publisher.send_state(batch.changes, head)
 
             # Step 4: commit. Here the batch happens, or else it never does.
-            receipt = publisher.commit(receipt.output_offsets)
+            receipt = publisher.commit(receipt)
 
         # Step 5: hand it to Redis, which takes it only on top of the state before it.
         replica.commit(batch.changes, Checkpoint(head, receipt))

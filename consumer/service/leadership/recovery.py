@@ -13,7 +13,7 @@ from consumer.service.stops import Stop
 from consumer.service.stream import Stream, Tick
 from state.changelog import ChangelogReader
 from state.codec import Tables
-from state.head import Checkpoint, Head
+from state.head import Checkpoint, Head, Receipt
 from state.migration import is_outdated, migrated
 from state.replica import Replica
 from state.restore import Follower
@@ -79,7 +79,7 @@ def resume(stream: Stream, replica: Replica, publisher: Publisher) -> Head:
         head = migrated(head, stream.config.engine.given)
         commit_head(stream, replica, publisher, head)
     else:
-        receipt = replace(receipt, output_offsets=output_ends(stream, head))
+        receipt = at_the_ends(stream, head, receipt)
         replica.checkpoint = Checkpoint(head, receipt)
     return head
 
@@ -103,7 +103,14 @@ def commit_head(stream: Stream, replica: Replica, publisher: Publisher, head: He
     """A batch that changes no row."""
     publisher.begin()
     publisher.send_state(Tables.empty(), head)
-    replica.commit(Tables.empty(), Checkpoint(head, publisher.commit(output_ends(stream, head))))
+    receipt = publisher.commit(at_the_ends(stream, head, Receipt(0)))
+    replica.commit(Tables.empty(), Checkpoint(head, receipt))
+
+
+def at_the_ends(stream: Stream, head: Head, receipt: Receipt) -> Receipt:
+    """With the offsets at which the topics of events end now."""
+    ends = output_ends(stream, head)
+    return replace(receipt, output_offsets=ends, storylines_offset=stream.storylines_end())
 
 
 def output_ends(stream: Stream, head: Head) -> list[int]:

@@ -109,7 +109,7 @@ class Worker(threading.Thread):
     def _serve(self) -> None:
         stream = self.stream
         self._wait_for_input()
-        stream.topics.prepare(stream.names)
+        stream.prepare()
         stream.topics.hasten_compaction(stream.names.changelog)
         with ExitStack() as leading:
             with stream.changelog() as changelog:

@@ -25,6 +25,7 @@ export function showControls() {
     button.ariaPressed = String((isSearching() || !day) && button.value === pressed);
     button.hidden = isSearching() && !("search" in button.dataset);
   }
+  $("group").ariaPressed = String(Boolean(route().group));
   document.body.classList.toggle("reading", Boolean(story));
 }
 
@@ -44,6 +45,7 @@ function search() {
 }
 
 $("stream").onchange = () => go({ stream: $("stream").value, story: "" });
+$("group").onclick = () => go({ group: route().group ? "" : "storyline", story: "" });
 $("theme").onclick = toggleTheme;
 $("help").onclick = () => $("keys").showModal();
 for (const button of orders)
@@ -76,6 +78,7 @@ const KEYS = {
   k: () => step(-1),
   "/": () => $("search").select(),
   "?": () => $("help").click(),
+  s: () => $("group").click(),
   p: () => $("pause").click(),
   Escape: escape,
   ...Object.fromEntries(orders.map((button, index) => [index + 1, () => button.click()])),

@@ -13,6 +13,7 @@ const TIME = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 export const clock = formatter(TIME);
 export const day = formatter({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
 export const calendarDay = formatter({ day: "numeric", month: "short", timeZone: "UTC" });
+export const calendarDate = formatter({ day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
 export const moment = formatter({ day: "numeric", month: "short", ...TIME });
 export const datedMoment = formatter({ day: "numeric", month: "short", year: "numeric", ...TIME, timeZoneName: "short" });
 

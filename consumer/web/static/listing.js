@@ -10,12 +10,12 @@ const SPARE_REQUESTS = 5; // a page may be short, or empty
 
 /** The request that the address stands for, as JSON. */
 export function question() {
-  const { stream, day } = route();
+  const { stream, day, group } = route();
   const order = chosenOrder();
   return JSON.stringify(
     isSearching()
-      ? [[stream, "search"], { ...criteria(), order: order === "recency" ? order : "relevance" }]
-      : [[stream, "stories"], { ...criteria(), order, day }],
+      ? [[stream, "search"], { ...criteria(), order: order === "recency" ? order : "relevance" }, group]
+      : [[stream, "stories"], { ...criteria(), order, day }, group],
   );
 }
 
@@ -41,16 +41,20 @@ export class Listing {
 
   /** `strays` are those of `mustKnow()` that no longer answer the question, as they are now. */
   async load(mustKnow) {
-    const [path, query] = JSON.parse(this.question);
+    const [path, query, isGrouped] = JSON.parse(this.question);
     const stories = new Map();
+    const groups = new Set(); // a storyline's best story stands for the rest
     let requests = this.#wanted / PAGE + SPARE_REQUESTS;
     let page = { next: "" };
     while (page.next !== null && stories.size < this.#wanted && requests-- > 0) {
-      const limit = Math.min(this.#wanted - stories.size, PAGE);
+      const limit = isGrouped ? PAGE : Math.min(this.#wanted - stories.size, PAGE);
       page = await get(path, { ...query, limit, cursor: page.next });
-      for (const story of page.stories)
-        if (!stories.has(story.cluster_id))
-          stories.set(story.cluster_id, { ...story, isNew: this.#isNew(story) });
+      for (const story of page.stories) {
+        const group = (isGrouped && story.storyline_id) || story.cluster_id;
+        if (groups.has(group) || stories.has(story.cluster_id)) continue;
+        groups.add(group);
+        stories.set(story.cluster_id, { ...story, isNew: this.#isNew(story) });
+      }
     }
     const strays = new Map();
     for (const id of mustKnow().filter((id) => !stories.has(id)))

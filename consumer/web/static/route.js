@@ -6,7 +6,7 @@ const given = (values) => Object.entries(values).filter(([, value]) => value);
 
 export function route() {
   const inAddress = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  return { stream: "", order: "", day: "", ...NO_CRITERIA, story: "", ...inAddress };
+  return { stream: "", order: "", group: "", day: "", ...NO_CRITERIA, story: "", ...inAddress };
 }
 
 /** Those that are set, as the API takes them. */

@@ -41,10 +41,11 @@ export class Row {
     const match = story.match?.title.includes(text) ? null : story.match?.title;
     const topics = (story.names.length > 1 ? story.names : story.keywords).slice(0, 5);
     const shown = [story.version, story.listed, this.rank, ending, badge, gain, age, text, match];
-    redraw(this.link, [shown, topics, story.top_sources], () => [
+    redraw(this.link, [shown, topics, story.top_sources, story.storyline], () => [
       el("span.rank", this.rank),
       el(
         "div.words",
+        story.storyline && storylineLine(story.storyline),
         el("h2", { dir: "auto", lang }, text),
         el("p.keywords", match ? el("bdi.match", match) : topics.map((word) => el("bdi", word))),
         el(
@@ -69,6 +70,9 @@ export class Row {
     ]);
   }
 }
+
+const storylineLine = ({ name, size }) =>
+  el("p.affair", el("bdi", name), el("span", count(size, "story", "stories")));
 
 function sourceLine({ top_sources: top, listed_sources: sources }) {
   const named = top.slice(0, 2).map(({ name }) => name);

@@ -5,6 +5,7 @@ import { Corrections } from "./corrections.js";
 import { el, redraw } from "./dom.js";
 import { drawHead } from "./head.js";
 import { href } from "./route.js";
+import { StorylineView } from "./storyline.js";
 import { Timeline } from "./timeline.js";
 
 const pane = document.getElementById("story");
@@ -19,6 +20,7 @@ export class StoryView {
   #back = el("a.back", { href: href({ story: "" }) }, "← All stories");
   #head = el("div.story-head");
   #more = el("button.more", { hidden: "" }, "Show earlier articles");
+  #storyline;
   #timeline;
   #corrections;
   #body;
@@ -27,6 +29,7 @@ export class StoryView {
   constructor(stream, id, reload) {
     this.stream = stream;
     this.id = id;
+    this.#storyline = new StorylineView(stream);
     this.#timeline = new Timeline(stream);
     this.#corrections = new Corrections(stream, reload);
     this.#body = el("div", { hidden: "" }, el("h3", "Timeline"), this.#timeline.node, this.#more);
@@ -35,7 +38,7 @@ export class StoryView {
       reload();
     };
     const hadFocus = pane.contains(document.activeElement);
-    pane.replaceChildren(el("article", this.#back, this.#head, this.#corrections.node, this.#body));
+    pane.replaceChildren(el("article", this.#back, this.#head, this.#storyline.node, this.#corrections.node, this.#body));
     pane.ariaBusy = "true";
     pane.scrollTop = 0;
     if (hadFocus) pane.focus();
@@ -54,7 +57,7 @@ export class StoryView {
     } catch (error) {
       if (error.status !== 404) throw error;
       this.#loaded = "";
-      this.#body.hidden = true;
+      this.#body.hidden = this.#storyline.node.hidden = true;
       this.#timeline.clear();
       this.#corrections.hide();
       redraw(this.#head, null, () =>
@@ -85,6 +88,7 @@ export class StoryView {
     const minute = Math.floor(now / 60_000);
     redraw(this.#head, [story, minute, href({})], () => drawHead(story, this.#notice, now));
     await this.#corrections.show(story);
+    await this.#storyline.show(story);
   }
 
   async #articles() {

@@ -1,0 +1,118 @@
+"""Storylines: how well they match labelled affairs, what the largest are, and what they cost."""
+
+import gc
+import gzip
+import tracemalloc
+from collections import Counter, defaultdict
+from time import process_time
+from unittest import mock
+
+import msgspec
+
+from benchmarks.rig import data, dated, table
+from clustering.decoding.decoder import FieldDecoder
+from clustering.engine import Engine, warm_up
+from clustering.matching.corpus import Corpus
+from clustering.measures import bcubed
+from clustering.model.chronicle import Chronicle
+from clustering.model.settings import EngineSettings
+from clustering.storylines.weaver import Weaver
+from clustering.text.themes import WIDTH
+
+LABELLED = ("storylines/timeline17", "stories/wiki_2025")
+WIRES = ("wire/lanka", "reuters21578")
+WORK = {Weaver: ("start_batch", "weave", "keeps", "publish"), Corpus: ("_find_themes", "gists")}
+
+
+def run(documents, batch, on_batch=lambda update: None):
+    engine = Engine(EngineSettings())
+    for start in range(0, len(documents), batch):
+        on_batch(engine.apply(documents[start : start + batch]))
+    return engine
+
+
+def woven(documents, batch=1000):
+    """Each document's storylines, and the storylines."""
+    chronicle, homes = Chronicle(), defaultdict(set)
+    run(documents, batch, lambda update: chronicle.fold(update.events, update.storyline_events))
+    for story in chronicle.stories():
+        for member in story.members:
+            homes[member.id].add(story.storyline_id)
+    return homes, chronicle.storylines()
+
+
+def bcubed_f(name, batch=1000):
+    """With the precision and the recall."""
+    with gzip.open(data(f"{name}.jsonl.gz")) as lines:
+        records = list(map(msgspec.json.decode, lines))
+    documents = list(map(FieldDecoder().from_object, records))
+    homes, _ = woven(documents, batch)
+    score = bcubed([homes[one.id] for one in documents], [one["labels"] for one in records])
+    return score.f, score.precision, score.recall
+
+
+def cyclone():
+    """The storyline with most English titles that name Ditwah, after the share that it has."""
+    documents = dated("wire/lanka")
+    homes, storylines = woven(documents)
+    named = [one for one in documents if one.lang == "en" and "ditwah" in one.title.lower()]
+    [(id_, count)] = Counter(id_ for one in named for id_ in homes[one.id]).most_common(1)
+    return count / len(named), next(one for one in storylines if one.storyline_id == id_)
+
+
+def share_of_time(documents, batch):
+    spent = 0.0
+
+    def timed(method):
+        def call(*arguments):
+            nonlocal spent
+            start = process_time()
+            result = method(*arguments)
+            spent += process_time() - start
+            return result
+
+        return call
+
+    weaver, corpus = ({name: timed(getattr(kind, name)) for name in WORK[kind]} for kind in WORK)
+    with mock.patch.multiple(Weaver, **weaver), mock.patch.multiple(Corpus, **corpus):
+        start = process_time()
+        run(documents, batch)
+        return spent / (process_time() - start)
+
+
+def share_of_memory(documents):
+    """What is freed with the weaver, and the themes and gists, over all that the engine holds."""
+    tracemalloc.start()
+    engine = run(documents, 1000)
+    gc.collect()
+    whole, rows = tracemalloc.get_traced_memory()[0], engine._ledger.books.clusters.capacity
+    del engine._weaver, engine._corpus._themes
+    gc.collect()
+    freed = whole - tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return (freed + 4 * WIDTH * rows) / whole
+
+
+def main():
+    warm_up(EngineSettings())
+    rows = [
+        [name, batch, *(f"{x:.3f}" for x in bcubed_f(name, batch))]
+        for name in LABELLED
+        for batch in (10, 1000)
+    ]
+    table("Storylines", ["Set", "Batch", "BCubed F", "Precision", "Recall"], rows)
+    share, storyline = cyclone()
+    print(f"\n{share:.0%} of the titles with Ditwah are in {storyline.name!r}.")
+    for name in WIRES:
+        several = [one for one in woven(dated(name))[1] if one.size > 1]
+        rows = [[one.articles, one.size, one.name] for one in several[:15]]
+        table(f"The largest of {name}", ["Articles", "Stories", "Name"], rows)
+    rows = []
+    for name in WIRES:
+        times = (share_of_time(dated(name), batch) for batch in (10, 1000))
+        rows.append([name, *(f"{x:.1%}" for x in (*times, share_of_memory(dated(name))))])
+    table("Their share of the engine", ["Input", "Time, 10", "Time, 1,000", "Memory"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Joins stories into storylines, which outlive the window. `weaver.py` is the whole interface."""

@@ -1,0 +1,146 @@
+"""Whether two themes tell of one affair, and which storyline is closest to a theme.
+
+Both their names and their other words must agree. A shared term counts as far as the two own it:
+by their share of its mass in all storylines. So a cyclone's name binds its stories, while the home
+country and the wording of earnings, which are spread over thousands, bind none.
+"""
+
+import math
+
+from clustering.model.recipe import Weaving
+from clustering.native.chains import END, following
+from clustering.native.kernel import Ints, inline, lean, wide
+from clustering.storylines.concordance import (
+    AMOUNT,
+    CUES,
+    ESTABLISHED,
+    HEAD,
+    SLIGHT,
+    TOTAL,
+    is_cue,
+    place_of,
+)
+from clustering.storylines.loom import Loom
+from clustering.storylines.profiles import BIRTH_BITS, keep_best
+from clustering.text.themes import IS_NAME, KEY_SHIFT, UNIT, WIDTH
+
+_MOST_VOTES = (1 << 23) - 1
+
+
+@lean
+def name_cosine(one: Ints, other: Ints) -> float:
+    product = 0
+    for rank in range(WIDTH):
+        term = one[rank]
+        if term & IS_NAME:
+            product += (term & UNIT) * (_twin(term, other) & UNIT)
+    return product / math.sqrt(max(_squares(one)[0] * _squares(other)[0], 1))
+
+
+@lean
+def kinship(loom: Loom, theme: Ints, mass: int, own: int, storyline: int, rules: Weaving) -> float:
+    """In units of what it takes to join. `own` is the storyline with this profile, or END."""
+    entries, weft, profile = (
+        loom.concordance.entries,
+        loom.wefts[storyline],
+        loom.profiles[storyline],
+    )
+    names = words = owned_names = owned_words = 0.0
+    heft = math.sqrt((mass if own == END else loom.wefts[own].heft) * weft.heft)
+    unseen = rules.unseen * UNIT * heft**rules.crowding
+    for rank in range(WIDTH):
+        term, twin = theme[rank], _twin(theme[rank], profile)
+        if term and twin:
+            held, product = mass * (term & UNIT), (term & UNIT) * (twin & UNIT)
+            total = entries[place_of(entries, wide(term), TOTAL), AMOUNT] + held * (own == END)
+            share = (held + weft.mass * (twin & UNIT)) / (total + unseen)
+            owned = product * min(share / rules.owned, 1.0) ** rules.ownership
+            if (term | twin) & IS_NAME:
+                names, owned_names = names + product, owned_names + owned
+            else:
+                words, owned_words = words + product, owned_words + owned
+    if not names or not words:
+        return 0.0
+    (my_names, my_words), (its_names, its_words) = _squares(theme), _squares(profile)
+    mine, its = rules.padding * (my_names + my_words), rules.padding * (its_names + its_words)
+    name_norm = math.sqrt((my_names + mine) * (its_names + its))
+    word_norm = math.sqrt((my_words + mine) * (its_words + its))
+    names, words = names / name_norm, words / word_norm
+    if names * words < rules.faint**2 or words - names > rules.template:
+        return 0.0
+    score = (owned_names / name_norm) ** rules.names * (owned_words / word_norm) ** (
+        1 - rules.names
+    )
+    if _is_routine(loom, storyline) or (own != END and _is_routine(loom, own)):
+        score *= rules.routine
+    if own == END or min(loom.wefts[own].stories, weft.stories) == 1:
+        return float(score / rules.kin)
+    return float(score / (rules.kin * rules.reserve) * (name_cosine(theme, profile) >= rules.akin))
+
+
+@lean
+def closest(loom: Loom, theme: Ints, mass: int, own: int, rules: Weaving) -> tuple[int, float]:
+    """The storyline of greatest kinship, or END, and that kinship. The younger wins a tie."""
+    keys, slots = loom.scratch.keys[: rules.shortlist], loom.scratch.slots
+    count = 0
+    for storyline in loom.scratch.met[: _canvass(loom, theme, own, rules)]:
+        votes, loom.wefts[storyline].votes = min(loom.wefts[storyline].votes, _MOST_VOTES), 0
+        key = wide(votes) << BIRTH_BITS | loom.storylines.rows[storyline].birth
+        count = keep_best(keys, slots, wide(count), key, wide(storyline))
+    best, most = wide(END), 0.0
+    for storyline in slots[:count]:
+        score = kinship(loom, theme, mass, own, wide(storyline), rules)
+        if score > most:
+            best, most = wide(storyline), score
+    return best, most
+
+
+@lean
+def _canvass(loom: Loom, theme: Ints, own: int, rules: Weaving) -> int:
+    """Give votes to the storylines that lead with a theme's cues. Returns how many were met."""
+    entries, links = loom.concordance.entries, loom.concordance.links
+    met = names = words = 0
+    for rank in range(WIDTH):
+        term = wide(theme[rank])
+        if not term:
+            break
+        for kind in range(SLIGHT, ESTABLISHED + 1 if is_cue(term, names, words) else 0):
+            place = place_of(entries, term, kind)
+            listed = entries[place, AMOUNT]
+            if 0 < listed <= rules.reach:
+                votes = 1 + int(16 * (term & UNIT) * (1 + kind - SLIGHT) / math.sqrt(listed + 1))
+                node = wide(entries[place, HEAD] - 1)
+                while node != END:
+                    storyline = node // CUES
+                    if storyline != own:
+                        loom.scratch.met[met] = storyline
+                        met += not loom.wefts[storyline].votes
+                        loom.wefts[storyline].votes += votes
+                    node = following(links, node)
+        names, words = (names + 1, words) if term & IS_NAME else (names, words + 1)
+    return met
+
+
+@inline
+def _is_routine(loom: Loom, storyline: int) -> bool:
+    weft = loom.wefts[storyline]
+    return bool(weft.stories == 1 and loom.stories[weft.head - 1].routine)
+
+
+@inline
+def _twin(term: int, theme: Ints) -> int:
+    """The same term as a theme has it, or 0."""
+    twin = 0
+    for rank in range(WIDTH):
+        twin |= theme[rank] * (theme[rank] ^ term < 1 << KEY_SHIFT)
+    return twin
+
+
+@inline
+def _squares(theme: Ints) -> tuple[int, int]:
+    """Of its names, and of its other words."""
+    names = whole = 0
+    for rank in range(WIDTH):
+        square = (theme[rank] & UNIT) ** 2
+        names, whole = names + square * (theme[rank] & IS_NAME > 0), whole + square
+    return names, whole - names

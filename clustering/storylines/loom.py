@@ -1,0 +1,134 @@
+"""The storylines' state as arrays. Stories and storylines are known by their slots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.model.times import UNDATED
+from clustering.native.chains import END
+from clustering.native.kernel import Ints, Longs, grown, grown_fields
+from clustering.native.register import Records, Register, Sheet, record
+from clustering.native.roster import Roster
+from clustering.storylines.concordance import Concordance
+from clustering.text.themes import MOST_BLENDED, WIDTH, blender
+
+# The fields of the rows, with UNDATED for a time that is None.
+_STORYLINE = record(
+    first_published_at=(np.int64, UNDATED),
+    last_published_at=(np.int64, UNDATED),
+    last_time=(np.int64, UNDATED),
+    birth=(np.int64, 0),  # The number that ends its id.
+    version=(np.int32, 0),
+    size=(np.int32, 0),
+    articles=(np.int32, 0),
+    named_size=(np.int32, 0),
+    unreviewed=(np.int32, 0),
+)
+_OBJECTS = ("name", "names", "keywords", "cited", "past", "into", "split_from")
+
+_WEFT = record(
+    first_published_at=(np.int64, 0),
+    last_published_at=(np.int64, 0),
+    last_time=(np.int64, 0),
+    head=(np.int32, 0),  # Of the chain of its remembered stories.
+    stories=(np.int32, 0),
+    articles=(np.int32, 0),
+    mass=(np.int32, 0),  # With `kind`, as the concordance has it; 0 if it is not in there.
+    heft=(np.float32, 0),  # The mean size of its stories.
+    changes=(np.int32, 0),  # Since it was profiled.
+    votes=(np.int32, 0),
+    into=(np.int32, 0),  # These two are slots plus one, and last for a batch.
+    origin=(np.int32, 0),
+    kind=(np.uint8, 0),
+    is_dormant=(np.bool_, False),
+    has_ended=(np.bool_, False),
+).dtype
+_THREAD = record(storyline=(np.int32, 0), speaks=(np.bool_, False)).dtype
+
+TAKEN, BORN = 0, 1
+
+
+def storyline_register() -> Register:
+    return Register(_STORYLINE, _OBJECTS)
+
+
+class Scratch(NamedTuple):
+    keys: Longs
+    slots: Ints
+    masses: Ints
+    met: Ints
+    halves: Ints
+    """Two themes."""
+    blender: Longs
+
+    @staticmethod
+    def of(candidates: int) -> "Scratch":
+        return Scratch(
+            keys=np.zeros(MOST_BLENDED, np.int64),
+            slots=np.zeros(MOST_BLENDED, np.int32),
+            masses=np.zeros(MOST_BLENDED, np.int32),
+            met=np.zeros(candidates, np.int32),
+            halves=np.zeros((2, WIDTH), np.int32),
+            blender=blender(),
+        )
+
+
+class Loom(NamedTuple):
+    """What the kernels take. All but the first three follow from those."""
+
+    stories: Records
+    gists: Ints
+    storylines: Sheet
+    threads: Records
+    """For each story: its open storyline plus one, and whether it is among the speakers there."""
+    links: Ints
+    wefts: Records
+    """For each storyline: what its remembered stories add up to."""
+    profiles: Ints
+    """For each storyline: the blend of its speakers' gists."""
+    concordance: Concordance
+    stirred: Roster
+    """The storylines whose stories have changed in this batch."""
+    moved: Roster
+    """The stories that have joined or left one."""
+    counters: Longs
+    """How many of the vacant slots are TAKEN, and how many storylines were ever BORN."""
+    scratch: Scratch
+
+    @staticmethod
+    def empty(stories: Register, storylines: Register, candidates: int) -> "Loom":
+        return Loom(
+            stories=None,
+            gists=np.zeros((0, WIDTH), np.int32),
+            storylines=storylines.sheet,
+            threads=np.zeros(0, _THREAD),
+            links=np.zeros((0, 2), np.int32),
+            wefts=np.zeros(0, _WEFT),
+            profiles=np.zeros((0, WIDTH), np.int32),
+            concordance=Concordance.empty(),
+            stirred=Roster.empty(),
+            moved=Roster.empty(),
+            counters=np.zeros(2, np.int64),
+            scratch=Scratch.of(candidates),
+        ).fitted(stories, storylines)
+
+    def fitted(self, stories: Register, storylines: Register) -> "Loom":
+        """With room for every slot of both."""
+        if self.stories is stories.sheet.rows and self.storylines is storylines.sheet:
+            return self
+        return self._replace(
+            stories=stories.sheet.rows,
+            gists=stories["gist"][:, None].view("<i4"),
+            storylines=storylines.sheet,
+            **grown_fields(self, stories.capacity, "threads", "links"),
+            wefts=grown(self.wefts, storylines.capacity),
+            profiles=grown(self.profiles, storylines.capacity),
+            concordance=self.concordance.with_room(storylines.capacity),
+            stirred=self.stirred.with_room(storylines.capacity),
+            moved=self.moved.with_room(stories.capacity),
+        )
+
+    def storylines_of(self, stories: Ints) -> Ints:
+        """END for a story that is in no open one."""
+        slots: Ints = self.threads["storyline"][stories] + np.int32(END)
+        return slots

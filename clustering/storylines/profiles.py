@@ -1,0 +1,186 @@
+"""Keeps each storyline's stories together, and its profile true to them.
+
+A profile is made afresh from the gists of a few speakers, never added to. So it follows from the
+rows, moves on with the affair, and holds nothing that its stories have lost.
+"""
+
+import numpy as np
+
+from clustering.ledger.books import OPEN
+from clustering.model.recipe import Weaving
+from clustering.model.times import DAY, UNDATED
+from clustering.native.chains import END, following, link, unlink
+from clustering.native.kernel import Ints, Longs, inline, kernel, lean, wide
+from clustering.native.roster import enrol
+from clustering.storylines.concordance import ESTABLISHED, SLIGHT, enter, is_full
+from clustering.storylines.loom import Loom
+from clustering.text.themes import MOST_BLENDED, blend
+
+BIRTH_BITS = 39
+_DAYS_BEFORE = 1 << 20
+"""Makes the day of any date positive."""
+_HEAVIEST = 1000
+_FEW = 2
+
+
+@lean
+def attach(loom: Loom, story: int, storyline: int) -> None:
+    weft = loom.wefts[storyline]
+    weft.head = link(loom.links, wide(weft.head), story)
+    weft.stories += 1
+    loom.threads[story].storyline = storyline + 1
+    enrol(loom.moved, story)
+    stir(loom, storyline)
+
+
+@lean
+def detach(loom: Loom, story: int) -> None:
+    storyline = wide(loom.threads[story].storyline - 1)
+    weft = loom.wefts[storyline]
+    weft.head = unlink(loom.links, wide(weft.head), story)
+    weft.stories -= 1
+    loom.threads[story].storyline = 0
+    enrol(loom.moved, story)
+    stir(loom, storyline)
+
+
+@inline
+def stir(loom: Loom, storyline: int) -> None:
+    loom.wefts[storyline].changes += 1
+    enrol(loom.stirred, storyline)
+
+
+@inline
+def mass_of(loom: Loom, story: int) -> int:
+    return wide(min(loom.stories[story]["size"], _HEAVIEST))
+
+
+@lean
+def keep_best(keys: Longs, slots: Ints, count: int, key: int, slot: int) -> int:
+    """Offer a slot to the `count` best so far, which are in descending order. Returns the count."""
+    place = count
+    while place and keys[place - 1] < key:
+        if place < len(keys):
+            keys[place], slots[place] = keys[place - 1], slots[place - 1]
+        place -= 1
+    if place < len(keys):
+        keys[place], slots[place] = key, slot
+    return min(count + 1, len(keys))
+
+
+@lean
+def choose_speakers(loom: Loom, storyline: int, rules: Weaving) -> int:
+    """Put the latest and largest stories in the scratch, the best first. Returns how many."""
+    keys, slots = loom.scratch.keys, loom.scratch.slots
+    count, story = 0, wide(loom.wefts[storyline].head - 1)
+    while story != END:
+        row = loom.stories[story]
+        day = max(row.last_time // DAY + _DAYS_BEFORE, 0)
+        rank = day + int(rules.seniority * np.log2(max(row["size"], 1)))
+        count = keep_best(keys, slots, wide(count), rank << BIRTH_BITS | row.birth, story)
+        story = following(loom.links, story)
+    for i in range(count):
+        loom.scratch.masses[i] = mass_of(loom, wide(slots[i]))
+    return count
+
+
+@lean
+def withdraw(loom: Loom, storyline: int) -> None:
+    """Take a profile out of the concordance, if it is in."""
+    weft, profile = loom.wefts[storyline], loom.profiles[storyline]
+    if weft.mass:
+        enter(loom.concordance, storyline, profile, wide(weft.mass), wide(weft.kind), wide(-1))
+    weft.mass = weft.changes = 0
+
+
+@lean
+def profile(loom: Loom, storyline: int, rules: Weaving) -> None:
+    withdraw(loom, storyline)
+    weft, scratch = loom.wefts[storyline], loom.scratch
+    recent = _add_up(loom, storyline, rules)
+    count = choose_speakers(loom, storyline, rules)
+    if count:
+        speakers, mass, mean = scratch.slots[:count], 0, loom.profiles[storyline]
+        for i, story in enumerate(speakers):
+            loom.threads[story].speaks, mass = True, mass + scratch.masses[i]
+        blend(loom.gists, speakers, scratch.masses, count, scratch.blender, mean)
+        weft.heft = weft.articles / weft.stories
+        weft.mass, weft.kind = max(mass, recent), ESTABLISHED if count > _FEW else SLIGHT
+        enter(loom.concordance, storyline, mean, wide(weft.mass), wide(weft.kind), wide(1))
+
+
+@lean
+def profile_all(loom: Loom, storylines: Ints, rules: Weaving) -> int:
+    """Those that have changed. Returns how many were seen to before the concordance filled."""
+    for done, storyline in enumerate(storylines):
+        if is_full(loom.concordance):
+            return done
+        if loom.wefts[storyline].changes:
+            profile(loom, wide(storyline), rules)
+    return len(storylines)
+
+
+@lean
+def attach_all(loom: Loom, stories: Ints, storylines: Ints) -> None:
+    for i, story in enumerate(stories):
+        attach(loom, wide(story), wide(storylines[i]))
+
+
+@lean
+def detach_all(loom: Loom, stories: Ints) -> None:
+    for story in stories:
+        detach(loom, wide(story))
+
+
+@lean
+def end_all(loom: Loom, storylines: Ints) -> None:
+    for storyline in storylines:
+        withdraw(loom, wide(storyline))
+        loom.wefts[storyline].has_ended = True
+
+
+@lean
+def release_all(loom: Loom, storylines: Ints) -> None:
+    """Let go of ended storylines' stories, which goes unrecorded."""
+    for storyline in storylines:
+        story = wide(loom.wefts[storyline].head - 1)
+        while story != END:
+            loom.threads[story].storyline = 0
+            story = following(loom.links, story)
+
+
+@kernel
+def speakers_of(loom: Loom, storylines: Ints, rules: Weaving) -> tuple[Longs, Ints]:
+    """Bounds, and the stories that they divide."""
+    bounds = np.zeros(len(storylines) + 1, np.int64)
+    stories = np.empty(len(storylines) * MOST_BLENDED, np.int32)
+    for i, storyline in enumerate(storylines):
+        bounds[i + 1] = bounds[i] + choose_speakers(loom, wide(storyline), rules)
+        for j in range(bounds[i + 1] - bounds[i]):
+            stories[bounds[i] + j] = loom.scratch.slots[j]
+    return bounds, stories[: bounds[-1]]
+
+
+@lean
+def _add_up(loom: Loom, storyline: int, rules: Weaving) -> int:
+    """Fill in a storyline's sums, and return the mass of its recent stories."""
+    weft = loom.wefts[storyline]
+    weft.first_published_at = weft.last_published_at = weft.last_time = UNDATED
+    weft.articles, weft.is_dormant = 0, True
+    story = wide(weft.head - 1)
+    while story != END:
+        row, first = loom.stories[story], loom.stories[story].first_published_at
+        if weft.first_published_at == UNDATED or UNDATED < first < weft.first_published_at:
+            weft.first_published_at = first
+        weft.last_published_at = max(weft.last_published_at, row.last_published_at)
+        weft.last_time = max(weft.last_time, row.last_time)
+        weft.articles += row["size"]
+        weft.is_dormant &= row.status != OPEN
+        loom.threads[story].speaks = False
+        story = following(loom.links, story)
+    recent, story = 0, wide(weft.head - 1)
+    while story != END:
+        if loom.stories[story].last_time >= weft.last_time - rules.patience:
+            recent += mass_of(loom, story)
+        story = following(loom.links, story)
+    return recent

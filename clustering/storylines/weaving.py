@@ -1,0 +1,182 @@
+"""The four moves: a story joins a storyline or leaves it, and storylines merge or split."""
+
+from clustering import lineage
+from clustering.ledger.books import MERGED
+from clustering.model.recipe import Weaving
+from clustering.native.chains import END, following
+from clustering.native.kernel import Flags, Ints, inline, lean, wide
+from clustering.native.register import edit
+from clustering.storylines.concordance import is_full
+from clustering.storylines.kinship import closest, kinship, name_cosine
+from clustering.storylines.loom import BORN, TAKEN, Loom
+from clustering.storylines.profiles import (
+    attach,
+    choose_speakers,
+    detach,
+    mass_of,
+    profile,
+    stir,
+)
+from clustering.text.themes import blend
+
+MOST_FOUNDED = 2
+"""By the placing of one story."""
+
+_Standing = lineage.Standing
+_outlives, _breakaway_keeps_id = inline(lineage.outlives), inline(lineage.breakaway_keeps_id)
+_STALE = 8
+"""Within a batch, a profile waits until one story in so many has changed."""
+
+
+@lean
+def prune(loom: Loom, stories: Ints) -> None:
+    """Note that stories have changed. One that has merged or emptied leaves its storyline."""
+    for story in stories:
+        storyline = loom.threads[story].storyline
+        if storyline:
+            if loom.stories[story].status == MERGED or not loom.stories[story]["size"]:
+                detach(loom, wide(story))
+            else:
+                stir(loom, wide(storyline - 1))
+
+
+@lean
+def place_all(loom: Loom, stories: Ints, are_new: Flags, vacant: Ints, rules: Weaving) -> int:
+    """Place new stories, and reconsider the others. New storylines take the `vacant` slots.
+
+    Returns how many were seen to before room ran out.
+    """
+    for done, story in enumerate(stories):
+        if is_full(loom.concordance) or loom.counters[TAKEN] + MOST_FOUNDED > len(vacant):
+            return done
+        home = wide(loom.threads[story].storyline - 1)
+        if are_new[done] or (home != END and not loom.wefts[home].has_ended):
+            if are_new[done] or loom.wefts[home].stories > 1:
+                home = _place(loom, wide(story), home, vacant, rules)
+            else:
+                profile(loom, home, rules)
+                edit(loom.storylines, home).unreviewed = 1
+            _review(loom, home, vacant, rules)
+    return len(stories)
+
+
+@lean
+def _place(loom: Loom, story: int, home: int, vacant: Ints, rules: Weaving) -> int:
+    """Returns the story's storyline. It leaves its `home` only on good evidence."""
+    gist, mass, bond = loom.gists[story], mass_of(loom, story), 0.0
+    if home != END:
+        detach(loom, story)
+        profile(loom, home, rules)
+        bond = kinship(loom, gist, mass, wide(END), home, rules) if gist[0] else 1.0
+    best, most = closest(loom, gist, mass, wide(END), rules)
+    if loom.stories[story].routine:
+        most, bond = most * rules.routine, bond * rules.routine
+    if most < max(1.0, bond * rules.loyalty):
+        best = home if bond * rules.cohesion >= 1 else _found(loom, home, vacant)
+    attach(loom, story, best)
+    _refresh(loom, best, rules)
+    if best != home and loom.wefts[best].stories > 1:
+        edit(loom.storylines, best).unreviewed += 1
+    return best
+
+
+@lean
+def _review(loom: Loom, storyline: int, vacant: Ints, rules: Weaving) -> None:
+    """Merge and split a storyline, if enough stories have joined since the last time."""
+    due = min(1 + loom.wefts[storyline].stories // rules.reviews, rules.reviews)
+    if loom.storylines.rows[storyline].unreviewed < due:
+        return
+    for _ in range(rules.merges):
+        mass = wide(loom.wefts[storyline].mass)
+        other, most = closest(loom, loom.profiles[storyline], mass, storyline, rules)
+        if most < 1:
+            break
+        storyline = _merge(loom, storyline, other, rules)
+    edit(loom.storylines, storyline).unreviewed = 0
+    if loom.wefts[storyline].stories >= 2 * rules.least_piece and _divides(loom, storyline, rules):
+        _split(loom, storyline, vacant, rules)
+
+
+@lean
+def _merge(loom: Loom, kept: int, gone: int, rules: Weaving) -> int:
+    """Returns the survivor."""
+    if _outlives(_standing(loom, gone), _standing(loom, kept)):
+        kept, gone = gone, kept
+    while loom.wefts[gone].head:
+        story = wide(loom.wefts[gone].head - 1)
+        detach(loom, story)
+        attach(loom, story, kept)
+    profile(loom, gone, rules)
+    loom.wefts[gone].into, loom.wefts[gone].has_ended = kept + 1, True
+    _refresh(loom, kept, rules)
+    return kept
+
+
+@lean
+def _divides(loom: Loom, storyline: int, rules: Weaving) -> bool:
+    """Whether the speakers fall into two sides with other names, which it leaves in `halves`.
+
+    The sides start as the later and the earlier, since a storyline goes astray by small steps.
+    """
+    scratch = loom.scratch
+    count = choose_speakers(loom, storyline, rules)
+    speakers, masses, halves, edge = scratch.slots, scratch.masses, scratch.halves, count // 2
+    for is_last in (False, False, True):
+        if min(edge, count - edge) < rules.least_piece:
+            return False
+        blend(loom.gists, speakers[:edge], masses, count, scratch.blender, halves[0])
+        blend(loom.gists, speakers[edge:count], masses[edge:], count, scratch.blender, halves[1])
+        edge = 0
+        for i in range(0 if is_last else count):
+            if _is_first_side(loom, wide(speakers[i])):
+                speakers[i], speakers[edge] = speakers[edge], speakers[i]
+                masses[i], masses[edge] = masses[edge], masses[i]
+                edge += 1
+    return name_cosine(halves[0], halves[1]) < rules.estranged
+
+
+@lean
+def _split(loom: Loom, storyline: int, vacant: Ints, rules: Weaving) -> None:
+    first, story = 0, wide(loom.wefts[storyline].head - 1)
+    while story != END:
+        first, story = first + _is_first_side(loom, story), following(loom.links, story)
+    if not 0 < first < loom.wefts[storyline].stories:
+        return
+    staying = _breakaway_keeps_id(first, loom.wefts[storyline].stories - first)
+    new, story = _found(loom, storyline, vacant), wide(loom.wefts[storyline].head - 1)
+    while story != END:
+        after = following(loom.links, story)
+        if _is_first_side(loom, story) != staying:
+            detach(loom, story)
+            attach(loom, story, new)
+        story = after
+    profile(loom, storyline, rules)
+    profile(loom, new, rules)
+
+
+@lean
+def _is_first_side(loom: Loom, story: int) -> bool:
+    gist, halves = loom.gists[story], loom.scratch.halves
+    return name_cosine(gist, halves[0]) > name_cosine(gist, halves[1])
+
+
+@lean
+def _found(loom: Loom, origin: int, vacant: Ints) -> int:
+    storyline = wide(vacant[loom.counters[TAKEN]])
+    loom.counters[TAKEN] += 1
+    loom.counters[BORN] += 1
+    edit(loom.storylines, storyline).birth = loom.counters[BORN]
+    loom.wefts[storyline].origin = origin + 1
+    return storyline
+
+
+@lean
+def _refresh(loom: Loom, storyline: int, rules: Weaving) -> None:
+    if _STALE * loom.wefts[storyline].changes >= loom.wefts[storyline].stories:
+        profile(loom, storyline, rules)
+
+
+@inline
+def _standing(loom: Loom, storyline: int) -> lineage.Standing:
+    row = loom.storylines.rows[storyline]
+    return _Standing(row.version > 0, loom.wefts[storyline].stories, row.birth)

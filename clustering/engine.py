@@ -224,6 +224,7 @@ class Engine:
         self._withdraw(superseded, update)
         if named:
             self._editor.admit(named, self._timeline.time)
+        if self._editor.docket and (self._editor.review(self._timeline.time) or named):
             self._settle(update)
 
     def _withdraw(self, vertices: Ints, update: Update) -> None:

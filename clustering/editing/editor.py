@@ -73,6 +73,33 @@ class Editor:
                 self._begin(time)
                 self._try(row)
 
+    def review(self, time: int) -> bool:
+        """Split from shaped stories the pieces that no edit names. Returns whether any left.
+
+        An event that began inside a story must be able to leave it. Only live articles show which
+        pieces a person meant, so a story stays whole once one that is named has expired.
+        """
+        bench, view, has_split = self._bench, self._view, False
+        for key, pieces in bench.grouping.fissures(bench.corpus.graph) if bench else ():
+            assert bench
+            self._begin(time)
+            rows = list(standing(self.docket.shaping([story := view.story_at(key)])))
+            named = [
+                view.vertex(id_) if view.knows(id_) else None
+                for row in rows
+                for id_, home in zip(row.edit.documents, row.stories, strict=True)
+                if home == story
+            ]
+            if None in named:
+                continue
+            if not named or any(story in row.left for row in rows):
+                named.append(max(pieces, key=len)[0])
+            rest = story
+            for piece in filter(set(named).isdisjoint, pieces):
+                rest, has_split = bench.shed(rest, piece), True
+            self._account("", [story])
+        return has_split
+
     def erase(self, retracted: Iterable[str]) -> None:
         """What an edit did to other articles outlasts one of those that it names."""
         for row in self.docket.naming(gone := set(retracted)):

@@ -15,7 +15,7 @@ from clustering.ledger.shaping import Seat, Shaping
 from clustering.matching.corpus import Corpus
 from clustering.matching.vertices import inherited
 from clustering.model.rows import WEIGHT_SCALE, ProgressRow
-from clustering.native.kernel import Ints
+from clustering.native.kernel import Ints, Longs
 from clustering.stories.contract import Moves
 from clustering.stories.division import FIRST, SECOND, divide
 from clustering.stories.joined_stars import JoinedStars
@@ -67,6 +67,15 @@ class Workbench:
     def review(self, story: str) -> None:
         """Let an open story fall into the pieces that only an edit held together."""
         self._follow(self.grouping.review(self.corpus.graph, self._key(story)))
+
+    def shed(self, story: str, vertices: Longs) -> str:
+        """Let a piece break away from an open story. Returns the story of the rest."""
+        seats, leaving = self._seats(story), set(vertices.tolist())
+        live = [seat for seat in seats if seat.vertex is not None]
+        ids = {seat.id for seat in live if seat.vertex in leaving}
+        if 2 * len(ids) > len(live):  # Expired members stay with the id, as in any split.
+            ids.update(seat.id for seat in seats if seat.vertex is None)
+        return self.part(story, ids)[1]
 
     def sides(self, story: str, first: Collection[str], second: Collection[str]) -> dict[str, int]:
         """For each member but live roundups, FIRST or SECOND: the group that it is closer to.

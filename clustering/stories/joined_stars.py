@@ -10,7 +10,7 @@ from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.kernel import Ints, Longs
 from clustering.native.lists import KEY, VALUE
 from clustering.stories.contract import NO_MOVES, Memberships, Moves
-from clustering.stories.moves import defect, due_for_review, merge, seat, split
+from clustering.stories.moves import defect, due_for_review, merge, pieces_of, seat, split
 from clustering.stories.partition import NONE, Partition, found, members, move_all, recount
 from clustering.stories.restraints import Restraints, take_sides
 
@@ -26,6 +26,7 @@ class JoinedStars:
     def __init__(self, rules: Bonding) -> None:
         self._rules = rules
         self._partition, self._restraints = Partition.empty(), Restraints()
+        self._deferred = _NO_LEAVERS[:, 0]  # The shaped stories that were due to be split.
 
     def update(self, graph: Graph, changed: Ints, added: Ints, removed: Ints) -> Moves:
         partition, rules, restraints = self._with_room(graph), self._rules, self._restraints
@@ -54,6 +55,8 @@ class JoinedStars:
         if restraints.are_in_force:
             take_sides(partition, graph, added, restraints.rivals)
         due = due_for_review(partition, changed, rules.split_reviews)
+        if restraints.are_in_force:
+            self._deferred = due[restraints.shaped[due]]
         leavers = self._split(graph, due, rules.least_piece)
         return self._moves(
             graph, (merges - 1).tolist(), leavers, defectors, np.union1d(added, roundups)
@@ -93,6 +96,16 @@ class JoinedStars:
         self._with_room(graph)
         leavers = self._split(graph, np.array([key + 1]), 1)
         return self._moves(graph, [], leavers, NO_MOVES.vertices, NO_MOVES.vertices)
+
+    def fissures(self, graph: Graph) -> list[tuple[int, list[Longs]]]:
+        """The shaped stories that the last step would have split: each key, and its pieces."""
+        partition, least, found = self._partition, self._rules.least_piece, []
+        stories, self._deferred = self._deferred, self._deferred[:0]
+        for story in stories[partition.size[stories] >= 2 * least].tolist():
+            vertices, pieces = pieces_of(partition, graph, story, self._rules)
+            if len(large := (np.bincount(pieces) >= least).nonzero()[0]) > 1:
+                found.append((story - 1, [vertices[pieces == piece] for piece in large]))
+        return found
 
     def edges_into(self, graph: Graph, vertex: int, key: int) -> Longs:
         edges = graph.edges.export(vertex).astype(np.int64)

@@ -144,7 +144,7 @@ def split(partition: Partition, graph: Graph, stories: Longs, least: int, rules:
     for story in stories:
         if partition.size[story] < 2 * least:
             continue
-        vertices, pieces = _pieces(partition, graph, story, rules)
+        vertices, pieces = pieces_of(partition, graph, story, rules)
         sizes = np.zeros(len(vertices), np.int64)
         largest = 0
         for piece in pieces:
@@ -162,7 +162,9 @@ def split(partition: Partition, graph: Graph, stories: Longs, least: int, rules:
 
 
 @kernel
-def _pieces(partition: Partition, graph: Graph, story: int, rules: Bonding) -> tuple[Longs, Longs]:
+def pieces_of(
+    partition: Partition, graph: Graph, story: int, rules: Bonding
+) -> tuple[Longs, Longs]:
     """A story's vertices, star by star, and the piece that each falls in."""
     unsorted, star = members(partition, story), partition.star
     pieces = np.empty(len(unsorted), np.int64)

@@ -1,7 +1,7 @@
 """What edits forbid the four moves to do.
 
-A story that a person has shaped keeps its members: none defects, and no piece breaks away. Two
-stories that were set apart are rivals: they never merge, and a newcomer takes the closer one.
+A story that a person has shaped keeps its members: none defects, and only the editor splits it.
+Two that were set apart are rivals: they never merge, and a newcomer takes the closer one.
 """
 
 from collections.abc import Iterable

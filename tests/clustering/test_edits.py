@@ -266,3 +266,14 @@ def test_the_python_api_edits_lists_and_undoes():
         clusterer.edit({"action": "apart", "documents": ["fire0"]})
     clusterer.undo(edit.id)
     assert [story.size for story in clusterer.stories()] == [3, 3]
+
+
+def test_an_event_that_began_inside_a_shaped_story_can_leave_it(desk):
+    desk.feed(articles("quake", 2))
+    desk.edit("shapes", "together", "fire0", "vote0")
+    desk.edit("astray", "together", "fire0", "quake0")
+    desk.feed([Retraction("quake0")])
+    desk.edit("astray")
+    desk.trickle([article("quake", number) for number in range(2, 20)])
+    fire_and_vote = articles("fire", 5) + articles("vote", 5)
+    assert desk.stories() == ids(fire_and_vote, articles("quake", 20)[1:])

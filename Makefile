@@ -14,7 +14,7 @@ help: ## List these targets
 demo: $(VENV)/installed $(VENV)/kernels ## Watch stories form; ARGS=FILE for your own news
 	@$(BIN)/starwire demo $(ARGS)
 
-test: $(VENV)/installed-dev ## Lint, check types and run every test; ARGS go to pytest
+test: $(VENV)/installed-dev $(VENV)/installed-multilingual ## Lint, check types and run every test; ARGS go to pytest
 	@$(MAKE) --no-print-directory --jobs 2 $(VENV)/kernels tools lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
@@ -40,7 +40,7 @@ faults: $(VENV)/installed-dev $(VENV)/kernels ## The long fault run; ARGS="--see
 	@$(BIN)/python -m deploy.servers.fetch --local kafka redis-server
 	$(BIN)/python -m tests.faults $(ARGS)
 
-benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/kernels ## Measure speed and quality
+benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/installed-multilingual $(VENV)/kernels ## Measure speed and quality
 	@$(BIN)/python -m deploy.servers.fetch kafka redis-server
 	$(BIN)/python -m benchmarks $(ARGS)
 

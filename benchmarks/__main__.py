@@ -8,6 +8,7 @@ ALL = (
     "cluttered",
     "boards",
     "storylines",
+    "languages",
     "engine_rate",
     "engine_scale",
     "commands",

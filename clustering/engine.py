@@ -204,11 +204,12 @@ class Engine:
         dates, _, articles = zip(*step, strict=True)
         corpus = self._corpus
         with update.timing("analyse"):
-            embeddings = self._semantics.embed(documents)
+            languages = [article.lang or "" for article in articles]
+            embeddings = self._semantics.embed(documents, languages)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
             vertices, added, changed, spares = corpus.add(
-                arrivals, bags, np.array(dates), embeddings
+                arrivals, bags, np.array(dates), embeddings, languages
             )
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
@@ -295,7 +296,7 @@ class Engine:
 
 def warm_up(settings: EngineSettings) -> None:
     """Compile or load the kernels and the model. Raises ValueError if the settings cannot work."""
-    if settings.profile == "semantic" and settings.model:
+    if settings.embeds and settings.model:
         embedder(settings.model)
     engine, day = (
         Engine(replace(settings, window=timedelta(1), retention=timedelta(0))),

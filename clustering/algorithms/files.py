@@ -48,7 +48,7 @@ def cluster_documents(
     names.check(settings.algorithm, k)
     if settings.algorithm in names.STREAMING:
         raise ValueError(f"{settings.algorithm} runs in the engine")
-    if settings.profile == "semantic":
+    if settings.embeds:
         raise ValueError(f"{settings.algorithm} works on terms: use the profile news or paper")
     admission = admit(records, {}, {})
     if not admission.arrivals:

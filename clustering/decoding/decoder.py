@@ -36,7 +36,7 @@ FIELDS = {
     "url": "Where to read it.",
     "source": "The publisher: its name, or an object with a `name`.",
     "lang": "A tag or a name: `en`, `pt-BR`, `German`. If missing, `--language`, or else detected.",
-    "vector": "Its own embedding, for the `semantic` profile.",
+    "vector": "Its own embedding, for the profiles `semantic` and `multilingual`.",
     "extra": "An object of your own fields, up to 2,048 bytes of JSON, passed on to its members.",
 }
 

@@ -31,7 +31,7 @@ class Proofreader:
     def __init__(self, settings: EngineSettings, recipe: Recipe, rows: Rows) -> None:
         self._analyser = Analyser(settings.language, recipe.weighting, rows.progress)
         self._rules, self._is_learning = recipe.suspecting, recipe.weighting.for_news
-        self._is_embedding = settings.profile == "semantic"
+        self._is_embedding = settings.embeds
         self.dossiers = Dossiers(self._rules.articles, rows.learned)
         self.recalls: dict[str, Recall] = {}
         """By id, earlier articles that held what has since proved to be furniture."""

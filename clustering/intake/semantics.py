@@ -11,7 +11,7 @@ from clustering.intake.admission import vector_fault
 from clustering.model.documents import MAX_VECTOR_LENGTH, Document, Record
 from clustering.model.rows import ModelPin, ProgressRow
 from clustering.model.settings import EngineSettings
-from clustering.text.embedding import Embedder
+from clustering.text.embedding import Embedder, knows
 from clustering.text.signatures import quantised
 
 embedder = cache(Embedder)
@@ -37,7 +37,7 @@ class Semantics:
     """A stream's vectors have the length that most of its first documents have."""
 
     def __init__(self, settings: EngineSettings, progress: ProgressRow) -> None:
-        self._in_use = settings.profile == "semantic"
+        self._in_use = settings.embeds
         self._model, self._progress = settings.model, progress
         self._loaded: Embedder | None = None
         if self._in_use and self._model and progress.model.digest:
@@ -55,11 +55,17 @@ class Semantics:
         faults = {place: self._fault(document) for place, document in documents.items()}
         return {place: fault for place, fault in faults.items() if fault}
 
-    def embed(self, documents: Sequence[Document]) -> NDArray[np.int8]:
-        """One whose vector was dropped with its furniture has zeros, if no model can stand in."""
-        vectors = np.zeros((len(documents), self._progress.dimensions or 0))
-        for row, document in zip(vectors, documents, strict=True) if self._in_use else ():
-            if document.vector or not self._fault(document):
+    def embed(self, documents: Sequence[Document], languages: Sequence[str]) -> NDArray[np.int8]:
+        """One in a language that the model does not know has zeros.
+
+        So has one whose vector was dropped with its furniture, if no model can stand in.
+        """
+        dimensions = self._progress.dimensions
+        vectors = np.zeros((len(documents), dimensions or 0))
+        each = zip(vectors, documents, languages, strict=True) if self._in_use else ()
+        for row, document, code in each:
+            is_known = knows(self._model, dimensions, code)
+            if is_known and (document.vector or not self._fault(document)):
                 row[:] = document.vector or self._embedder().embed([document])[0]
         return quantised(vectors)
 

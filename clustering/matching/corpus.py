@@ -11,6 +11,7 @@ from clustering.graph import graph
 from clustering.graph.graph import Graph
 from clustering.matching import index
 from clustering.matching.background import Background
+from clustering.matching.bridges import Bridges
 from clustering.matching.gists import gists_of, improvise
 from clustering.matching.index import SIGNATURE, Index
 from clustering.matching.join import Arrivals, Trace, join
@@ -55,6 +56,9 @@ class Corpus:
     def __init__(self, recipe: Recipe, dimensions: int, background: Background) -> None:
         self.graph = Graph.empty()
         self.index = Index.empty(dimensions, background)
+        self._bridges = Bridges(recipe, dimensions)
+        if recipe.bridging:  # Without a gist, the join stores embeddings and goes by words alone.
+            self.index = self.index._replace(gist=self.index.gist[:0])
         self.scorer, self.trace = shipped(), Trace.of(1, recipe.matching)
         self._has_learned = False  # Whether this batch has changed the background.
         self._words: list[str] = []
@@ -62,7 +66,7 @@ class Corpus:
         self._themes: Ints = np.zeros((0, WIDTH), np.int32)
         self._curves, self._blender = Curves.of(recipe.theming), blender()
         self.live = 0
-        self._recipe = recipe
+        self._recipe, self._dimensions = recipe, dimensions
         self._changed = Roster.empty()  # The vertices whose rows this batch has changed.
         self._stored = 0  # The vertices from before this batch.
         self._rules, self._scales = recipe.matching, Scales.of(recipe.weighting)
@@ -83,7 +87,7 @@ class Corpus:
     def renumbered(self, dimensions: int) -> "Corpus":
         """The live vertices in a new corpus. This one is used up, so that two are never held."""
         alive, corpus = self._alive(), Corpus(self._recipe, dimensions, self.index.background)
-        is_resized = len(self.index.gist) != dimensions
+        is_resized = self._dimensions != dimensions
         self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
         self.index = self.index._replace(postings=Lists.empty())
         chunks = list(map(self._export, _in_chunks(alive)))
@@ -106,10 +110,16 @@ class Corpus:
         self._stored = len(self._words)
 
     def add(
-        self, serials: Sequence[int], bags: Bags, times: Longs, embeddings: NDArray[np.int8]
+        self,
+        serials: Sequence[int],
+        bags: Bags,
+        times: Longs,
+        embeddings: NDArray[np.int8],
+        languages: Sequence[str] = (),
     ) -> Joined:
         first = len(self._words)
-        terms, hashes = self._number(bags.terms[:, HASH]), signatures(embeddings)
+        terms = self._number(bags.terms[:, HASH])
+        hashes = signatures(embeddings[:, : len(self.index.gist)])
         marks = self._number(hashes.ravel()).reshape(hashes.shape)
         self._make_room(first + len(serials), len(terms) + marks.size)
         new = Arrivals(bags.bounds, bags.terms, terms, times, embeddings, norms(embeddings), marks)
@@ -128,13 +138,16 @@ class Corpus:
         self._enrol(serials, _keywords(bags, heaviest[:, :WORDS]), names)
         if self._rules.for_news:
             self._find_themes(bags, terms, first)
+        own = np.arange(first, len(self._words), dtype=np.int32)
+        added = own[vertices == own]
+        self._bridges.note(self.index, own, languages)
+        self.graph, edges = self._bridges.extend(self.index, self.graph, added, edges)
         later, earlier, weights = edges.T
         enrol_all(self._changed, earlier[self.graph.roundup[earlier]])
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
         bounds = np.searchsorted(later, np.arange(first, len(self._words) + 1))
         self._remember_edges(first, bounds, chosen.astype(np.int32))
-        own = np.arange(first, len(self._words), dtype=np.int32)
-        added, spares = own[vertices == own], self._spares(own[vertices != own])
+        spares = self._spares(own[vertices != own])
         return Joined(vertices, added, self._insert(added, edges), spares)
 
     def wording(self, count: int) -> tuple[list[str], list[str]]:
@@ -150,7 +163,7 @@ class Corpus:
     def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
         """Give vertices the words of their new originals. Their edges stay."""
         rows = list(map(inherited, self._export(vertices).rows(), spares, titles))
-        index.unpost(self.index, vertices)
+        self._unpost(vertices)
         self._post(vertices, Vertices.of(rows))
         enrol_all(self._changed, vertices)
 
@@ -166,12 +179,12 @@ class Corpus:
             self._learn_before(vertices)
         self.live -= len(vertices)
         enrol_all(self._changed, vertices)
-        index.unpost(self.index, vertices)
+        self._unpost(vertices)
         return graph.remove(self.graph, vertices)
 
     def suits(self, dimensions: int) -> bool:
         """Whether it takes such embeddings, and has not too much room lost to those that left."""
-        return len(self.index.gist) == dimensions and len(self._words) <= 1.5 * self.live + _SLACK
+        return self._dimensions == dimensions and len(self._words) <= 1.5 * self.live + _SLACK
 
     def summarise(self, bounds: Longs, vertices: Ints, rules: Describing) -> Summaries:
         return summarise(self.index, self.graph.roundup, self._words, bounds, vertices, rules)
@@ -216,6 +229,7 @@ class Corpus:
             self.index.traits[vertices],
             [self._names[vertex] for vertex in vertices.tolist()],
             self._themes[vertices],
+            self._bridges.languages(vertices),
         )
 
     def _load(self, vertices: Vertices) -> None:
@@ -224,10 +238,10 @@ class Corpus:
         added = np.arange(first, first + len(vertices.serials), dtype=np.int32)
         self._make_room(first + len(added), 0)
         self._enrol(vertices.serials, vertices.words, vertices.names)
-        self._post(added, vertices)
-
         bounds, chosen = vertices.edges
         self._remember_edges(first, bounds, chosen)
+        self._post(added, vertices)
+
         later = np.repeat(added, np.diff(bounds))
         earlier_serials = self._serials[later] - chosen[:, KEY]
         earlier = np.searchsorted(self.serials, earlier_serials).astype(np.int32)
@@ -243,12 +257,14 @@ class Corpus:
         known.times[numbers], self.graph.roundup[numbers] = vertices.times, vertices.roundup
         known.echo[numbers], known.norms[numbers] = vertices.echo, 1
         known.traits[numbers], self._themes[numbers] = vertices.traits, vertices.themes
-        if vertices.embeddings.shape[1] == len(known.gist):
+        if vertices.embeddings.shape[1] == self._dimensions:
             known.embeddings[numbers], known.norms[numbers] = (
                 vertices.embeddings,
                 norms(vertices.embeddings),
             )
         index.post_all(known, numbers, bounds, terms)
+        self._bridges.note(known, numbers, vertices.languages)
+        self._bridges.post(known, numbers, self._chosen)
         for number, words, names in zip(
             numbers.tolist(), vertices.words, vertices.names, strict=True
         ):
@@ -259,6 +275,10 @@ class Corpus:
         find_themes(
             bags.bounds, bags.terms, terms, self.index.name_votes, self._curves, keys, themes
         )
+
+    def _unpost(self, vertices: Ints) -> None:
+        self._bridges.unpost(self.index, vertices)
+        index.unpost(self.index, vertices)
 
     def _spares(self, reprints: Ints) -> dict[int, bytes]:
         if not len(reprints):

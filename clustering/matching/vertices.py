@@ -37,6 +37,7 @@ class Vertices(NamedTuple):
     traits: Traits
     names: list[str]
     themes: Ints
+    languages: list[str]
 
     @staticmethod
     def of(rows: Sequence[VertexRow]) -> "Vertices":
@@ -54,6 +55,7 @@ class Vertices(NamedTuple):
             np.frombuffer(traits, "<u2").reshape(-1, TRAITS),
             [row.names for row in rows],
             np.array([row.theme for row in rows], AS_BYTES)[:, None].view("<i4"),
+            [row.lang for row in rows],
         )
 
     def rows(self) -> list[VertexRow]:
@@ -63,7 +65,14 @@ class Vertices(NamedTuple):
         # As byte strings, the traits lose their trailing zeros.
         traits = self.traits.astype("<u2").view(f"S{2 * TRAITS}").ravel().tolist()
         themes = self.themes.view(AS_BYTES).ravel().tolist()
-        marks = self.roundup.tolist(), self.echo.tolist(), traits, self.names, themes
+        marks = (
+            self.roundup.tolist(),
+            self.echo.tolist(),
+            traits,
+            self.names,
+            themes,
+            self.languages,
+        )
         return list(
             map(VertexRow, self.serials, edges, self.words, terms, times, embeddings, *marks)
         )

@@ -178,6 +178,30 @@ class Roundups(NamedTuple):
     """Two witnesses have a cosine under the first. From the second on, they are of one story."""
 
 
+class Bridging(NamedTuple):
+    """What becomes an edge between languages."""
+
+    reach: int = 32_768
+    """The live languages share so many places evenly, and each is searched among its latest."""
+    edges: int = 48
+    edges_each: int = 24
+    """A vertex chooses so many counterparts in all, and so many in one language."""
+    prior: int = 32
+    """So many imagined zeros keep a language's first articles from being its mean."""
+    crowd: int = 12
+    """A vertex that arrives with so many edges adds nothing to that mean."""
+    strangers: int = 4
+    level: float = 0.5
+    """A counterpart must pass the mean cosine of so many strangers, each at least this."""
+    margin: float = 0.06
+    gain: float = 1.6
+    heaviest: float = 0.8
+    """Its lead, as a share of the most that it could be, less the margin, times the gain, is the
+    weight of its edge, up to this."""
+    assent: float = 0.45
+    """Words make an edge between languages only where the embeddings have this cosine."""
+
+
 class Bonding(NamedTuple):
     """How stars join into stories."""
 
@@ -310,6 +334,7 @@ class Recipe(NamedTuple):
     recurring: Recurring = Recurring()
     theming: Theming = Theming()
     weaving: Weaving = Weaving()
+    bridging: Bridging | None = None
 
     @staticmethod
     def of(settings: EngineSettings) -> "Recipe":
@@ -323,4 +348,5 @@ class Recipe(NamedTuple):
         elif settings.profile == "paper":
             weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
             matching = Matching.exact(beta)
-        return Recipe(weighting, matching, Roundups(), Bonding(seat=1.8 * beta), Describing())
+        recipe = Recipe(weighting, matching, Roundups(), Bonding(seat=1.8 * beta), Describing())
+        return recipe._replace(bridging=Bridging() if settings.profile == "multilingual" else None)

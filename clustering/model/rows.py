@@ -61,7 +61,7 @@ class VertexRow(Struct, array_like=True, gc=False):
     time: int | None
     """The time from which its similarity to others decays: its own, or a later reprint's."""
     embedding: bytes
-    """int8; empty outside the `semantic` profile."""
+    """int8; empty under a profile without embeddings."""
     roundup: bool = False
     """It tells unrelated stories, and is in those of its neighbours."""
     echo: bool = False
@@ -72,6 +72,8 @@ class VertexRow(Struct, array_like=True, gc=False):
     """Its chief names as the text spells them, the heaviest first, separated by `|`."""
     theme: bytes = b""
     """int32 for each of its most insistent terms, as in text/themes.py."""
+    lang: str = ""
+    """Under `multilingual`, the language of its embedding."""
 
 
 class ClusterRow(Struct, array_like=True, gc=False):

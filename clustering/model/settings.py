@@ -4,9 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, Literal, Self, get_args
 
-Profile = Literal["news", "semantic", "paper"]
+Profile = Literal["news", "semantic", "multilingual", "paper"]
 
 DETECTED = "auto"
+
+EMBEDDING: tuple[Profile, ...] = ("semantic", "multilingual")
+"""The profiles in which documents have embeddings."""
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 SHAPING = ("profile", "algorithm", "beta", "language", "model")
 """The settings that shape stored state: a stream changes them only by a rebuild."""
@@ -29,13 +34,17 @@ class EngineSettings:
     language: str = DETECTED
     """The language of documents that have no `lang`, or `auto` to detect it."""
     model: str | None = None
-    """A Hugging Face name or a folder: the sentence embedder of `semantic`."""
+    """A Hugging Face name or a folder: the sentence embedder of `semantic` and `multilingual`."""
     min_size: int = 1
     """A cluster's events are held back until it has this many members."""
 
     @classmethod
     def for_profile(cls, profile: Profile = "news", **overrides: Any) -> Self:
         return replace(cls(profile), **{**_PROFILE_DEFAULTS[profile], **overrides})
+
+    @property
+    def embeds(self) -> bool:
+        return self.profile in EMBEDDING
 
     def __post_init__(self) -> None:
         if self.profile not in get_args(Profile):
@@ -56,6 +65,7 @@ class EngineSettings:
 
 _PROFILE_DEFAULTS: dict[Profile, dict[str, Any]] = {
     "news": {},
-    "semantic": {"beta": 0.24, "model": "Xenova/all-MiniLM-L6-v2"},
+    "semantic": {"beta": 0.24, "model": ENGLISH_MODEL},
+    "multilingual": {"model": MULTILINGUAL_MODEL},
     "paper": {"beta": 0.3, "language": "en", "window": None, "max_documents": None},
 }

@@ -1,96 +1,82 @@
-"""Sentence embeddings on ONNX Runtime, for the `semantic` profile."""
+"""Sentence embeddings, for the profiles `semantic` and `multilingual`."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
-from typing import Any
+from importlib.util import find_spec
 
 import numpy as np
 
 from clustering.model.documents import Document
+from clustering.model.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from clustering.text.markup import plain_text
 from clustering.text.model_files import ModelFiles
-from clustering.text.pooling import Floats, Pooling, pooling_of
+from clustering.text.onnx_model import GRAPHS, OnnxModel
+from clustering.text.pooling import Floats
+from clustering.text.torch_model import WEIGHTS, TorchModel
 
-# The profiles' own models, at the commits that they were tuned on. They ask for no pooling.
-_COMMITS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
-_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-# A tensor that is kept outside its graph has the pair ("location", file name), as protobuf.
-_LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
-_POOLED_OUTPUT = "sentence_embedding"
+# The profiles' own models, at the commits that they were tuned on.
+_COMMITS = {
+    ENGLISH_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MULTILINGUAL_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 _TOKENS = 128
 _CHARACTERS = 16 * _TOKENS
+
+# As its model card lists them, with the other codes for Norwegian and Serbo-Croatian.
+_MULTILINGUAL_CODES = (
+    "ar bg bs ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn "
+    "mr ms my nb nl no pl pt ro ru sh sk sl sq sr sv th tr uk ur vi zh"
+)
+_KNOWN = {(MULTILINGUAL_MODEL, 384): frozenset(_MULTILINGUAL_CODES.split())}
+
+
+def knows(model: str | None, dimensions: int | None, code: str) -> bool:
+    """Whether vectors of this length mean anything in a language, under this model.
+
+    Those of another length are another model's, and of other models nothing is known.
+    """
+    known = _KNOWN.get(((model or "").partition("@")[0], dimensions or 0))
+    return known is None or code in known
 
 
 class Embedder:
     """A model from a folder or Hugging Face. Raises ValueError if it cannot load.
 
-    With `commit`, that revision is loaded. Unless `as_configured`, the tokens are averaged and
-    have no prompt, whatever the model asks for.
+    With `commit`, that revision is loaded. Unless `as_configured`, an ONNX model's tokens are
+    averaged and have no prompt, whatever it asks for.
     """
 
     def __init__(self, model: str, commit: str = "", as_configured: bool = True) -> None:
-        try:
-            import onnxruntime
-            import tokenizers
-        except ImportError:
-            raise ValueError("embedding needs an extra: pip install 'starwire[semantic]'") from None
+        # Its repository may have a graph too, but a mirror need not, and all must agree.
+        needs_torch = model.partition("@")[0] == MULTILINGUAL_MODEL
+        _require("multilingual" if needs_torch else "semantic")
         files = ModelFiles(model, commit or _COMMITS.get(model, ""))
-        _, tokenizer_file = files.first("tokenizer.json")
-        graph = _graph_with_weights(files)
-        self._pooling = pooling_of(files) if as_configured and model not in _COMMITS else Pooling()
+        _, tokenizer = files.first("tokenizer.json")
+        name, path = files.first(WEIGHTS) if needs_torch else files.first(*GRAPHS, WEIGHTS)
+        if name == WEIGHTS:
+            _require("multilingual")
+        self._model: OnnxModel | TorchModel
+        try:
+            if name == WEIGHTS:
+                self._model = TorchModel(files, _TOKENS)
+            else:
+                is_configured = as_configured and model != ENGLISH_MODEL
+                self._model = OnnxModel(files, tokenizer, name, path, _TOKENS, is_configured)
+            self.dimensions = self._model.embed(["news"]).shape[1]
+        except Exception as error:  # the runtimes have no base class for their errors
+            raise ValueError(f"cannot load the model {model}: {error}") from None
         self.commit, self.digest = files.commit, files.digest
         self.is_pinned = model in _COMMITS or model.endswith(self.commit)
         """Whether `model` alone gives this revision for good."""
-        options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
-            self._session = onnxruntime.InferenceSession(str(graph), options)
-            self._inputs = [tensor.name for tensor in self._session.get_inputs()]
-            outputs = [tensor.name for tensor in self._session.get_outputs()]
-            is_pooled = as_configured and _POOLED_OUTPUT in outputs
-            self._output = _POOLED_OUTPUT if is_pooled else outputs[0]
-            tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
-            tokenizer.truncation = tokenizers.Truncation(max_length=_TOKENS)
-            tokenizer.padding = None
-            self._tokenizer = tokenizer.compile()
-            self._prompt_tokens = _opening_tokens(self._tokenizer, self._pooling.prompt)
-            self.dimensions = len(self._embed("news"))
-        except Exception as error:  # neither library has a base class for its errors
-            raise ValueError(f"cannot load the model {model}: {error}") from None
 
     def embed(self, documents: Sequence[Document]) -> Floats:
         """A unit row for each document's opening words."""
-        rows = np.empty((len(documents), self.dimensions), np.float32)
-        # One at a time: a quantised model's output depends on the rest of its batch.
-        for row, document in zip(rows, documents, strict=True):
-            row[:] = self._embed(f"{plain_text(document.title)} {plain_text(document.text)}")
-        return rows
-
-    def _embed(self, text: str) -> Floats:
-        encoded = self._tokenizer.encode(self._pooling.prompt + text[:_CHARACTERS])
-        ids = np.array([encoded.ids], np.int64)
-        positions = np.arange(ids.size, dtype=np.int64)[None]
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "position_ids": positions}
-        feed = {name: inputs.get(name, np.zeros_like(ids)) for name in self._inputs}
-        output: Floats = self._session.run([self._output], feed)[0][0]
-        pooled = output if output.ndim == 1 else self._pooling.pool(output, self._prompt_tokens)
-        return pooled / np.linalg.norm(pooled)
+        if not documents:
+            return np.empty((0, self.dimensions), np.float32)
+        texts = (f"{plain_text(one.title)} {plain_text(one.text)}" for one in documents)
+        return self._model.embed([text[:_CHARACTERS] for text in texts])
 
 
-def _graph_with_weights(files: ModelFiles) -> Path:
-    """Fetches the graph, and beside it the files in which a large model keeps its weights."""
-    name, path = files.first(*_GRAPHS)
-    graph = path.read_bytes()
-    locations = {graph[f.end() : f.end() + f[1][0]] for f in _LOCATION.finditer(graph)}
-    for location in sorted(locations):
-        files.first(str(PurePosixPath(name).parent / location.decode()))
-    return path
-
-
-def _opening_tokens(tokenizer: Any, prompt: str) -> int:
-    """How many tokens the prompt puts before any text. The mark of the end is not among them."""
-    if not prompt:
-        return 0
-    alone, followed = (tokenizer.encode(text).ids for text in (prompt, prompt + "news"))
-    return next((n for n, id_ in enumerate(alone) if id_ != followed[n]), len(alone))
+def _require(extra: str) -> None:
+    runtime = {"semantic": "onnxruntime", "multilingual": "sentence_transformers"}[extra]
+    if not find_spec(runtime):
+        raise ValueError(f"embedding needs an extra: pip install 'starwire[{extra}]'")

@@ -62,10 +62,10 @@ def pooling_of(files: ModelFiles) -> Pooling:
     if unknown := modes - _MODES.keys():
         raise ValueError(f"the model pools by {min(unknown)!r}, and not by {', '.join(_MODES)}")
     ordered = tuple(mode for mode in _MODES if mode in modes) or ("mean",)
-    return Pooling(ordered, _prompt(files), bool(config.get("include_prompt", True)))
+    return Pooling(ordered, prompt_of(files), bool(config.get("include_prompt", True)))
 
 
-def _prompt(files: ModelFiles) -> str:
+def prompt_of(files: ModelFiles) -> str:
     """The default prompt, or else the one for clustering, or else the one for documents."""
     config = files.settings("config_sentence_transformers.json", _Prompts) or _Prompts()
     prompts = {name.casefold(): prompt for name, prompt in (config.prompts or {}).items()}

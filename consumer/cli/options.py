@@ -81,8 +81,8 @@ def _engine(batch_size: int, k: int | None = None, **values: Any) -> EngineOptio
     options = EngineOptions(given, batch_size, k)
     settings = options.settings()
     check(settings.algorithm, k)
-    if settings.model and settings.profile != "semantic":
-        raise ValueError("--model has no effect without --profile semantic")
+    if settings.model and not settings.embeds:
+        raise ValueError("--model has no effect without --profile semantic or multilingual")
     return options
 
 

@@ -54,7 +54,7 @@ def _replay(
     archive: Archive, settings: EngineSettings, size: int, edits: EditFile | None
 ) -> Iterator[Update]:
     # Ahead of need only to explain the wait to a person, or to find out that the model is wrong.
-    if sys.stderr.isatty() or settings.profile == "semantic":
+    if sys.stderr.isatty() or settings.embeds:
         load_engine(settings)
     engine = Engine(settings, stream=_NAME, history=_NAME)
     pending = track(archive, "Clustering", len(archive))

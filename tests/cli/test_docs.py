@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -70,6 +71,8 @@ def test_a_starwire_command(line, request, monkeypatch, starwire, spawn, name, s
     context.command.make_context(command, arguments[len(command.split()) :])
     if command not in RUN_HERE:
         return
+    if "multilingual" in arguments and not os.environ.get("CI"):
+        pytest.importorskip("sentence_transformers")
     if command in ("produce", "watch"):
         topic = request.getfixturevalue("create_topic")(name)
         arguments += ["--brokers", request.getfixturevalue("brokers")]

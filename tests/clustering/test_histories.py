@@ -11,20 +11,21 @@ from msgspec.structs import replace
 from clustering.engine import Engine
 from clustering.model.documents import Document, Retraction
 from clustering.model.rows import TABLES, Rows
-from clustering.model.settings import EngineSettings
+from clustering.model.settings import EMBEDDING, EngineSettings
 from clustering.model.table import Table
 from clustering.model.times import to_datetime, to_time
 from tests.clustering.affairs import Follower
 from tests.clustering.newsroom import DAY, START, Subscriber, report, vocabulary
 
-PROFILES = ["news", "semantic", "paper"]
+PROFILES = ["news", "semantic", "multilingual", "paper"]
 
 
 class History:
     """Random batches. Topics come and go, and neighbouring ones share words, so stories merge."""
 
     def __init__(self, seed, profile):
-        self.rng, self.has_vectors = random.Random(seed), profile == "semantic"
+        self.rng, self.has_vectors = random.Random(seed), profile in EMBEDDING
+        self.languages = ["en", "de", "ka", "?"] if profile == "multilingual" else None
         self.sent, self.day, self.count = {}, 0.0, 0
 
     def batch(self, most):
@@ -71,8 +72,11 @@ class History:
         vector = [rng.gauss(float(axis == topic % 16), 0.15) for axis in range(16)]
         source = rng.choice([None, "Gazette", "Courier", "Post"])
         title = " ".join(text.split()[:2])
+        lang = self.languages and rng.choice(self.languages)
+        if lang == "ka":  # It shares no word with the others.
+            title, text = title.replace("a", "e"), text.replace("a", "e")
         return Document(
-            name, title, text, date, None, source, None, self.has_vectors * vector or None
+            name, title, text, date, None, source, lang, self.has_vectors * vector or None
         )
 
 

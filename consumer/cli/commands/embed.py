@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from clustering.model.settings import EngineSettings
+from clustering.model.settings import EMBEDDING, EngineSettings, Profile
 from consumer.cli.options import input_options, input_topic_option, kafka_options, log_options
 from consumer.cli.values import Topic
 from consumer.errors import CommandError, say
@@ -21,11 +21,17 @@ from consumer.kafka.access import KafkaOptions
     "--embedded-topic",
     type=Topic(),
     show_default="INPUT-TOPIC.embedded",
-    help="The topic to write, which `starwire run --profile semantic` then reads.",
+    help="The topic to write, which `starwire run` then reads.",
+)
+@click.option(
+    "--profile",
+    type=click.Choice(EMBEDDING, case_sensitive=False),
+    default="semantic",
+    help="The profile of the service that reads it.",
 )
 @click.option(
     "--model",
-    default=EngineSettings.for_profile("semantic").model,
+    show_default="the profile's",
     help="The embedder: a Hugging Face name or a folder.",
 )
 @click.option(
@@ -41,7 +47,8 @@ def embed(
     kafka: KafkaOptions,
     input_topic: str,
     embedded_topic: str | None,
-    model: str,
+    profile: Profile,
+    model: str | None,
     embed_batch_size: int,
     decoder: Decoder,
 ) -> None:
@@ -61,7 +68,7 @@ def embed(
     if not partitions:
         raise CommandError(f"there is no topic {input_topic}; create it, or pass --input-topic")
     try:
-        embedder = Embedder(model)
+        embedder = Embedder(model or EngineSettings.for_profile(profile).model or "")
     except ValueError as error:
         raise CommandError(str(error)) from None
     if not embedder.is_pinned:

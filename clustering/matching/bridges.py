@@ -1,0 +1,61 @@
+"""The live vertices by language, and the edges that their embeddings make between languages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustering.graph.graph import Graph
+from clustering.matching.counterparts import SPEECHLESS, Shelves, bridge, shelve, unshelve
+from clustering.matching.index import Index
+from clustering.model.recipe import Recipe
+from clustering.native.kernel import Ints
+from clustering.native.lists import LENGTH, Lists
+
+
+class Bridges:
+    """It does nothing under a recipe without `bridging`. All that it holds follows from rows."""
+
+    def __init__(self, recipe: Recipe, dimensions: int) -> None:
+        self._rules, self._matching = recipe.bridging, recipe.matching
+        self._shelves = Shelves.empty(dimensions)
+        self._numbers = {"": SPEECHLESS}
+
+    def note(self, index: Index, vertices: Ints, languages: Sequence[str]) -> None:
+        """Give vertices their languages. One whose embedding is all zeros has none."""
+        if not self._rules:
+            return
+        numbers, is_embedded = self._numbers, np.count_nonzero(index.embeddings[vertices], axis=1)
+        tongues = [
+            numbers.setdefault(code, len(numbers)) if embedded else SPEECHLESS
+            for code, embedded in zip(languages, is_embedded, strict=True)
+        ]
+        self._shelves = self._shelves.with_room(len(numbers), len(index.times), len(vertices))
+        self._shelves.tongue[vertices] = tongues
+
+    def languages(self, vertices: Ints) -> list[str]:
+        if not self._rules:
+            return [""] * len(vertices)
+        codes = list(self._numbers)
+        return [codes[tongue] for tongue in self._shelves.tongue[vertices].tolist()]
+
+    def post(self, index: Index, vertices: Ints, chosen: Lists) -> None:
+        """`chosen` has each vertex's edges as its row has them."""
+        if self._rules:
+            self._shelves.is_counted[vertices] = chosen.spans[vertices, LENGTH] < self._rules.crowd
+            shelve(self._shelves, index, vertices)
+
+    def unpost(self, index: Index, vertices: Ints) -> None:
+        if self._rules:
+            unshelve(self._shelves, index, vertices)
+
+    def extend(self, index: Index, graph: Graph, added: Ints, edges: Ints) -> tuple[Graph, Ints]:
+        """Post new vertices, and amend the edges that words gave them.
+
+        Returns those, and the same graph with room for them.
+        """
+        if not self._rules:
+            return graph, edges
+        room = np.empty((len(edges) + len(added) * self._rules.edges, 3), np.int32)
+        graph = graph.with_room(len(graph.alive), len(room))
+        count = bridge(self._shelves, index, graph, added, edges, room, self._matching, self._rules)
+        return graph, room[:count]

@@ -92,9 +92,9 @@ class Matching(NamedTuple):
 
     least_cosine: float = 0.07
     """A pair with less in common is not put to the scorer."""
-    misses: int = 4
+    misses: int = 5
     """After so many candidates have made no edge, those of a lower cosine are passed over."""
-    leniency: float = -0.3
+    leniency: float = -0.6
     """It is added to the scorer's log odds."""
     sure_terms: int = 9
     wording: float = 0.65
@@ -131,15 +131,15 @@ class Matching(NamedTuple):
     passage_benefit: float = 2.5
     """A passage may raise by this factor what the rest has in common."""
 
-    short_text: int = 20
+    short_text: int = 14
     """With this many terms, words and embeddings are trusted alike."""
-    unrelated: float = 0.1
+    unrelated: float = 0.03
     """Embeddings that are less alike than this count against an edge."""
     overlap: float = 0.8
     """The part of the terms' cosine that the embeddings say again."""
-    meaning_odds: float = 6.0
+    meaning_odds: float = 10.0
     """What embeddings add to the cosine is added this many times to the scorer's log odds."""
-    sure_bonus: float = 0.2
+    sure_bonus: float = 0.27
     other_words: float = 0.1
     """They overrule the scorer if they add this much, and under this share of terms is shared."""
     paraphrase: float = 0.7
@@ -164,7 +164,7 @@ class Roundups(NamedTuple):
     least_terms: int = 3
     suspects: int = 4
     """So many closest matches are tried: as a part's witness, and as a newcomer's roundup."""
-    retold: float = 0.17
+    retold: float = 0.205
     """The part holds this share of the witness's vector."""
     aside: float = 0.08
     later_aside: float = 0.2
@@ -207,13 +207,13 @@ class Bonding(NamedTuple):
 
     seat: float
     """A satellite follows its centre unasked only over an edge this strong."""
-    bond: float = 0.3
+    bond: float = 0.24
     """Stories join when the pull between them is this share of the smaller one's volume."""
     seam: float = 0.8
     seam_edges: int = 600
     """They also join along so many edges, nearly as strong as those within."""
-    loyalty: int = 3
-    cohesion: float = 2.5
+    loyalty: int = 5
+    cohesion: float = 3.0
     """So many times the evidence is needed to move a vertex, and to split a story."""
     least_piece: int = 3
     merge_reviews: float = 1.0
@@ -344,7 +344,7 @@ class Recipe(NamedTuple):
         weighting, matching = Weighting(), Matching(beta, span=span, patience=patience)
         if settings.profile == "semantic":
             weighting = weighting._replace(favours_rarity=True)
-            matching = matching._replace(faint=0.05, shortlist=64)
+            matching = matching._replace(faint=0.05, shortlist=64, misses=12, leniency=-1.2)
         elif settings.profile == "paper":
             weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
             matching = Matching.exact(beta)

@@ -65,7 +65,7 @@ class EngineSettings:
 
 _PROFILE_DEFAULTS: dict[Profile, dict[str, Any]] = {
     "news": {},
-    "semantic": {"beta": 0.24, "model": ENGLISH_MODEL},
+    "semantic": {"model": ENGLISH_MODEL},
     "multilingual": {"model": MULTILINGUAL_MODEL},
     "paper": {"beta": 0.3, "language": "en", "window": None, "max_documents": None},
 }

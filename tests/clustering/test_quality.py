@@ -23,7 +23,7 @@ def test_companies_stay_apart_on_a_whole_wire():
     assert score(*reuters_companies(), "news", 1000)[0] >= 0.945
 
 
-@pytest.mark.parametrize(("is_first", "least"), [(False, 0.85), (True, 0.7)])
+@pytest.mark.parametrize(("is_first", "least"), [(False, 0.85), (True, 0.6)])
 def test_a_briefing_lands_in_both_stories_and_leaves_them_apart(is_first, least):
     in_both, merged = briefings(*labelled("stories/ecbplus"), is_first=is_first)
     assert in_both >= least

@@ -16,7 +16,7 @@ from consumer.input.archive import Archive
 from consumer.input.left_out import Problems
 from consumer.input.records import Decoder
 from consumer.input.sources import read_sources
-from consumer.offline.labels import Labels
+from consumer.offline.ground_truth import Labels
 from consumer.progress import track
 
 

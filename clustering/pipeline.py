@@ -1,0 +1,173 @@
+"""The way that articles go within a batch: from text to a vertex, a star and a story, and out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustering.editing.editor import Editor
+from clustering.editing.workbench import Workbench
+from clustering.furniture.proofreader import Proofreader
+from clustering.intake.admission import Admission
+from clustering.intake.mending import second_readings
+from clustering.intake.semantics import Semantics
+from clustering.intake.timeline import Arrival, Timeline
+from clustering.ledger.ledger import Ledger
+from clustering.matching.corpus import Corpus
+from clustering.model.documents import Document, Record
+from clustering.model.recipe import Recipe
+from clustering.model.rows import Rows
+from clustering.model.settings import EngineSettings
+from clustering.model.updates import Update
+from clustering.native.kernel import Ints
+from clustering.stories.joined_stars import JoinedStars
+from clustering.stories.pairing import cover_and_grouping
+from clustering.text.bags import Bags
+
+_NOTHING: Ints = np.zeros(0, np.int32)
+
+
+class Pipeline:
+    """It owns the vertices and their stories, and tells the ledger of every change to them."""
+
+    def __init__(
+        self,
+        settings: EngineSettings,
+        recipe: Recipe,
+        rows: Rows,
+        ledger: Ledger,
+        timeline: Timeline,
+        editor: Editor,
+    ) -> None:
+        self._settings, self._recipe, self._progress = settings, recipe, rows.progress
+        self._ledger, self._timeline, self._editor = ledger, timeline, editor
+        self._reader = Proofreader(settings, recipe, rows)
+        self._semantics = Semantics(settings, rows.progress)
+        self._adopt(Corpus.restored(recipe, self._dimensions, rows))
+
+    def start_batch(self, records: Sequence[Record]) -> dict[int, str]:
+        """Returns, by place, the reasons why some of the records can have no embedding."""
+        refusals = self._semantics.refusals(records)
+        self._reader.dossiers.start_batch()
+        self.corpus.start_batch()
+        if not self.corpus.suits(self._dimensions):
+            self._adopt(self.corpus.renumbered(self._dimensions))
+        return refusals
+
+    def retract(self, admission: Admission, update: Update) -> None:
+        """Erase the retracted articles, and what was learned from those about to be revised."""
+        if admission.retractions:
+            self._editor.erase(admission.retractions)
+        self._reader.dossiers.withdraw([*admission.retractions, *admission.arrivals])
+        self._withdraw(self._ledger.retract(list(admission.retractions)), update)
+
+    def end_batch(self, horizon: int) -> None:
+        """Forget what was learned before the horizon, and put the centres' marks in their rows."""
+        self._reader.dossiers.forget(horizon)
+        self._ledger.store_marks(self.corpus.graph)
+
+    def learned(self, *, changed: bool) -> dict[str, bytes | None]:
+        return self._reader.dossiers.rows(changed=changed) | self.corpus.learned(changed=changed)
+
+    def add(self, step: list[Arrival], update: Update) -> None:
+        """Text, then the graph, the stars and the stories."""
+        _, documents, articles = zip(*step, strict=True)
+        if self.corpus.serials[-1:].sum() >= articles[0].arrival:  # An edit has made a vertex.
+            for article in articles:
+                article.arrival = self._progress.arrivals = self._progress.arrivals + 1
+        with update.timing("analyse"):
+            bags, cleaned = self._reader.read(documents, articles, self._timeline.time)
+        self._join(step, bags, cleaned, update)
+
+    def mend(self, update: Update) -> None:
+        """Part the articles that were joined by what has since proved to be furniture."""
+        with update.timing("analyse"):
+            step = second_readings(self._reader, self._ledger, self.corpus, self._progress)
+        if documents := [arrival.document for arrival in step]:
+            self._join(step, self._reader.read_again(documents), documents, update)
+
+    def _withdraw(self, vertices: Ints, update: Update) -> None:
+        """Remove vertices, and review the stories that they may have held together."""
+        if len(bereaved := self._remove(vertices, update)):
+            self._recluster(bereaved, _NOTHING, _NOTHING, update)
+        self.settle(update)
+
+    def expire(self, time: int | None, update: Update) -> None:
+        timeline = self._timeline
+        timeline.time = timeline.time if time is None else max(timeline.time, time)
+        with update.timing("events"):
+            vertices = self._ledger.expire(
+                timeline.horizon(time), self._settings.max_documents, timeline.time
+            )
+        self._remove(vertices, update)
+        self.settle(update)
+
+    def settle(self, update: Update) -> None:
+        with update.timing("events"):
+            self._ledger.settle(self.corpus, self._timeline.time)
+
+    def _join(
+        self, step: list[Arrival], bags: Bags, documents: Sequence[Document], update: Update
+    ) -> None:
+        dates, _, articles = zip(*step, strict=True)
+        corpus = self.corpus
+        with update.timing("analyse"):
+            languages = [article.lang or "" for article in articles]
+            embeddings = self._semantics.embed(documents, languages)
+        with update.timing("join"):
+            arrivals = [article.arrival for article in articles]
+            vertices, added, changed, spares = corpus.add(
+                arrivals, bags, np.array(dates), embeddings, languages
+            )
+            if self._progress.watermark is not None:  # A reprint is news of its original.
+                corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
+        with update.timing("events"):
+            for article, words, names in zip(articles, *corpus.wording(len(articles)), strict=True):
+                article.words, article.names = words, names
+                article.spare = spares.get(article.arrival, b"")
+            superseded = self._ledger.admit(articles, vertices, corpus.serials)
+        if len(added):
+            self._recluster(changed, added, _NOTHING, update)
+        named = self._editor.named_among(articles)
+        self._editor.hold(named, self._timeline.time)
+        self._withdraw(superseded, update)
+        if named:
+            self._editor.admit(named, self._timeline.time)
+        if self._editor.docket and (self._editor.review(self._timeline.time) or named):
+            self.settle(update)
+
+    def _remove(self, vertices: Ints, update: Update) -> Ints:
+        if not len(vertices):
+            return _NOTHING
+        with update.timing("join"):
+            bereaved = self.corpus.remove(vertices)
+        self._recluster(bereaved, _NOTHING, vertices, update)
+        return bereaved
+
+    def _recluster(self, changed: Ints, added: Ints, removed: Ints, update: Update) -> None:
+        graph = self.corpus.graph
+        if len(added) or len(removed):
+            with update.timing("cover"):
+                update.region += self._cover.update(graph, changed)
+        with update.timing("stories"):
+            moves = self._grouping.update(graph, changed, added, removed)
+        with update.timing("events"):
+            self._ledger.follow(moves, self._timeline.time)
+
+    def _adopt(self, corpus: Corpus) -> None:
+        """Go on with a corpus whose vertices have just been numbered."""
+        self.corpus = corpus
+        self._cover, self._grouping = cover_and_grouping(self._settings, self._recipe.bonding)
+        memberships = self._ledger.renumber(corpus.serials, corpus.graph)
+        if corpus.live:
+            self._cover.load(corpus.graph, np.arange(corpus.live, dtype=np.int32))
+            self._grouping.load(corpus.graph, memberships)
+        view, bench = self._ledger.shaping(), None
+        if isinstance(self._grouping, JoinedStars):
+            bench = Workbench(
+                self._ledger, view, corpus, self._cover, self._grouping, self._progress
+            )
+        self._editor.adopt(view, bench)
+
+    @property
+    def _dimensions(self) -> int:
+        return self._progress.dimensions or 0

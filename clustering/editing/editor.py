@@ -217,7 +217,10 @@ class Editor:
             bench.confine(id_, story)
         for row in standing(self.docket.naming(group)):
             if row.edit.is_tie:
-                self.docket.put(row, stories=(story,) * len(row.stories))
+                # A forgotten article cannot come along, so the edit no longer speaks of it.
+                rest = _without(row, [not self._view.knows(id_) for id_ in row.edit.documents])
+                self._update.spent_edits += [row.edit.id] * (rest.edit != row.edit)
+                self.docket.put(rest, stories=(story,) * len(row.stories))
         self._locate(row for row in self.docket.naming(group) if not row.edit.is_tie)
         self._refresh()
 

@@ -59,6 +59,11 @@ class Keys:
         """It expires unless a leader goes on hearing from Kafka. It is no part of the state."""
         return f"{self._start}:pulse"
 
+    @property
+    def retired(self) -> list[str]:
+        """What only an earlier format had."""
+        return [f"{self._start}:words", f"{self._start}:words:staging"]
+
     def staging(self) -> "Keys":
         """Where a rewrite is put together before it is swapped in."""
         return Keys(self._start, ":staging")

@@ -114,8 +114,8 @@ class Store:
         return self.rewrite(replica) if outcome == "gap" else outcome
 
     def discard_staging(self) -> None:
-        """Deletes what a rewrite that was cut short has left."""
-        self._client.unlink(*self.keys.staging())
+        """Deletes what a rewrite that was cut short, or an earlier format, has left."""
+        self._client.unlink(*self.keys.staging(), *self.keys.retired)
 
     def beat(self) -> None:
         """Tells queries, for PULSE_SECONDS, that the stream's input is being read."""

@@ -1,7 +1,8 @@
 """One stream's surroundings: its names, its servers, its metrics and its log."""
 
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import structlog
@@ -30,6 +31,7 @@ _DENIALS = {
 }
 
 _PATIENCE = 10
+_CLOSING_SECONDS = 3.0
 _CONSUMER_DEFAULTS = {
     **RECONNECTING,
     "fetch.wait.max.ms": 100,
@@ -46,6 +48,17 @@ _CONSUMER_REQUIRED = {
     "auto.offset.reset": "error",
     "allow.auto.create.topics": False,
 }
+
+
+@contextmanager
+def closing_promptly(consumer: Consumer) -> Iterator[Consumer]:
+    """Closing waits for the last offsets to be taken, for as long as their broker is cut off."""
+    try:
+        yield consumer
+    finally:
+        closer = threading.Thread(target=consumer.close, name="close", daemon=True)
+        closer.start()
+        closer.join(_CLOSING_SECONDS)
 
 
 class Stream:
@@ -93,7 +106,7 @@ class Stream:
     def shown_offsets(self, partitions: int) -> list[int]:
         """What a leader last told lag tools, which outlasts the changelog; 0 where none has."""
         places = [TopicPartition(self.names.input, number) for number in range(partitions)]
-        with closing(self.consumer(self.names.input)) as consumer:
+        with closing_promptly(self.consumer(self.names.input)) as consumer:
             return [max(0, place.offset) for place in consumer.committed(places, _PATIENCE)]
 
     def has_run(self) -> bool:
@@ -102,7 +115,7 @@ class Stream:
 
     @contextmanager
     def changelog(self) -> Iterator[ChangelogReader]:
-        with closing(self.consumer(self.names.changelog)) as consumer:
+        with closing_promptly(self.consumer(self.names.changelog)) as consumer:
             yield ChangelogReader(consumer, self.names.changelog)
 
     @contextmanager

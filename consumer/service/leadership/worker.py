@@ -4,7 +4,7 @@ import gc
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from copy import deepcopy
 from typing import Literal
 
@@ -18,7 +18,7 @@ from consumer.service.leadership.leader import Leader, OnCommit
 from consumer.service.reading.edit_inbox import edit_inbox
 from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback, Stop
-from consumer.service.stream import Stream
+from consumer.service.stream import Stream, closing_promptly
 from state.codec import decode_rows
 from state.restore import Follower
 
@@ -122,7 +122,7 @@ class Worker(threading.Thread):
             head = recovery.resume(stream, replica, publisher)
             redis = leading.enter_context(RedisWriter(stream, replica, follower.redis_is_wrong))
             # The first records are fetched while the engine is built.
-            consumer = leading.enter_context(closing(stream.consumer(stream.names.input)))
+            consumer = leading.enter_context(closing_promptly(stream.consumer(stream.names.input)))
             intake = Intake(stream, consumer, head.input_offsets)
             inbox = leading.enter_context(edit_inbox(stream, head.edits_read))
             rows = decode_rows(replica.tables, deepcopy(head.progress))

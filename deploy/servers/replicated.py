@@ -25,7 +25,8 @@ _REPLICATION = {
     "num.partitions": NODES,
     "num.network.threads": 1,
     "replica.fetch.backoff.ms": 100,
-    "replica.fetch.wait.max.ms": 250,
+    "metadata.max.idle.interval.ms": 0,
+    "broker.heartbeat.interval.ms": 600,
     "log.cleaner.dedupe.buffer.size": 8 << 20,
 }
 

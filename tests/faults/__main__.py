@@ -1,5 +1,6 @@
 """The long fault run, on servers of its own. It exits 1 if the promise is broken."""
 
+import math
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -17,6 +18,7 @@ from tests.faults.trial import run_trial
 @click.option("--faults", default=1000, help="At least this many, and every kind at least once.")
 @click.option("--records", default=50_000, help="At least this many.")
 @click.option("--rate", default=50, help="Records a second.")
+@click.option("--minutes", default=math.inf, help="After this long, judge what has been done.")
 def main(seed, **size):
     with (
         Site() as site,

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tests.faults.editing import check_edits
+from tests.faults.erasure import survivals
 from tests.faults.storyline_rules import storyline_objections
 
 
@@ -17,21 +18,24 @@ class Violation(NamedTuple):
 
 def check(evidence):
     """Every way in which the evidence breaks the promise."""
-    expected = _replay(evidence.records)
+    expected = _replay(evidence.records, evidence.memory)
     clusters, violations = _fold(evidence.events)
+    withdrawn = _withdrawn(evidence.events)
     holders = defaultdict(dict)
     for cluster_id, cluster in clusters.items():
         for id, member in cluster.members.items():
-            holders[id][cluster_id] = member
+            if cluster.batches[id] >= withdrawn.get(id, 0):
+                holders[id][cluster_id] = member
     rules = {
         "documents": _documents(expected, holders),
         "order": _order(evidence.events),
         "storylines": storyline_objections(evidence, clusters),
         "dead letters": _dead_letters(expected, evidence.dead_letters),
-        "counts": _counts(expected, evidence.head),
+        "counts": _counts(expected, evidence),
         "edits": check_edits(evidence, clusters, holders),
         "changelog": _changelog(evidence),
         "Redis": _redis(evidence, expected, clusters, holders),
+        "erasure": survivals(evidence, expected.versions),
     }
     return violations + [Violation(rule, one) for rule, found in rules.items() for one in found]
 
@@ -47,30 +51,56 @@ def summarise(violations, examples=3):
 
 
 @dataclass
+class _Version:
+    document: dict
+    place: tuple
+    """The partition and offset of its record."""
+    withdrawal: tuple | None = None
+    """Those of the record that revised or retracted it."""
+
+
+@dataclass
 class _Expected:
+    versions: list = field(default_factory=list)
     documents: dict = field(default_factory=dict)
     """The last word on each id that stands."""
     dead: set = field(default_factory=set)
+    late_retractions: int = 0
     counts: Counter = field(default_factory=Counter)
     offsets: dict = field(default_factory=dict)
 
 
-def _replay(records):
+def _replay(records, memory):
     """What the input comes to if each record takes effect once."""
-    expected = _Expected()
+    expected, standing, latest = _Expected(), {}, {}
     for partition, offset, key, value in records:
         expected.offsets[partition] = offset + 1
+        outcome, former = "applied", None
         if value is None:
-            outcome = "applied" if expected.documents.pop(key.decode(), None) else "unchanged"
-        elif document := _document(value):
-            resent = expected.documents.get(document["id"]) == document
-            outcome = "unchanged" if resent else "applied"
-            expected.documents[document["id"]] = document
-        else:
+            former = standing.pop(key.decode(), None)
+            # The workload retracts nothing near the moment at which it is forgotten.
+            is_late = bool(former) and latest[partition] - _date(former.document) > 1.5 * memory
+            expected.late_retractions += is_late
+            if is_late or not former:
+                outcome = "unchanged"
+        elif not (document := _document(value)):
             outcome = "dead"
             expected.dead.add((partition, offset))
+        elif (id := document["id"]) in standing and standing[id].document == document:
+            outcome = "unchanged"
+        else:
+            former, standing[id] = standing.get(id), _Version(document, (partition, offset))
+            expected.versions.append(standing[id])
+            latest[partition] = max(_date(document), latest.get(partition, _date(document)))
+        if former:
+            former.withdrawal = partition, offset
         expected.counts[outcome] += 1
+    expected.documents = {id: version.document for id, version in standing.items()}
     return expected
+
+
+def _date(document):
+    return datetime.fromisoformat(document["published_at"])
 
 
 def _document(value):
@@ -89,6 +119,8 @@ class _Cluster:
     into: str | None = None
     headline: str = ""
     members: dict = field(default_factory=dict)
+    batches: dict = field(default_factory=dict)
+    """In which each member was last added."""
 
 
 def _fold(events):
@@ -102,6 +134,7 @@ def _fold(events):
         for id in event["removed"]:
             cluster.members.pop(id, None)
         cluster.members.update((member["id"], member) for member in event["added"])
+        cluster.batches.update((member["id"], event["batch"]) for member in event["added"])
         cluster.version, cluster.batch = event["version"], event["batch"]
         cluster.headline = event["headline"]
         if event["type"] in ("merged", "closed"):
@@ -113,6 +146,12 @@ def _fold(events):
         if cluster.status == "merged" and cluster.into not in clusters:
             violations.append(Violation("events", f"{cluster_id} merged into an unknown cluster"))
     return dict(clusters), violations
+
+
+def _withdrawn(events):
+    """The last batch that told subscribers to delete each id from every cluster."""
+    told = sorted((event["batch"], id) for _, event in events for id in event.get("withdrawn", ()))
+    return {id: batch for batch, id in told}
 
 
 def _objections(cluster, key, event):
@@ -165,10 +204,15 @@ def _dead_letters(expected, dead_letters):
             yield f"the record at {origin} has {seen[origin]} dead letters"
 
 
-def _counts(expected, head):
+def _counts(expected, evidence):
+    head, counts = evidence.head, Counter(expected.counts)
+    # A rebuild that has lost the state counts afresh, and may not yet have forgotten an article.
+    matched = head["counts"]["applied"] - counts["applied"]
+    if any(evidence.heads[0].input_offsets) and 0 < matched <= expected.late_retractions:
+        counts.update(applied=matched, unchanged=-matched)
     for outcome in ("applied", "unchanged", "dead"):
-        if (count := head["counts"][outcome]) != expected.counts[outcome]:
-            yield f"the head counts {count} {outcome}, and the input {expected.counts[outcome]}"
+        if (count := head["counts"][outcome]) != counts[outcome]:
+            yield f"the head counts {count} {outcome}, and the input {counts[outcome]}"
     if (offsets := {k: v for k, v in enumerate(head["input_offsets"]) if v}) != expected.offsets:
         yield f"the head is at {offsets}, and the input ends at {expected.offsets}"
 
@@ -179,13 +223,14 @@ def _changelog(evidence):
     for key in stored.keys() | logged.keys():
         if stored.get(key) != logged.get(key):
             yield f"Redis and the changelog differ at {key}"
-    for batch, times in Counter(evidence.batches).items():
+    for batch, times in Counter(head.batch for head in evidence.heads).items():
         if times > 1:
             yield f"batch {batch} was committed {times} times"
 
 
 def _redis(evidence, expected, clusters, holders):
     """Redis says what the events say, and has forgotten nothing that it must remember."""
+    upgrade = max((head.batch for head in evidence.heads if head.format == 1), default=0)
     for cluster_id, row in evidence.clusters.items():
         if cluster_id not in clusters and not (row.version or row.size or row.status == "open"):
             continue  # Born and emptied within one batch, so there was nothing to tell.
@@ -193,6 +238,9 @@ def _redis(evidence, expected, clusters, holders):
         stored = row.version, row.status, row.into, row.size, row.headline
         size = len(cluster.members)
         folded = cluster.version, cluster.status, cluster.into, size, cluster.headline
+        if cluster.status == "merged" and cluster.batch <= upgrade:
+            # Format 1 left it a headline that was not its own, which is erased with no event.
+            stored, folded = stored[:-1], folded[:-1]
         if stored != folded:
             yield f"{cluster_id} is stored as {stored} and folds to {folded}"
     still_open = {id for id, cluster in clusters.items() if cluster.status == "open"}
@@ -205,7 +253,7 @@ def _redis(evidence, expected, clusters, holders):
         primary = [cluster_id for cluster_id, member in members.items() if member["primary"]]
         if set(row.clusters) != members.keys() or list(row.clusters[:1]) != primary:
             yield f"{id} is stored in {row.clusters} and folds into {sorted(members)}"
-    times = {id: datetime.fromisoformat(d["published_at"]) for id, d in expected.documents.items()}
+    times = {id: _date(document) for id, document in expected.documents.items()}
     horizon = max(times.values()) - evidence.memory
     for id in times.keys() - evidence.articles.keys():
         if times[id] > horizon:

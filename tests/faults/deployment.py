@@ -14,7 +14,7 @@ from state.codec import Tables
 from state.keys import Keys
 from tests.faults.checker import check
 from tests.faults.editing import NightDesk
-from tests.faults.evidence import gather
+from tests.faults.evidence import ask, gather
 from tests.faults.instances import Instance
 from tests.faults.load import SILENT, Load
 from tests.faults.site import REDIS_ARGUMENTS
@@ -87,7 +87,7 @@ class Deployment(contextlib.ExitStack):
 
     def wait(self, condition, what):
         try:
-            return wait_until(condition, what, timeout=PATIENCE, pause=0.1)
+            return wait_until(condition, what, timeout=PATIENCE, pause=0.2)
         except TimeoutError as error:
             for instance in self.instances:
                 instance.log_stacks()
@@ -160,12 +160,15 @@ class Deployment(contextlib.ExitStack):
     def evidence(self):
         """For each stream. It stops the instances, as even idle ones close clusters in time."""
         self.settle()
-        for instance in sorted(self.instances, key=lambda one: len(one.led_streams())):
-            instance.stop()
+        url = next(instance.url for instance in self.instances if instance.running)
         with self.redis.client() as client:
+            self.wait(lambda: not client.keys("*:staging"), "unfinished rewrites to be swept")
+            answers = [ask(url, client, load, keys) for load, keys in self.streams]
+            for instance in sorted(self.instances, key=lambda one: len(one.led_streams())):
+                instance.stop()
             return [
-                gather(self.brokers, client, self.output, load.topic, keys, self._retention)
-                for load, keys in self.streams
+                gather(self.brokers, client, self.output, load.topic, keys, self._retention, said)
+                for (load, keys), said in zip(self.streams, answers, strict=True)
             ]
 
     def violations(self):

@@ -4,13 +4,17 @@ import json
 import time
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 
+import httpx
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from state.changelog import TAGS
 from state.codec import Tables, decode_article, decode_cluster, decode_edit_row, decode_storyline
 from state.head import decode_head
 from tests.faults.load import SILENT
+
+_ASKED = 100
 
 
 @dataclass
@@ -23,11 +27,15 @@ class Evidence:
     """Likewise."""
     dead_letters: list
     """The (partition, offset) that each names."""
-    batches: list
-    """The number in each head that the changelog holds."""
+    heads: list
+    """Those that the changelog holds, in order."""
     changelog_rows: dict
     redis_rows: dict
     """Both by the changelog's keys, the head among them."""
+    redis_contents: dict
+    """All that each key holds, as bytes."""
+    answers: dict
+    """To HTTP queries, by path."""
     listed: set
     """The clusters in the index that queries start from."""
     memory: timedelta
@@ -62,7 +70,7 @@ class Evidence:
         return {key[2:].decode(): decode(row) for key, row in rows if key.startswith(tag)}
 
 
-def gather(brokers, redis, output, stream, keys, memory):
+def gather(brokers, redis, output, stream, keys, memory, answers):
     """The stream must be at rest."""
     changelog_topic, dead_topic = f"{output}.{stream}.changelog", f"{output}.dead-letters"
     edits_topic, erasures = f"{output}.{stream}.edits", set()
@@ -81,15 +89,51 @@ def gather(brokers, redis, output, stream, keys, memory):
         events=[(key, event) for key, event in events if event["stream"] == stream],
         storyline_events=[(key, event) for key, event in woven if event["stream"] == stream],
         dead_letters=[(d["partition"], d["offset"]) for d in letters if d["topic"] == stream],
-        batches=[decode_head(head).batch for key, head in changelog if key == b"head"],
+        heads=[decode_head(head) for key, head in changelog if key == b"head"],
         changelog_rows={key: row for key, row in dict(changelog).items() if row is not None},
         redis_rows=redis_rows,
+        redis_contents={key: _contents(redis, key) for key in redis.scan_iter(f"*{{{stream}}}*")},
+        answers=answers,
         listed={id.decode() for id in redis.zrange(keys.by_time, 0, -1)},
         memory=memory,
         edit_records=topics[edits_topic],
         erasures={origin[1:] for origin in erasures if origin[0] == edits_topic},
         edit_letters=[(d["partition"], d["offset"]) for d in letters if d["topic"] == edits_topic],
     )
+
+
+def _contents(redis, key):
+    match redis.type(key):
+        case b"hash":
+            return b" ".join(chain.from_iterable(redis.hgetall(key).items()))
+        case b"zset":
+            return b" ".join(redis.zrange(key, 0, -1))
+        case b"string" | b"none":  # A key may have expired since it was listed.
+            return redis.get(key) or b""
+        case b"list":
+            return b" ".join(redis.lrange(key, 0, -1))
+    raise AssertionError(f"the checker cannot read {key}")
+
+
+def ask(url, redis, load, keys):
+    """An instance's answers: its rankings, a snapshot, and some stories, documents and searches.
+
+    The search index holds words in code, so a search that finds anything counts as its word.
+    """
+    paths = [f"stories?order={order}&limit=100" for order in ("breadth", "size", "recency")]
+    paths.append("snapshot")
+    for id in map(bytes.decode, redis.hrandfield(keys.clusters, _ASKED)):
+        paths += [f"stories/{id}", f"stories/{id}/articles?limit=500"]
+    paths += [f"documents/{id.decode()}" for id in redis.hrandfield(keys.articles, _ASKED)]
+    searches = {f"search?q={name}": name for name in load.newsroom.latest_names(_ASKED)}
+    with httpx.Client(
+        base_url=f"{url}/api/streams/{load.topic}/", timeout=60, trust_env=False
+    ) as http:
+        answers = {path: http.get(path) for path in [*paths, *searches]}
+    failed = {path: one.text for path, one in answers.items() if one.status_code > 404}
+    assert not failed, failed
+    found = {path: name for path, name in searches.items() if answers[path].json()["stories"]}
+    return {path: answers[path].content + found.get(path, "").encode() for path in [*paths, *found]}
 
 
 def read_committed(brokers, topics, timeout=300, with_headers=None):

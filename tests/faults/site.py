@@ -9,6 +9,10 @@ REDIS_ARGUMENTS = ["--auto-aof-rewrite-percentage", "0"]
 """The nemesis copies Redis's files, which a rewrite of them must not be changing."""
 
 
+_LINGER = "--linger=300ms"
+"""Three brokers spend most of their time on transactions, and a small machine has little."""
+
+
 class Route(NamedTuple):
     kafka: list[Relay]
     redis: Relay
@@ -16,7 +20,7 @@ class Route(NamedTuple):
     @property
     def arguments(self):
         brokers = ",".join(f"127.0.0.1:{relay.port}" for relay in self.kafka)
-        return [f"--brokers={brokers}", f"--redis=redis://127.0.0.1:{self.redis.port}/0"]
+        return [f"--brokers={brokers}", f"--redis=redis://127.0.0.1:{self.redis.port}/0", _LINGER]
 
 
 class Site(contextlib.ExitStack):

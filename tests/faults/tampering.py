@@ -10,6 +10,7 @@ from pathlib import Path
 
 import confluent_kafka
 
+from clustering.matching.corpus import Corpus
 from state import scripts
 from state.replica import Replica
 
@@ -66,8 +67,15 @@ def without_checksum():
     Replica.intact = True
 
 
+def without_rewording():
+    """A vertex keeps its withdrawn article's words when a reprint or a revision inherits it."""
+    assert callable(Corpus.reword)
+    Corpus.reword = lambda *_: None
+
+
 SABOTAGES = {
     "fencing": without_fencing,
     "batch check": without_batch_check,
     "checksum": without_checksum,
+    "rewording": without_rewording,
 }

@@ -20,7 +20,7 @@ from tests.faults import tampering
 # Before the service's modules bind the name.
 confluent_kafka.Producer = tampering.Producer
 
-for package in ("consumer.service", "consumer.web"):
+for package in ("consumer.cli", "consumer.service", "consumer.web"):
     for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
         importlib.import_module(module.name)
 

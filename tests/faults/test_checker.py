@@ -2,17 +2,19 @@
 
 import copy
 import json
+from operator import itemgetter
 
 import pytest
 
 from tests.faults.checker import check, summarise
 from tests.faults.deployment import Deployment
+from tests.faults.workload import NAME
 
 
 @pytest.fixture(scope="module")
 def sound(brokers):
     with Deployment(brokers, instances=1, window=200) as deployment:
-        deployment.streams[0].load.send(1500)
+        deployment.streams[0].load.send(2200)
         (evidence,) = deployment.evidence()
     return evidence
 
@@ -25,6 +27,7 @@ def test_the_load_reaches_every_kind_of_change(sound):
     events = [event for _, event in sound.events]
     assert {event["type"] for event in events} == {"created", "updated", "merged", "closed"}
     assert any(event["retracted"] for event in events)
+    assert any(event.get("withdrawn") and not event["size"] for event in events)
     assert sound.dead_letters
     standing = {row.edit.action for row in sound.edits.values() if row.status == "standing"}
     assert standing == {"together", "apart", "move", "headline"}
@@ -73,7 +76,7 @@ def leave_a_resend_uncounted(evidence):
 
 
 def repeat_a_batch(evidence):
-    evidence.batches.append(evidence.batches[-1])
+    evidence.heads.append(evidence.heads[-1])
 
 
 def lose_a_vertex_from_redis(evidence):
@@ -118,6 +121,37 @@ def misname_a_storyline(evidence):
     evidence.events[-1][1]["storyline_id"] = "another"
 
 
+def erased_name(evidence):
+    """From the URL of a version that was published and then revised."""
+    members = (member for _, event in evidence.events for member in event["added"])
+    urls = {(member["id"], member["url"][-2:]): member["url"] for member in members}
+    return next(
+        NAME.search(url)[0] for (id, end), url in urls.items() if end == "/0" and (id, "/1") in urls
+    )
+
+
+def keep_a_name_as_a_keyword(evidence):
+    name = erased_name(evidence)
+    max((event for _, event in evidence.events), key=itemgetter("batch"))["keywords"].append(name)
+
+
+def keep_a_name_in_the_changelog(evidence):
+    evidence.changelog_rows[b"l:name"] = erased_name(evidence).encode()
+
+
+def keep_a_name_in_redis(evidence):
+    evidence.redis_contents[b"words"] = erased_name(evidence).encode()
+
+
+def keep_a_name_in_an_answer(evidence):
+    evidence.answers["snapshot"] += erased_name(evidence).title().encode()
+
+
+def miss_a_late_retraction(evidence):
+    for _, event in evidence.events:
+        event.pop("withdrawn", None)
+
+
 SPOILERS = {
     lose_a_storyline_event: "storylines",
     repeat_a_storyline_event: "storylines",
@@ -138,6 +172,11 @@ SPOILERS = {
     lose_a_vertex_from_redis: "changelog",
     forget_the_newest_article: "Redis",
     unlist_a_story: "Redis",
+    keep_a_name_as_a_keyword: "erasure",
+    keep_a_name_in_the_changelog: "erasure",
+    keep_a_name_in_redis: "erasure",
+    keep_a_name_in_an_answer: "erasure",
+    miss_a_late_retraction: "documents",
 }
 
 

@@ -42,6 +42,12 @@ def test_the_checker_objects_without_a_safeguard(brokers, safeguard, instances, 
         assert broken & {violation.rule for violation in deployment.violations()}
 
 
+def test_the_checker_finds_what_the_engine_does_not_erase(brokers):
+    with Deployment(brokers, instances=1, sabotage="rewording") as deployment:
+        deployment.streams[0].load.send(600)
+        assert {violation.rule for violation in deployment.violations()} == {"erasure"}
+
+
 def test_six_streams_spread_over_three_instances_and_outlive_one(brokers):
     with Deployment(brokers, instances=3, streams=6) as deployment:
         topics = {load.topic for load, _ in deployment.streams}

@@ -24,7 +24,6 @@ def test_a_rebuild_keeps_the_promise(brokers, ending):
         [(load, _)], [instance] = deployment.streams, deployment.instances
         load.send(2500)
         deployment.settle()
-        instance.stop()
         [before] = deployment.evidence()
         if ending == "state lost":
             changelog = f"{deployment.output}.{load.topic}.changelog"

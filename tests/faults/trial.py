@@ -4,6 +4,7 @@ The seed fixes the records and the faults. Where each fault lands depends on tim
 """
 
 import contextlib
+import math
 import random
 import time
 
@@ -19,7 +20,7 @@ RARITY = {
     "broker loses its data": 4,
     "every broker killed": 12,
     "partition added": 4,
-    "leader times out on a broker": 3,
+    "leader times out on a broker": 5,
     "leader times out on Redis": 2,
 }
 """These are drawn so many times less often: they take long, or their effects add up."""
@@ -42,8 +43,11 @@ def schedule(of_instances, of_servers, solitary, count, seed):
     return groups
 
 
-def run_trial(deployment, *, seed, faults, records, rate, report=print):
-    """Sends at least `records` through at least `faults`, and returns the faults that struck."""
+def run_trial(deployment, *, seed, faults, records, rate, minutes=math.inf, report=print):
+    """Sends at least `records` through at least `faults`, and returns the faults that struck.
+
+    After `minutes` it strikes no more.
+    """
     nemesis, outages = Nemesis(deployment, seed), Outages(deployment, seed)
     of_instances = nemesis.instance_faults | outages.partitions
     of_redis = nemesis.redis_faults | outages.redis_faults
@@ -56,6 +60,8 @@ def run_trial(deployment, *, seed, faults, records, rate, report=print):
     with load.steadily(rate):
         deployment.wait_for_commit()
         for group in schedule(of_instances, of_servers, solitary, faults, seed):
+            if time.monotonic() - start > 60 * minutes:
+                break
             if {*group} & {*outages.broker_faults, "partition added"}:
                 kafka.wait_until_whole()  # Kafka promises to outlive the loss of one broker.
             if {*group} & {*of_redis, *solitary}:

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import string
 from collections import deque
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -9,6 +11,11 @@ from typing import NamedTuple
 START = datetime(2024, 1, 1, tzinfo=UTC)
 STEP = timedelta(minutes=1)
 """Event time from one record to the next."""
+
+NAME = re.compile("zq[a-z]{5}x")
+"""A word that is coined for one title, text or URL, and that no stemmer shortens."""
+LATE = 4
+"""A late retraction reaches this many times as far back as any other follow-up."""
 
 RUBBISH = (
     b"",
@@ -30,7 +37,7 @@ class Record(NamedTuple):
 
 
 class Newsroom:
-    """Writes records. Follow-ups reach at most `memory` records back, to the same partition."""
+    """Writes records. Follow-ups go to the same partition, and most reach `memory` records back."""
 
     def __init__(self, seed, partitions, memory):
         self.partitions = partitions
@@ -38,50 +45,85 @@ class Newsroom:
         self._vocabulary = [self._coin_word() for _ in range(20_000)]
         self._stories = deque((self._pick_words(14) for _ in range(40)), maxlen=40)
         self._recent = deque(maxlen=memory)
+        self._old = deque()
         self._latest = {}
+        self._names = 0
         self._written = 0
 
     def write(self):
         self._written += 1
         kinds = {
-            self._article: 72,
-            self._reprint: 5,
-            self._revision: 10,
+            self._article: 68,
+            self._reprint: 4,
+            self._near_reprint: 4,
+            self._revision: 7,
+            self._correction: 4,
             self._resend: 5,
             self._retraction: 5,
-            self._rubbish: 3,
+            self._late_retraction: 1,
+            self._rubbish: 2,
         }
         if not self._recent:
             return self._article()
         (kind,) = self._random.choices(list(kinds), list(kinds.values()))
         return kind()
 
-    def _article(self, words=None):
-        words = words or self._report()
+    def latest_names(self, count):
+        """Spread over the records that follow-ups can still reach."""
+        first = max(1, self._names - 2 * self._recent.maxlen)
+        return list(map(_name, range(first, self._names, (self._names - first) // count + 1)))
+
+    def _article(self, title=None, text=None):
+        words = self._report()
         document = {
             "id": f"a{self._written}",
-            "title": " ".join(words[:6]),
-            "text": " ".join(words),
+            "title": title or " ".join([*words[:5], self._coin_name()]),
+            "text": text or " ".join([*words, self._coin_name()]),
             "source": f"paper {self._random.randrange(12)}",
             "published_at": (START + self._written * STEP).isoformat(),
         }
         return self._send(document, self._random.randrange(self.partitions), revision=0)
 
     def _reprint(self):
-        return self._article(self._earlier()[0]["text"].split())
+        original = self._earlier()[0]
+        return self._article(original["title"], original["text"])
+
+    def _near_reprint(self):
+        """It leaves out one of its original's names, which must not outlive the original."""
+        copy = self._renamed(self._earlier()[0], "")
+        return self._article(copy["title"], copy["text"])
 
     def _revision(self):
         """Half change only the URL; half move the article to another story."""
         document, partition, revision = self._earlier()
         if self._random.random() < 0.5:
-            document = document | {"text": " ".join(self._report())}
+            document = document | {"text": " ".join([*self._report(), self._coin_name()])}
         return self._send(document, partition, revision + 1)
 
+    def _correction(self):
+        document, partition, revision = self._earlier()
+        return self._send(self._renamed(document, self._coin_name()), partition, revision + 1)
+
+    def _renamed(self, document, name):
+        field = self._random.choice(["title", "text"])
+        return document | {field: NAME.sub(name, document[field]).strip()}
+
     def _resend(self):
-        return self._send(*self._earlier())
+        document, partition, _ = self._earlier()
+        return Record(document["id"].encode(), json.dumps(document).encode(), partition)
 
     def _retraction(self):
         document, partition, _ = self._earlier()
+        return Record(document["id"].encode(), None, partition)
+
+    def _late_retraction(self):
+        """Of an article that the stream has forgotten, once there is one."""
+        due = []
+        while self._old and self._old[0][0] < self._written - LATE * self._recent.maxlen:
+            due.append(self._latest.pop(self._old.popleft()[1]))
+        if not due:
+            return self._retraction()
+        document, partition, _ = self._random.choice(due)
         return Record(document["id"].encode(), None, partition)
 
     def _rubbish(self):
@@ -92,9 +134,10 @@ class Newsroom:
     def _send(self, document, partition, revision):
         """The URL ends in the revision, so events show which one a cluster holds."""
         id = document["id"]
-        document = document | {"url": f"https://news.example/{id}/{revision}"}
+        document = document | {"url": f"https://news.example/{self._coin_name()}/{id}/{revision}"}
         if id not in self._latest:
             self._recent.append((self._written, id))
+            self._old.append((self._written, id))
         self._latest[id] = document, partition, revision
         return Record(id.encode(), json.dumps(document).encode(), partition)
 
@@ -114,6 +157,15 @@ class Newsroom:
     def _pick_words(self, count):
         return self._random.sample(self._vocabulary, count)
 
+    def _coin_name(self):
+        self._names += 1
+        return _name(self._names)
+
     def _coin_word(self):
         choose = self._random.choice
         return "".join(choose("bdfgklmnprtvz") + choose("aiou") for _ in range(4))
+
+
+def _name(number):
+    letters = (string.ascii_lowercase[number // 26**place % 26] for place in range(5))
+    return f"zq{''.join(letters)}x"

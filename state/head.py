@@ -54,6 +54,8 @@ class Head(Struct, frozen=True, kw_only=True):
     input_offsets: list[int]
     """The next offset to read, for each partition."""
     edits_read: EditsRead = EditsRead()
+    edits_refused: frozenset[tuple[int, int]] = frozenset()
+    """The partition and offset of edits that are to be read again, and have had a dead letter."""
     output_topic: str
     output_id: str
     output_partitions: int

@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 
 from deploy.servers import Redis, wait_until
 from state.codec import Tables
+from state.head import decode_head
 from state.keys import Keys
 from tests.faults.checker import check
 from tests.faults.editing import NightDesk
@@ -148,7 +149,7 @@ class Deployment(contextlib.ExitStack):
             def has_read(stream):
                 head = client.hget(stream.keys.head, "head")
                 offsets = dict(enumerate(json.loads(head)["input_offsets"] if head else []))
-                edits = sum(json.loads(head)["edits_read"][1]) if head else 0
+                edits = sum(decode_head(head).edits_read.offsets) if head else 0
                 return (
                     stream.load.ends.items() <= offsets.items() and edits >= stream.load.edits_end
                 )

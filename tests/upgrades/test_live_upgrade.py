@@ -47,6 +47,7 @@ def test_stories_go_on_though_the_migration_is_killed_twice(brokers):
 
     with deployment:
         deployment.push(new)
+        desk, load.desk = load.desk, None  # The first release reads no edits.
         take(900)
         if deployment.leader() is standby:
             old, standby = standby, old
@@ -68,6 +69,7 @@ def test_stories_go_on_though_the_migration_is_killed_twice(brokers):
         standby.resume()
         deployment.wait(lambda: not standby.running, "the old standby to stop")
         assert f"is in format {FORMAT}, and this release reads up to 1" in standby.output()
+        load.desk = desk
         take(700)
         [evidence] = deployment.evidence()
 

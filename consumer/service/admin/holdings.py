@@ -1,5 +1,6 @@
 """What a stream's subscribers hold, from the best evidence that is left."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from copy import deepcopy
@@ -18,12 +19,15 @@ from confluent_kafka import (
 from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import ProgressRow, Rows
 from clustering.rebuild.recollection import recollect
+from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.stream import Stream
 from state.codec import Tables, decode_article, decode_cluster, decode_rows, decode_storyline
 from state.head import Head
 from state.migration import is_outdated, migrated
 from state.replica import Replica
 
+_REFUSALS = 1000
+"""The head holds no more than this many."""
 _PATIENCE = 90.0
 """Longer than another stream's dead leader can leave a transaction open on the output."""
 
@@ -64,6 +68,14 @@ def holdings(stream: Stream, logged: Replica, is_sound: bool) -> Holdings:
     batch = max(rows.progress.batch, head.batch if head else -1)
     spread = head.output_partitions if head else max(spreads, default=partitions)
     return Holdings(rows, False, head, batch, spread)
+
+
+def refused_edits(stream: Stream) -> frozenset[tuple[int, int]]:
+    """The partition and offset of the latest edits that have had a dead letter."""
+    decode, names = msgspec.json.Decoder(DeadLetter).decode, stream.names
+    letters = (decode(one.value() or b"") for one in _messages(stream, names.dead_letters, 1))
+    places = ((one.partition, one.offset) for one in letters if one.topic == names.edits)
+    return frozenset(deque(places, _REFUSALS))
 
 
 def _up_to_date(stream: Stream, head: Head) -> Head:

@@ -16,7 +16,7 @@ from clustering.rebuild.inheritance import Heritage
 from clustering.rebuild.reclustering import Reclustering
 from clustering.rebuild.reweaving import reweave
 from consumer.errors import CommandError
-from consumer.service.admin.holdings import Holdings, holdings
+from consumer.service.admin.holdings import Holdings, holdings, refused_edits
 from consumer.service.admin.repairs import in_charge
 from consumer.service.admin.rereading import Stretch
 from consumer.service.commit.batches import dead_letters_of, wall_clock
@@ -97,9 +97,12 @@ def _next_head(stream: Stream, held: Holdings) -> Head:
     head = recovery.first_head(
         stream, options.settings(old.settings if old else None), held.batch + 1
     )
-    if old and held.is_exact:  # Otherwise the edits are lost too, and their topic is read again.
-        head = replace(head, recipes=old.recipes, edits_read=old.edits_read)
-    return head
+    if old and held.is_exact:
+        return replace(
+            head, recipes=old.recipes, edits_read=old.edits_read, edits_refused=old.edits_refused
+        )
+    # The edits are lost too, and their topic is read again.
+    return replace(head, edits_refused=refused_edits(stream))
 
 
 def _taken_offsets(stream: Stream, held: Holdings, head: Head) -> list[int]:

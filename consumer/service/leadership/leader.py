@@ -14,6 +14,7 @@ from consumer.service.commit.batches import (
     wall_clock,
 )
 from consumer.service.commit.committer import Committer
+from consumer.service.commit.dead_letters import unsent
 from consumer.service.commit.redis_writer import RedisWriter
 from consumer.service.commit.transactions import Publisher
 from consumer.service.reading.edit_inbox import EditInbox
@@ -125,7 +126,8 @@ class Leader:
         # Step 2: seal the head with the checksum of the rows.
         counts = before.counts + batch.counts
         head = replace(before, progress=batch.progress, input_offsets=batch.offsets, counts=counts)
-        head = replace(head, edits_read=batch.edits_read)
+        letters, refused = unsent(batch.dead_letters, self._stream.names.edits, head.edits_refused)
+        head = replace(head, edits_read=batch.edits_read, edits_refused=refused)
         if self._redis.has_compared:
             head = replace(head, unchecked_since=None)
         head = replica.seal(batch.changes, head)
@@ -135,7 +137,7 @@ class Leader:
             publisher.begin()
             publisher.send_events(batch.events, head.output_partitions)
             publisher.send_storylines(batch.storyline_events)
-            publisher.send_dead_letters(batch.dead_letters)
+            publisher.send_dead_letters(letters)
             publisher.erase_edits(
                 batch.spent_edits * self._inbox.is_open, len(batch.edits_read.offsets)
             )

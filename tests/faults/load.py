@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 
-from confluent_kafka import Producer
+from confluent_kafka import KafkaException, Producer
 
 SILENT = logging.Logger("kafka", logging.CRITICAL + 1)
 
@@ -21,9 +21,13 @@ class Load:
         self.ends = {}
         """The offset after the last record that each partition has acknowledged."""
         self._failures = []
+        self._brokers = brokers
+        self._connect()
+
+    def _connect(self):
         self._producer = Producer(
             {
-                "bootstrap.servers": brokers,
+                "bootstrap.servers": self._brokers,
                 "enable.idempotence": True,
                 "reconnect.backoff.max.ms": 500,
             },
@@ -33,9 +37,9 @@ class Load:
     def send(self, count):
         for _ in range(count):
             key, value, partition = self.newsroom.write()
+            self.sent += 1
             self._producer.produce(self.topic, value, key, partition, on_delivery=self._note)
             self._producer.poll(0)
-            self.sent += 1
             if self.desk and value and key == b"a%d" % self.sent:
                 self.desk.read(key.decode())
             if self.desk and not self.sent % 25:
@@ -50,7 +54,13 @@ class Load:
 
         def pace():
             while not done.wait(0.02):
-                self.send(before + int((time.monotonic() - start) * rate) - self.sent)
+                try:
+                    self.send(before + int((time.monotonic() - start) * rate) - self.sent)
+                except (KafkaException, SystemError) as error:
+                    # After a fatal error, records may be lost. The checker goes by those that came.
+                    print(f"The load's producer is replaced: {error}")
+                    self._failures.clear()
+                    self._connect()
 
         thread = threading.Thread(target=pace)
         thread.start()

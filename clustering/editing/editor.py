@@ -216,10 +216,11 @@ class Editor:
         for id_ in filter(self._view.knows, group):
             bench.confine(id_, story)
         for row in standing(self.docket.naming(group)):
-            if row.edit.is_tie:
-                # A forgotten article cannot come along, so the edit no longer speaks of it.
-                rest = _without(row, [not self._view.knows(id_) for id_ in row.edit.documents])
-                self._update.spent_edits += [row.edit.id] * (rest.edit != row.edit)
+            are_forgotten = [not self._view.knows(id_) for id_ in row.edit.documents]
+            if row.edit.is_tie and not all(are_forgotten):
+                rest = _without(row, are_forgotten)  # They cannot leave the story that ended.
+                if rest.edit != row.edit:
+                    self._update.spent_edits.append(row.edit.id)
                 self.docket.put(rest, stories=(story,) * len(row.stories))
         self._locate(row for row in self.docket.naming(group) if not row.edit.is_tie)
         self._refresh()

@@ -54,15 +54,13 @@ class Submission(Struct, frozen=True, gc=False):
 class EditState(Struct, gc=False):
     """An edit, and what has become of it."""
 
-    id: str
-    action: Action
-    documents: list[str]
-    text: str | None
-    by: str | None
-    at: datetime | None
-    status: Status
-    reason: str | None
-    """Why it was refused."""
-    overridden_by: str | None
-    stories: list[str]
-    """The ids of the stories that it shapes."""
+    id: Annotated[str, Meta(description="The edit's name.")]
+    action: Annotated[Action, Meta(description="What it does.")]
+    documents: Annotated[list[str], Meta(description="The ids of the articles that it names.")]
+    text: Annotated[str | None, Meta(description="With `headline`: the headline.")]
+    by: Annotated[str | None, Meta(description="Who made it.")]
+    at: Annotated[datetime | None, Meta(description="When it was made, if known.")]
+    status: Annotated[Status, Meta(description="What has become of it.")]
+    reason: Annotated[str | None, Meta(description="Why it was refused.")]
+    overridden_by: Annotated[str | None, Meta(description="The later edit that contradicts it.")]
+    stories: Annotated[list[str], Meta(description="The ids of the stories that it shapes.")]

@@ -50,7 +50,12 @@ def test_a_wheel_and_a_git_url_install_all_that_the_commands_need(tmp_path):
         [str(site), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
     )
     # Compiling a second copy of the kernels would take longer than all the other commands' tests.
-    away = {"cwd": wheels, "env": os.environ | {"PYTHONPATH": path, "NUMBA_DISABLE_JIT": "1"}}
+    for source in (ROOT / "clustering").rglob("*.py"):
+        shutil.copystat(source, site / source.relative_to(ROOT))
+    for compiled in (ROOT / "clustering").rglob("*.nb[ic]"):
+        (copy := site / compiled.relative_to(ROOT)).parent.mkdir(exist_ok=True)
+        shutil.copy(compiled, copy)
+    away = {"cwd": wheels, "env": os.environ | {"PYTHONPATH": path}}
     clusters = map(json.loads, run(*starwire, "cluster", SAMPLE, **away).splitlines())
     clustered = {id_ for cluster in clusters for id_ in cluster["members"]}
     events = map(json.loads, run(*starwire, "demo", "--rate=1000", **away).splitlines())

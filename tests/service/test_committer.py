@@ -5,13 +5,24 @@ import pytest
 from clustering.model.rows import ProgressRow
 from consumer.service.commit.batches import Batch
 from consumer.service.commit.committer import Committer
-from state.head import Counts
+from state.head import Counts, EditsRead
 from tests.state.samples import changes
 
 
-def batch(number, **rows):
-    progress, counts = ProgressRow(batch=number), Counts(applied=1)
-    return Batch([number], [-number], changes(**rows), progress, counts, [number], [number])
+def batch(*numbers, **rows):
+    """What the batches of these numbers come to."""
+    return Batch(
+        events=list(numbers),
+        storyline_events=[10 * number for number in numbers],
+        dead_letters=[-number for number in numbers],
+        changes=changes(**rows),
+        progress=ProgressRow(batch=numbers[-1]),
+        counts=Counts(applied=len(numbers)),
+        offsets=[numbers[-1]],
+        timestamps=list(numbers),
+        edits_read=EditsRead("edits", numbers[-1:]),
+        spent_edits=list(map(str, numbers)),
+    )
 
 
 class SlowKafka:
@@ -45,8 +56,7 @@ def _patient(monkeypatch):
 
 def test_batches_computed_during_a_transaction_share_the_next():
     submit_three(kafka := SlowKafka())
-    rows, progress = changes([2, 4], deleted=[1, 3]), ProgressRow(batch=3)
-    both = Batch([2, 3], [-2, -3], rows, progress, Counts(applied=2), [3], [2, 3])
+    both = batch(2, 3, written=[2, 4], deleted=[1, 3])
     assert kafka.transactions == [batch(1, written=[1]), both]
 
 

@@ -29,7 +29,9 @@ def test_recent_batches_merge_into_one_change():
     stamp = replica.head.stamp
     advance(advance(replica, changes([3, 4])), changes([5], deleted=[1, 4]))
     former = {b"a3": None, b"a4": None, b"a5": None} | changes([1]).articles
-    assert replica.since(stamp) == ((changes([3, 5], deleted=[1, 4]), former), replica.checkpoint)
+    delta, checkpoint = replica.since(stamp)
+    assert (delta.rows, delta.former_articles) == (changes([3, 5], deleted=[1, 4]), former)
+    assert checkpoint == replica.checkpoint
     assert replica.since("another 1 0") is None
 
 

@@ -6,6 +6,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from playwright.sync_api import expect
 
 from deploy.servers import Kafka
+from tests.service.test_editing import put
 from tests.web.room import SUBJECTS, many, news, newsroom, telling
 
 
@@ -51,8 +52,8 @@ def test_a_story_accounts_for_what_it_absorbed_and_what_it_has_forgotten(page, r
     for day in (6, 7.1):
         room.pass_time(day)
     spill = room.address_of("spill0")
-    room.publish(*(telling("ship spill", [n], 3) for n in range(8)))
-    room.publish(telling("ship", range(20, 220), 3))
+    room.publish(telling("ship", range(20, 228), 3))
+    put(room, "one", {"action": "together", "documents": ["spill10", "ship10"]})
     assert room.stories_of("spill0") == room.stories_of("ship0")
 
     page.goto(spill)
@@ -137,7 +138,7 @@ def test_reprints_are_folded_once_across_pages(page, room):
         expect(page.locator(".reprints summary")).to_have_text([summary])
     expect(page.locator("#story .article")).to_have_count(230)
     page.locator(".reprints summary").click()
-    titles = page.locator(".reprints li:visible > bdi:first-child")
+    titles = page.locator(".reprints li:visible > bdi:first-of-type")
     expect(titles).to_have_text([copy["title"] for copy in reversed(copies)])
 
 

@@ -25,23 +25,6 @@ def many(topic, numbers, day=0.0, **fields):
     return [news(topic, number, day, **fields) for number in numbers]
 
 
-SUBJECTS = {
-    "ship": "cargo ship Marigold aground reef tugs salvage hull captain crew",
-    "spill": "oil slick beaches seabirds volunteers cleanup pollution booms fishermen coast",
-}
-
-
-def telling(subjects, numbers, day=0.0):
-    """Articles that mix the words of these SUBJECTS, so that a few of both merge their stories."""
-    words = [SUBJECTS[subject].split() for subject in subjects.split()]
-    topic, mixed = subjects.replace(" ", ""), [w for some in zip(*words, strict=True) for w in some]
-    title = " and ".join(" ".join(some[:2]) for some in words)
-    return [
-        news(topic, n, day, " ".join(mixed + vocabulary(f"{topic}{n}", 4)), title=f"{title} {n}")
-        for n in numbers
-    ]
-
-
 class Room(Deployment):
     url = ""
 

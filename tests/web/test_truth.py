@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from deploy.servers import Kafka
 from tests.service.test_editing import put
-from tests.web.room import SUBJECTS, many, news, newsroom, telling
+from tests.web.room import many, news, newsroom
 
 
 def figure(page):
@@ -44,15 +44,13 @@ def test_a_large_story_is_counted_whole_and_links_both_ways(page, room):
 
 
 def test_a_story_accounts_for_what_it_absorbed_and_what_it_has_forgotten(page, room):
-    digest = news("digest", 9, text=f"{SUBJECTS['spill']}. {news('comet', 900)['text']}.")
-    room.publish(
-        [*telling("spill", range(4)), *many("comet", range(6)), *telling("ship", range(8))]
-    )
-    room.publish([digest], [*telling("spill", [10, 11], 3), *telling("ship", [10, 11, 12], 3)])
+    digest = news("digest", 9, text=f"{news('spill', 900)['text']}. {news('comet', 900)['text']}.")
+    room.publish([*many("spill", range(4)), *many("comet", range(6)), *many("ship", range(8))])
+    room.publish([digest], [*many("spill", [10, 11], 3), *many("ship", [10, 11, 12], 3)])
     for day in (6, 7.1):
         room.pass_time(day)
     spill = room.address_of("spill0")
-    room.publish(telling("ship", range(20, 228), 3))
+    room.publish(many("ship", range(20, 228), 3))
     put(room, "one", {"action": "together", "documents": ["spill10", "ship10"]})
     assert room.stories_of("spill0") == room.stories_of("ship0")
 
@@ -61,7 +59,7 @@ def test_a_story_accounts_for_what_it_absorbed_and_what_it_has_forgotten(page, r
     expect(figure(page)).to_have_text("226")
     expect(page.locator(".caveat")).to_contain_text("includes 5 older articles")
     show_all(page, 226)
-    expect(ask_why(page, re.compile("^oil slick 3$"))).to_contain_text(
+    expect(ask_why(page, news("spill", 3)["title"])).to_contain_text(
         re.compile("left the window.*in common")
     )
     for size in ("7", "226"):
@@ -69,7 +67,7 @@ def test_a_story_accounts_for_what_it_absorbed_and_what_it_has_forgotten(page, r
         expect(figure(page)).to_have_text(size)
 
     for day in range(9, 40, 3):
-        room.publish(telling("ship", range(100 * day, 100 * day + 10), day))
+        room.publish(many("ship", range(100 * day, 100 * day + 10), day))
     expect(page.locator(".caveat")).to_have_text(re.compile("^8 more articles are past"))
     story = room.get(f"/stories/{room.stories_of('ship20')[0]}")
     expect(figure(page)).to_have_text(str(story["size"] - 8))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
+import numpy as np
 from msgspec import structs
 
 from clustering.editing.editor import Editor
@@ -13,6 +14,7 @@ from clustering.intake.semantics import embedder
 from clustering.intake.timeline import Timeline
 from clustering.ledger.ledger import Ledger
 from clustering.ledger.publisher import Occasion
+from clustering.matching.background import Background
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.edits import Submission
 from clustering.model.recipe import Recipe
@@ -188,3 +190,5 @@ def warm_up(settings: EngineSettings) -> None:
     Engine(settings, rows=engine.rows())
     for _ in range(2):
         engine.apply([], idle=2 * DAY)
+    engine._weaver.warm_up()
+    Background.of({}).add(np.zeros(0, np.int32), documents=0, last_serial=0, live=0)

@@ -77,6 +77,10 @@ class Weaver:
         self._loom.moved.drain()
         self._settle()
 
+    def warm_up(self) -> None:
+        """Load the kernel that only a storyline of several stories calls."""
+        profiles.speakers_of(self._loom, np.zeros(0, np.int32), self._rules)
+
     def start_batch(self) -> None:
         """Has the ledger describe the next stories that lack a storyline, as format 1's do."""
         self._storylines.start_batch()

@@ -11,6 +11,7 @@ from clustering.covers.icsd import Icsd
 from clustering.graph.graph import Graph, insert, remove
 from clustering.model.recipe import Bonding
 from clustering.model.rows import WEIGHT_SCALE
+from clustering.native.lists import Lists
 from clustering.stories.moves import defect, merge, seat, split
 from clustering.stories.partition import NONE, OWN_PULL, Partition, members, move_all, recount
 
@@ -121,7 +122,8 @@ def test_seat(seed):
 def test_merge(seed):
     scene = Scene(seed, scattered)
     due = np.array(list(dict.fromkeys(scene.story)), np.int64)
-    merges = merge(scene.partition, scene.graph, due, STORIES, RULES)
+    no_rivals = Lists.empty().with_room(len(scene.partition.size), 0)
+    merges = merge(scene.partition, scene.graph, due, STORIES, no_rivals, RULES)
     expected = scene.joined(grouped(scene.story), RULES.bond, RULES.seam)
     assert scene.outcome() == expected
     assert len(merges) == len(due) - len(expected) > 0

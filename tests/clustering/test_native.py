@@ -1,5 +1,6 @@
 """The containers that kernels share, and the way that kernels are compiled."""
 
+import ast
 import random
 import re
 import subprocess
@@ -67,9 +68,25 @@ def test_a_register_cannot_be_changed_unnoticed(register):
             register[field][0] = 1
     with pytest.raises(numba.TypingError):
         numba.njit(sneak)(register.sheet)
-    # numba does not guard a record that is taken whole from a read-only array.
-    loophole = re.compile(r"\.unguarded|\.rows\[[a-z]")
-    assert [path.name for path in SOURCES if loophole.search(path.read_text())] == ["register.py"]
+    assert [path.name for path in SOURCES if ".unguarded" in path.read_text()] == ["register.py"]
+
+
+def writes_through_a_record(source):
+    """numba does not guard a record that is taken whole from a read-only array."""
+    for function in ast.walk(ast.parse(source)):
+        code = ast.unparse(function) if isinstance(function, ast.FunctionDef) else ""
+        records = [
+            r"\.rows\[\w+\]",
+            *(rf"\b{n}" for n in re.findall(r"(\w+) = \S+\.rows\[\w+\]$", code, re.M)),
+        ]
+        if re.search(rf"({'|'.join(records)})\.\w+(, [\w.]+)* [-+|&*]?= ", code):
+            return True
+    return False
+
+
+def test_no_kernel_writes_through_a_record_that_it_only_read():
+    assert writes_through_a_record("def sneak(sheet):\n row = sheet.rows[slot]\n row.size += 1")
+    assert [path.name for path in SOURCES if writes_through_a_record(path.read_text())] == []
 
 
 def test_a_dropped_slot_comes_back_blank(register):

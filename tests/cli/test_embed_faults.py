@@ -35,11 +35,16 @@ def working(brokers, name, create_topic):
     def start(convert=list, **settings):
         kafka, stopping = KafkaOptions(brokers, settings), threading.Event()
         worker = embed_worker.Worker(kafka, name, f"{name}.copy", 1, name, 5, convert)
+        running = set(threading.enumerate())
         with ThreadPoolExecutor() as pool:
             try:
                 yield pool.submit(worker.run, stopping)
             finally:
                 stopping.set()
+        # A stalled worker outlives its `run`, and would log into the next test's output.
+        for thread in set(threading.enumerate()) - running:
+            if thread.name == "embed":
+                thread.join(60)
 
     return start
 

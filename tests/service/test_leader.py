@@ -82,8 +82,8 @@ def test_bad_records_become_dead_letters_and_the_stream_goes_on(deployment):
 def test_a_record_that_breaks_the_engine_causes_no_crash_loop(deployment, monkeypatch):
     apply = Engine.apply
 
-    def brittle(engine, records, *others):
-        update = apply(engine, records, *others)
+    def brittle(engine, records, *others, **times):
+        update = apply(engine, records, *others, **times)
         return 1 / 0 if any(record.id == "a5" for record in records) else update
 
     monkeypatch.setattr(Engine, "apply", brittle)

@@ -133,10 +133,10 @@ def test_after_a_redis_failover_it_writes_to_the_new_primary(deployment):
 def test_an_engine_that_fails_stops_only_its_own_stream(deployment, create_topic, monkeypatch):
     apply, other = Engine.apply, create_topic(f"{deployment.stream}b")
 
-    def brittle(engine, records, *others):
+    def brittle(engine, records, *others, **times):
         """On a record that is harmless by itself, so that it cannot be set aside."""
         is_fatal = engine.sizes().live and any(record.id == "fatal" for record in records)
-        return 1 / 0 if is_fatal else apply(engine, records, *others)
+        return 1 / 0 if is_fatal else apply(engine, records, *others, **times)
 
     monkeypatch.setattr(worker, "_PARKED_SECONDS", 1)
     instance = deployment.start(input_topics=(deployment.stream, other)).becomes("leading")

@@ -75,10 +75,13 @@ class Stream(Newsdesk):
         last = {record.id: record for record in self.input}
         standing = {id_: one.url for id_, one in last.items() if isinstance(one, Document)}
         shown = {(m.id, m.url) for members in self.members.values() for m in members.values()}
+        # An archive also deletes what was retracted after the retention period.
+        withdrawn = {id_ for event in self.events for id_ in event.withdrawn} - standing.keys()
+        shown = {(id_, url) for id_, url in shown if id_ not in withdrawn}
         assert shown <= standing.items()
         primaries, rows = self.primaries(), self.engine.rows()
         if self.engine.settings.min_size == 1:
-            assert primaries.keys() == standing.keys()
+            assert primaries.keys() - withdrawn == standing.keys()
         for row in rows.articles.values():
             assert set(row.revised_from) <= self.latest.keys() or self.engine.settings.min_size > 1
             for name in row.clusters:

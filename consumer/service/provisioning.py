@@ -110,12 +110,7 @@ class Topics:
         """Creates the topic of edits if need be. Returns what keeps it from being used, if any."""
         try:
             self.find(name) or self._create(name, 1, _EDITS_CONFIG)
-            found = self._admin.describe_topics(
-                TopicCollection([name]),
-                include_authorized_operations=True,
-                request_timeout=_PATIENCE,
-            )
-            allowed = found[name].result().authorized_operations
+            allowed = self._permissions(name)
         except Stop as stop:
             return str(stop)
         except KafkaException as error:
@@ -134,12 +129,7 @@ class Topics:
         """For a topic of events that a stream can do without. Returns why it cannot be written."""
         try:
             self._ensure(name, 1, {"cleanup.policy": "delete"})
-            found = self._admin.describe_topics(
-                TopicCollection([name]),
-                include_authorized_operations=True,
-                request_timeout=_PATIENCE,
-            )
-            allowed = found[name].result().authorized_operations
+            allowed = self._permissions(name)
         except Stop as stop:
             return str(stop)
         except KafkaException as error:
@@ -184,6 +174,14 @@ class Topics:
         asked = [TopicPartition(name, number) for number in range(partitions)]
         futures = self._admin.list_offsets(dict.fromkeys(asked, spec), request_timeout=_PATIENCE)
         return [futures[partition].result().offset for partition in asked]
+
+    def _permissions(self, name: str) -> list[AclOperation] | None:
+        """What this user may do with a topic, or None if the broker does not say."""
+        found = self._admin.describe_topics(
+            TopicCollection([name]), include_authorized_operations=True, request_timeout=_PATIENCE
+        )
+        allowed: list[AclOperation] | None = found[name].result().authorized_operations
+        return allowed
 
     def _ensure(self, name: str, partitions: int, config: dict[str, str]) -> Topic:
         topic = self.find(name) or self._create(name, partitions, config)

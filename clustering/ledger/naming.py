@@ -28,8 +28,9 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
     for name, count in votes.most_common(_CONTENDERS):
         key = f" {name.casefold()} "
         for other in totals:
-            if key in other or other in key:
-                if len(key) > len(other) and _SHARE * count >= totals[other]:
+            if _are_one(key, other):
+                is_fuller = len(key) > len(other) and _SHARE * count >= totals[other]
+                if is_fuller or (key == other and spellings[other].isupper()):
                     totals[key], spellings[key] = totals.pop(other), name
                 else:
                     key = other
@@ -41,3 +42,9 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)[:NAMES]
     chosen = (spellings[key] for key in ranked if totals[key] > least)
     return {name: next(i for i, some in enumerate(names) if name in some) for name in chosen}
+
+
+def _are_one(first: str, second: str) -> bool:
+    """As `Volcker` and `Paul Volcker` are, but not `Japan` and `Bank of Japan`."""
+    short, long = sorted((first, second), key=len)
+    return short in long and (" of " in short or " of " not in long)

@@ -91,6 +91,8 @@ class Analyser:
                 reading.scan.spans,
                 words.copy(),
                 np.empty(len(words), np.uint8),
+                words,
+                known.meanings,
             ),
         )
         meanings, counts = known.meanings, self._counts

@@ -12,10 +12,11 @@ from clustering.native.kernel import Ints, grown
 from clustering.native.numbering import Numbering
 from clustering.text.english import AGENCIES
 from clustering.text.languages import language
+from clustering.text.name_parts import name_parts
 from clustering.text.roles import UNSPELLED, roles
 from clustering.text.scanner import JOINERS, QUOTES, SENTENCE_END
 
-STEM, HASH, CENTIBELS, HAS_DIGIT, ROLE = range(5)
+STEM, HASH, CENTIBELS, HAS_DIGIT, ROLE, PART = range(6)
 IGNORED = -1
 """The stem of a word that is no term."""
 END, BLANK = 0, 1
@@ -36,8 +37,8 @@ class Lexicon:
     """Numbers spellings. It is a cache: nothing that outlives a batch depends on its numbers."""
 
     def __init__(self, *, keep_numbers: bool) -> None:
-        self.meanings = np.array([[IGNORED, 0, 0, 0, 0]] * 2, np.int32)
-        """For each spelling: its STEM's number and HASH, CENTIBELS, HAS_DIGIT and ROLE."""
+        self.meanings = np.array([[IGNORED, 0, 0, 0, 0, 0]] * 2, np.int32)
+        """For each spelling: its STEM's number and HASH, CENTIBELS, HAS_DIGIT, ROLE and PART."""
         self.words = np.array(["", ""], object)
         self.stems = Numbering()
         self.spellings = Numbering()
@@ -69,12 +70,13 @@ class Lexicon:
         )
         if not self._keep_numbers:
             ignored |= [word[:1].isdigit() for word in words]
-        meanings = np.empty((len(words), 5), np.int32)
+        meanings = np.empty((len(words), 6), np.int32)
         meanings[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes)[0])
         meanings[:, HASH] = hashes.astype(np.int32)
         meanings[:, CENTIBELS] = centibels
         meanings[:, HAS_DIGIT] = [not w.isalpha() and bool(_DIGIT.search(w)) for w in words]
         meanings[:, ROLE] = their_roles
+        meanings[:, PART] = name_parts(words)
         self.meanings = grown(self.meanings, len(self.spellings))
         self.words = grown(self.words, len(self.spellings))
         self.meanings[numbers] = meanings

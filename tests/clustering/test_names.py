@@ -1,0 +1,45 @@
+"""A story's names are its people, places and organisations, and nothing else."""
+
+import pytest
+
+from clustering.ledger.naming import main_names
+from clustering.model.documents import Document
+from tests.clustering.newsroom import Desk
+
+NAMES = {
+    "Talks ended when Treasury Secretary Mara Lindqvist walked out.": {
+        "Treasury",
+        "Mara Lindqvist",
+    },
+    "A bid by Tessaly Mining Corp failed, and Orvane Co Inc withdrew.": {
+        "Tessaly Mining",
+        "Orvane",
+    },
+    "Rates rose at the Bank of Orvane, the Bank and the Commission said.": {"Bank of Orvane"},
+    "It told the Securities and Exchange Commission.": {"Securities and Exchange Commission"},
+    "Ships of both Orvane and Tessaly sailed at dawn.": {"Orvane", "Tessaly"},
+    "The deal with Harker & Voss was signed in secret.": {"Harker & Voss"},
+    "The prize went to Mara J. Lindqvist for her novel.": {"Mara J. Lindqvist"},
+    "The prize went to Ines van Tessel for her novel.": {"Ines van Tessel"},
+    "The ferry sailed from Port\nAvery at dawn with cargo.": {"Port Avery"},
+    "Several Japanese and West German firms left Orvane.": {"Orvane"},
+    "Shares of Orvane <ORVN> closed at Rs 40 by 1600 GMT, before VAT.": {"Orvane"},
+    "Prices held steady all day.\nQZRT 1928 UNCHD 1960 VOLX 12": set(),
+    "அமைச்சர் மாறன் செல்வராசா தெரிவித்துள்ளார். பூநகரி பிரதேசத்தில் படகுகள் கவிழ்ந்தன.": {
+        "மாறன் செல்வராசா",
+        "பூநகரி",
+    },
+    "බෝට්ටු පෙරළී ඇතැයි, නිමල් කරුණාසේන මහතා පැවසීය.": {"නිමල් කරුණාසේන"},
+    "沿海地震影响渔船出港": set(),
+}
+
+
+@pytest.mark.parametrize("text", NAMES, ids=range(len(NAMES)))
+def test_names_are_whole_and_other_words_are_left_out(text):
+    [event] = Desk().feed([Document("a", "", text, lang="en" if text.isascii() else None)]).events
+    assert set(event.names) == NAMES[text]
+
+
+def test_a_place_is_not_taken_for_its_bank_and_capitals_give_way():
+    names = ["ORVANE|Bank of Orvane", "ORVANE|Bank of Orvane", "Orvane"]
+    assert main_names(names) == {"Orvane": 2, "Bank of Orvane": 0}

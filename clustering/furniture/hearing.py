@@ -33,7 +33,7 @@ from clustering.furniture.stretches import (
 )
 from clustering.furniture.testimony import WITNESSES, Newcomers, spread, suspicion_of, weigh
 from clustering.model.recipe import Suspecting
-from clustering.native.kernel import Ints, Longs, inline, kernel, lean, wide
+from clustering.native.kernel import Ints, Longs, kernel, lean, view, wide
 from clustering.native.prefetch import prefetch
 from clustering.text.lexicon import END
 
@@ -88,7 +88,7 @@ def judge(
     return stretches[:count], pairs
 
 
-@inline
+@view
 def _bare_title(new: Newcomers, document: int, parts: Longs) -> Ints:
     """The title's words, less the parts at its ends that may name an outlet."""
     start, stop = new.bounds[2 * document + 1], new.bounds[2 * document + 2]

@@ -5,9 +5,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numpy.typing import NDArray
+
+from clustering.native.compiling import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,34 +21,24 @@ wide = cast(Callable[[Any], int], np.int64)
 """Widens an argument, as numba compiles a kernel anew for each literal and each narrower type."""
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first importing the compiler, which doubles a command's start."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            try:
-                return self._load_overload(sig, target_context)
-            except (ImportError, AttributeError):  # An earlier release's entry, for types now gone.
-                self.flush()
-                return None
-
-
-def kernel(function: Function, *, allocates: bool = True) -> Function:
+def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the interpreter lock."""
-    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
-    compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+    return cast(Function, Kernel(function, allocates=True, is_inline=False))
 
 
 def lean(function: Function) -> Function:
     """A kernel that makes and returns no array, and so runs without counting references."""
-    return kernel(function, allocates=False)
+    return cast(Function, Kernel(function, allocates=False, is_inline=False))
 
 
 def inline(function: Function) -> Function:
-    """A small kernel that is copied into its callers, which saves counting references."""
-    return cast(Function, numba.njit(cache=True, inline="always", error_model="numpy")(function))
+    """A small lean kernel that is always copied into its callers."""
+    return cast(Function, Kernel(function, allocates=False, is_inline=True))
+
+
+def view(function: Function) -> Function:
+    """A kernel that returns part of an array. Its source is copied into callers, lean ones too."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
 def grown(array: NDArray[Any], length: int) -> NDArray[Any]:

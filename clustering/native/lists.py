@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, wide
+from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, view, wide
 from clustering.native.prefetch import prefetch
 
 START, LENGTH, ROOM = 0, 1, 2
@@ -52,7 +52,7 @@ class Lists(NamedTuple):
         return self.export(index)[:, KEY].copy()
 
 
-@inline
+@view
 def pairs_of(lists: Lists, index: int) -> Ints:
     """A view of one list, valid until it changes."""
     start = lists.spans[index, START]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.native.kernel import Ints, grown, inline
+from clustering.native.kernel import Ints, grown, view
 from clustering.native.roster import Roster, enrol, enrol_all
 
 ABSENT = -1
@@ -28,7 +28,7 @@ class Sheet(NamedTuple):
     changed: Roster
 
 
-@inline
+@view
 def edit(sheet: Sheet, slot: int) -> Any:
     enrol(sheet.changed, slot)
     return sheet.unguarded[slot]

@@ -98,7 +98,7 @@ def test_a_dropped_slot_comes_back_blank(register):
 
 
 def test_numbas_insides_are_used_in_one_place_and_still_work(tmp_path):
-    assert [path.name for path in SOURCES if "numba.core" in path.read_text()] == ["kernel.py"]
+    assert [path.name for path in SOURCES if "numba.core" in path.read_text()] == ["compiling.py"]
     (tmp_path / "probe.py").write_text(
         "import sys\n"
         "from clustering.native.kernel import kernel, lean\n"
@@ -129,8 +129,7 @@ settings = settings_of("news", **LIMITS["short memory"])
 warm_up(settings)
 before = compiled()
 live_through(settings, "warm", batches=60, most=30)
-# `around` is compiled along with the kernels that call it, and only has to be loaded.
-print(sorted({name for name, _ in compiled() - before} - {'around'}))
+print(sorted({name for name, _ in compiled() - before}))
 """
     root = Path(clustering.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=root, text=True) == "[]\n"

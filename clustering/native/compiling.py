@@ -1,0 +1,100 @@
+"""Compiles a kernel and all that it calls as one program, and keeps the machine code on disk.
+
+Left to itself, numba optimises each function apart and gives it a wrapper for Python, and then
+optimises it again within each caller. Here a callee is only translated. The caller from Python is
+optimised once, with its callees private to it, so that they are not passed what they never read.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import cgutils, compiler
+from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
+from numba.core.types.containers import StarArgTuple
+from numba.core.types.misc import unliteral
+from numba.extending import intrinsic
+
+
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], *, allocates: bool, is_inline: bool) -> None:
+        options = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True}
+        self._shared = {"error_model": "numpy", "_nrt": allocates, "forceinline": is_inline}
+        super().__init__(function, {}, options | self._shared, _WholeCompiler)
+        self._cache = _Cache(function)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What another kernel sees."""
+
+        @intrinsic  # type: ignore[untyped-decorator]
+        def call(context: Any, *kinds: Any) -> Any:
+            callee = self._translated(tuple(map(unliteral, kinds)))
+
+            def emit(target: Any, builder: Any, _: Any, packed: Any) -> Any:
+                target.add_linking_libs([callee.library])
+                arguments = cgutils.unpack_tuple(builder, packed[0])
+                return target.call_internal(builder, callee.fndesc, callee.signature, arguments)
+
+            given = StarArgTuple.from_types(callee.signature.args)
+            return callee.signature.return_type(given), emit
+
+        self._call, self._callees = call, dict[Any, Any]()
+        self.typingctx.refresh()
+        return self.typingctx.resolve_value_type(call)
+
+    def _translated(self, kinds: tuple[Any, ...]) -> Any:
+        if kinds not in self._callees:
+            flags = compiler.Flags()
+            self.targetdescr.options.parse_as_flags(flags, self._shared)
+            flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+            library = _Callee(self.targetctx.codegen(), self.__name__)
+            self._callees[kinds] = compiler.compile_extra(
+                self.typingctx, self.targetctx, self.py_func, kinds, None, flags, {}, library
+            )
+        return self._callees[kinds]
+
+
+class _Code(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self.codegen._data_layout
+
+
+class _Callee(_Code):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Whole(_Code):
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr and function.name.startswith("_ZN"):
+                function.linkage = llvm.Linkage.internal
+        super()._optimize_final_module()
+
+
+class _WholeCompiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = _Whole(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing the compiler, which doubles a command's start."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            try:
+                return self._load_overload(sig, target_context)
+            except (ImportError, AttributeError):  # An earlier release's entry, for types now gone.
+                self.flush()
+                return None

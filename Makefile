@@ -44,7 +44,7 @@ benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/installed
 	@$(BIN)/python -m deploy.servers.fetch kafka redis-server
 	$(BIN)/python -m benchmarks $(ARGS)
 
-tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Prometheus, kcat and Chromium are missing
+tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Prometheus, kcat, Chromium and Firefox are missing
 	@$(BIN)/python -m deploy.servers.fetch --local
 
 dashboard: $(VENV)/installed-dev ## Write Grafana's dashboard from deploy/grafana/dashboard.py

@@ -31,6 +31,7 @@ SOURCES = {
     "prometheus": Source("prometheus", "usr/bin/prometheus", "prometheus"),
     "promtool": Source("prometheus", "usr/bin/promtool", "prometheus"),
     "chromium": Source("chromium", "usr/lib/chromium/chromium", None),
+    "firefox-esr": Source("firefox-esr", "usr/lib/firefox-esr/firefox-esr", None),
     "kcat": Source("kcat", "usr/bin/kcat", None),
     "java": Source(None, None, "openjdk>=17"),
     "mvn": Source(None, None, "maven"),

@@ -1,3 +1,5 @@
+from functools import cache
+
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -71,11 +73,28 @@ def room(brokers, admin, redis_server, create_topic, name):
 
 
 @pytest.fixture(scope="package")
-def browser():
-    chromium = find_program("chromium")
+def launch():
+    """Starts a browser when first wanted. Firefox is a stock one, driven by WebDriver BiDi."""
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+
+        @cache
+        def running(name):
+            if name == "chromium":
+                return playwright.chromium.launch(executable_path=find_program(name))
+            return playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=find_program("firefox-esr"),
+                firefox_user_prefs={"ui.prefersReducedMotion": 1},
+            )
+
+        yield running
+
+
+@pytest.fixture
+def browser(launch, request):
+    """Chromium, unless the test is marked `in_both_browsers`."""
+    return launch(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture
@@ -84,7 +103,7 @@ def page(browser):
     faults = []
     with browser.new_context(locale="en-GB", timezone_id="UTC", reduced_motion="reduce") as context:
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         yield page

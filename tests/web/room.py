@@ -4,9 +4,12 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import httpx
+import pytest
 
 from tests.clustering.newsroom import START, report, vocabulary
 from tests.service.deployment import Deployment
+
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 
 
 def news(topic, number, day=0.0, text=None, **fields):

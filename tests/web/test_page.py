@@ -1,4 +1,4 @@
-"""The story page in a real Chromium."""
+"""The story page in a real browser."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from deploy.servers import Redis
+from tests.web.room import in_both_browsers
 from tests.web.wire import MINUTE, Wire, article, cluster, story
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -61,6 +62,7 @@ def test_a_story_appears_grows_and_merges_without_a_reload(page, service, broker
     assert page.evaluate("window.neverReloaded")
 
 
+@in_both_browsers
 def test_article_text_stays_text_and_only_web_addresses_are_links(page, wire, url):
     urls = ["javascript:alert(3)", " JaVaScRiPt:alert(4)", "data:text/html,x", "//other.example/"]
     urls += ["file:///news", "https://paper.example/1", "HTTP://paper.example/2"]
@@ -121,6 +123,7 @@ def test_a_story_shows_its_timeline_reprints_and_overlaps(page, wire, url):
     expect(page.locator("#story h2")).to_have_text("Story main")
 
 
+@in_both_browsers
 def test_the_keyboard_orders_searches_and_opens(page, wire, url):
     wire.write(*story("h-1", "abc", headline="Broad"), *story("h-2", "aaaa", headline="Large"))
     headlines = page.locator("#stories h2")
@@ -136,6 +139,7 @@ def test_the_keyboard_orders_searches_and_opens(page, wire, url):
     expect(headlines).to_have_count(2)
 
 
+@in_both_browsers
 def test_a_phone_shows_one_pane_at_a_time_and_never_scrolls_sideways(page, wire, url):
     wire.write(*story("h-1", ["s" * 200, "t"], headline="Long" * 100, keywords=["key" * 50]))
     fits = """[document.documentElement, ...document.querySelectorAll("main > *")]

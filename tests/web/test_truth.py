@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from deploy.servers import Kafka
 from tests.service.test_editing import put
-from tests.web.room import many, news, newsroom
+from tests.web.room import in_both_browsers, many, news, newsroom
 
 
 def figure(page):
@@ -29,6 +29,7 @@ def ask_why(page, title):
     return entry.locator(".why")
 
 
+@in_both_browsers
 def test_a_large_story_is_counted_whole_and_links_both_ways(page, room):
     digest = news("digest", 9, text=f"{news('ferry', 900)['text']}. {news('comet', 900)['text']}.")
     early = many("ferry", range(250), source="Isles Wire")
@@ -73,6 +74,7 @@ def test_a_story_accounts_for_what_it_absorbed_and_what_it_has_forgotten(page, r
     expect(figure(page)).to_have_text(str(story["size"] - 8))
 
 
+@in_both_browsers
 def test_why_here_is_true_and_stays_true(page, room):
     lone = news("comet", 0)
     room.publish([*many("ferry", range(220)), lone], [lone | {"id": "copy", "source": "Echo"}])

@@ -5,7 +5,7 @@ import re
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.web.room import many, news, newsroom
+from tests.web.room import in_both_browsers, many, news, newsroom
 
 PLACES = """() => [...document.querySelectorAll("#stories li")]
     .map((row) => [row.dataset.story, Math.round(row.getBoundingClientRect().top)])"""
@@ -22,6 +22,7 @@ def pairs(numbers, day=0.0):
     return [one for n in numbers for one in many(f"topic{n}x", range(2), day)]
 
 
+@in_both_browsers
 def test_updates_leave_a_reader_where_she_is(page, room):
     room.publish([*pairs(range(40), 0.1), *many("old", range(2))])
     page.goto(room.url)
@@ -63,6 +64,7 @@ def test_the_keyboard_keeps_its_place_in_a_story(page, room):
         assert page.evaluate(f"({where})(document.activeElement)") == was
 
 
+@in_both_browsers
 def test_a_desk_finds_follows_and_looks_back(page, room):
     german = "Erdbeben erschüttert Łódź"
     quake = [
@@ -121,6 +123,7 @@ def test_the_list_goes_on_and_a_new_stream_appears(
         expect(page.locator("#stream")).to_have_value(name)
 
 
+@in_both_browsers
 def test_the_page_is_accessible_and_fits_any_width(page, room):
     first = news("ferry", 209, url="https://paper.example/", extra={"image": "x" * 300})
     room.publish([*many("ferry", range(209)), first], [first | {"id": "copy"}, *pairs(range(3))])

@@ -1,9 +1,9 @@
 """Rows as bytes: each is a MessagePack array of its fields, in the order of their declaration."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Self, get_args
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Self, TypeVar, get_args
 
-from msgspec import msgpack, structs
+from msgspec import Raw, Struct, defstruct, msgpack, structs
 from xxhash import xxh3_64_intdigest
 
 from clustering.model.rows import (
@@ -21,6 +21,17 @@ decode_vertex = msgpack.Decoder(VertexRow).decode
 decode_cluster = msgpack.Decoder(ClusterRow).decode
 decode_edit_row = msgpack.Decoder(EditRow).decode
 decode_storyline = msgpack.Decoder(StorylineRow).decode
+
+Row = TypeVar("Row", bound=Struct)
+
+
+def skimmer(row_type: type[Row], *unread: str) -> Callable[[bytes], Row]:
+    """A faster decoder, which leaves some fields encoded."""
+    defaults = {one.name: () if one.required else (Raw(),) for one in structs.fields(row_type)}
+    fields: Any = [(name, Raw, *defaults[name]) for name in unread]
+    skimmed: Any = defstruct(row_type.__name__, fields, bases=(row_type,))
+    return msgpack.Decoder(skimmed).decode
+
 
 DELETED = b""
 """Stands for a row that is absent. No encoded row is empty."""

@@ -5,11 +5,11 @@ Every batch pays for these writes, so they are few and made in bulk.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
-from operator import attrgetter
-from typing import NamedTuple
+from itertools import chain, compress
+from operator import attrgetter, not_
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -18,7 +18,7 @@ from clustering.model.outlets import outlet
 from clustering.model.prominence import chorus, standing
 from clustering.model.rows import ArticleRow, ClusterRow
 from clustering.model.times import DAY
-from state.codec import Table, Tables, decode_article, decode_cluster, decode_storyline
+from state.codec import Table, Tables, decode_storyline, skimmer
 from state.search.postings import SHELF, Amendment, Filing
 
 RECENT_WRITES = 256
@@ -39,12 +39,17 @@ DAY_SCORE = 1 << 28
 
 _EPOCH_SHIFT = 1 << 48  # makes every date positive, so that its digits sort as it does
 _encode = msgspec.json.Encoder().encode
+_skim_article = skimmer(ArticleRow, "url", "headline", "spare", "extra")
+_skim_cluster = skimmer(ClusterRow, "headline", "keywords", "quoted", "names", "languages", "gist")
 
 
 _FILED = attrgetter("arrival", "title", "names", "words", "source", "lang", "published_at", "time")
 """What an article's entries follow from, besides its clusters."""
+_CHAPTERED = attrgetter("storyline", "size", "into", "first_published_at", "last_time")
 
 Argument = str | bytes | float
+Row = TypeVar("Row", ArticleRow, ClusterRow)
+Tallied = TypeVar("Tallied")
 
 
 class Write(NamedTuple):
@@ -73,73 +78,84 @@ class Group(NamedTuple):
     """Empty if there is only the one that they are listed under."""
 
 
-class _Seats:
-    """The entries that some articles have."""
+class _Entries:
+    """The entries that some articles have. It runs for every article, and so inlines its calls."""
 
-    def __init__(self, articles: Sequence[ArticleRow]) -> None:
+    def __init__(self, filed: Sequence[ArticleRow], seated: Sequence[ArticleRow]) -> None:
+        """Those that are only `seated` keep their postings."""
         self.members: list[str] = []
         self.groups: list[str] = []
-        self.cards: dict[int, str] = {}
+        self.cards: list[str] = []
+        """Each article's number of arrival, and then its card."""
+        self.filings: list[Filing] = []
         days = []
-        for article in articles:
-            place, clusters = member_entry("", article), article.clusters
-            group = _group(article.source, article.lang, clusters if len(clusters) > 1 else ())
-            day = article_time(article) // DAY
-            self.cards[article.arrival] = f"{','.join(clusters)} {article.id}"
-            for cluster in article.revised_from:
-                self.members.append(REVISED + cluster + place)
-            for cluster in clusters:
-                self.members.append(cluster + place)
-                self.groups.append(f"{cluster} {group}\n{place}")
-                days.append((day, cluster))
+        for is_filed, articles in ((True, filed), (False, seated)):
+            for article in articles:
+                time, clusters, id = article_time(article), article.clusters, article.id
+                place, day = f" {time + _EPOCH_SHIFT:013x} {id}", time // DAY
+                shared = clusters if len(clusters) > 1 else ()
+                group, its_labels = _belonging(article.source, article.lang, shared, day)
+                self.cards += str(article.arrival), f"{','.join(clusters)} {id}"
+                for cluster in article.revised_from:
+                    self.members.append(REVISED + cluster + place)
+                for cluster in clusters:
+                    self.members.append(cluster + place)
+                    self.groups.append(f"{cluster} {group}\n{place}")
+                    days.append((day, cluster))
+                if is_filed:
+                    words = f"{article.names} {article.words}"
+                    self.filings.append(Filing(article.arrival, article.title, words, its_labels))
         self.days = Counter(days)
+        self.shelves = Counter([article.arrival // SHELF for article in filed])
 
 
 class Reindexing:
-    """What some changed rows do to the indexes. `former` has the rows that articles had before."""
+    """What changed articles do to the indexes. `former` has the rows that they had before."""
 
     def __init__(self, changes: Tables, former: Mapping[bytes, bytes | None]) -> None:
-        self._clusters = changes.clusters
         unfiled, filed, unseated, seated = [], [], [], []
-        for id, row in changes.articles.items():
-            new = decode_article(row) if row else None
-            old = decode_article(earlier) if (earlier := former.get(id)) else None
-            if not (old and new and _FILED(old) == _FILED(new)):
-                unfiled += [old] if old else []
-                filed += [new] if new else []
-            elif (old.clusters, old.revised_from) != (new.clusters, new.revised_from):
+        for new, old in _pairs(changes.articles, former, _skim_article):
+            if old is None or new is None or _FILED(old) != _FILED(new):
+                if old is not None:
+                    unfiled.append(old)
+                if new is not None:
+                    filed.append(new)
+            elif old.clusters != new.clusters or old.revised_from != new.revised_from:
                 unseated.append(old)
                 seated.append(new)
-        self._before, self._after = _Seats(unseated + unfiled), _Seats(seated + filed)
-        self._shelves = Counter(article.arrival // SHELF for article in filed)
-        self._shelves.subtract(article.arrival // SHELF for article in unfiled)
-        self.postings = Amendment([*map(_filing, unfiled)], [*map(_filing, filed)])
+        self._before, self._after = _Entries(unfiled, unseated), _Entries(filed, seated)
+        self.postings = Amendment(self._before.filings, self._after.filings)
 
     def writes(self, postings: Sequence[bytes | None]) -> Iterator[Write]:
         """`postings` are the values that `self.postings.fields` have before."""
         before, after = self._before, self._after
-        for key in ("members", "groups"):
-            old, new = set(getattr(before, key)), getattr(after, key)
-            yield Write("ZREM", key, [*old.difference(new)])
-            yield Write("ZADD", key, _flat(("0", entry) for entry in new if entry not in old))
-        yield Write("HDEL", "cards", [*map(str, before.cards.keys() - after.cards.keys())])
-        yield Write("HSET", "cards", _flat((str(n), card) for n, card in after.cards.items()))
-        lists = dict(self.postings.applied(postings))
-        yield Write("HDEL", "postings", [field for field, value in lists.items() if not value])
-        yield Write("HSET", "postings", _flat(pair for pair in lists.items() if pair[1]))
-        days = after.days.copy()
-        days.subtract(before.days)
-        tallies = ((f"{day} {id}", day * DAY_SCORE, n) for (day, id), n in days.items() if n)
+        yield from _replacing("members", before.members, after.members)
+        yield from _replacing("groups", before.groups, after.groups)
+        yield Write("HDEL", "cards", before.cards[::2])
+        yield Write("HSET", "cards", after.cards)
+        lists = self.postings.applied(postings)
+        yield Write("HDEL", "postings", [*compress(lists, map(not_, lists.values()))])
+        yield Write("HSET", "postings", _flat(compress(lists.items(), lists.values())))
+        days = _gains(before.days, after.days)
+        tallies = [(f"{day} {id}", day * DAY_SCORE, gain) for (day, id), gain in days]
         yield Write("TALLY", "by_day", _flat(tallies))
-        yield Write("TALLY", "shelves", _flat((str(s), 0, n) for s, n in self._shelves.items()))
-        yield from _story_writes(self._clusters)
+        shelves = _gains(before.shelves, after.shelves)
+        yield Write("TALLY", "shelves", _flat((str(shelf), 0, gain) for shelf, gain in shelves))
 
 
 def storyline_writes(changes: Tables, former: Mapping[bytes, bytes | None]) -> Iterator[Write]:
-    """`former` has the rows that the changed clusters had before."""
-    old, new = _chapters(former.values()), _chapters(changes.clusters.values())
-    yield Write("ZREM", "chapters", [*old - new])
-    yield Write("ZADD", "chapters", _flat(("0", entry) for entry in new - old))
+    """What changed clusters and storylines do. `former` has the rows that the clusters had."""
+    pairs = [*_pairs(changes.clusters, former, _skim_cluster)]
+    yield from _ranking_writes(pairs)
+    merged = [new for new, _ in pairs if new is not None and new.into]
+    gone = [old.id for new, old in pairs if new is None and old is not None]
+    yield Write("HDEL", "merges", gone + ["+" + id for id in gone])
+    yield Write("HSET", "merges", _flat((cluster.id, cluster.into or "") for cluster in merged))
+    yield Write("BEQUEATH", "merges", _flat((cluster.id, cluster.size) for cluster in merged))
+    entries = [(_chapter(old), _chapter(new)) for new, old in pairs if not _is_still(new, old)]
+    yield from _replacing(
+        "chapters", *([one[side] for one in entries if one[side]] for side in (0, 1))
+    )
     scores: list[Argument] = []
     unranked = []
     for id, data in changes.storylines.items():
@@ -152,14 +168,42 @@ def storyline_writes(changes: Tables, former: Mapping[bytes, bytes | None]) -> I
     yield Write("ZADD", "by_volume", scores)
 
 
-def _chapters(clusters: Iterable[bytes | None]) -> set[str]:
-    rows = filter(attrgetter("is_chapter"), map(decode_cluster, filter(None, clusters)))
-    return {f"{row.storyline} {story_time(row) + _EPOCH_SHIFT:013x} {row.id}" for row in rows}
+def _pairs(
+    rows: Table, former: Mapping[bytes, bytes | None], decode: Callable[[bytes], Row]
+) -> Iterator[tuple[Row | None, Row | None]]:
+    """Each changed row, and what it was."""
+    sides = rows.values(), map(former.get, rows)
+    new, old = ([decode(row) if row else None for row in side] for side in sides)
+    return zip(new, old, strict=True)
+
+
+def _replacing(key: str, old: Sequence[str], new: Sequence[str]) -> Iterator[Write]:
+    """In a sorted set that sorts by its entries alone."""
+    scored = ["0"] * (2 * len(new))
+    scored[1::2] = new
+    yield Write("ZREM", key, old)
+    yield Write("ZADD", key, scored)
+
+
+def _gains(before: Counter[Tallied], after: Counter[Tallied]) -> list[tuple[Tallied, int]]:
+    gains = {key: after.get(key, 0) - count for key, count in before.items()}
+    return [pair for pair in (dict(after) | gains).items() if pair[1]]
+
+
+def _is_still(new: ClusterRow | None, old: ClusterRow | None) -> bool:
+    return new is not None and old is not None and _CHAPTERED(new) == _CHAPTERED(old)
+
+
+def _chapter(row: ClusterRow | None) -> str:
+    if row is None or not row.is_chapter:
+        return ""
+    return f"{row.storyline} {story_time(row) + _EPOCH_SHIFT:013x} {row.id}"
 
 
 def story_time(cluster: ClusterRow) -> int:
     """When it began, which a wrong date cannot put after its latest article."""
-    return min(filter(None, (cluster.first_published_at, cluster.last_time)), default=0)
+    first, last = cluster.first_published_at, cluster.last_time
+    return min(first, last) if first and last else first or last or 0
 
 
 def recent_writes(changes: Tables, batch: int) -> Iterator[Write]:
@@ -175,18 +219,11 @@ def _flat(tuples: Iterable[Sequence[Argument]]) -> list[Argument]:
 
 
 @lru_cache(1 << 14)
-def _group(*fields: object) -> str:
-    return _encode(fields).decode()
-
-
-def _filing(article: ArticleRow) -> Filing:
-    its_labels = labels(article.source, article.lang, article_time(article) // DAY)
-    return Filing(
-        article.arrival,
-        article.title,
-        f"{article.names} {article.words}",
-        (EVERY_ARTICLE, *its_labels),
-    )
+def _belonging(
+    source: str | None, lang: str | None, clusters: tuple[str, ...], day: int
+) -> tuple[str, tuple[str, ...]]:
+    """An article's `Group` as JSON, and its labels."""
+    return _encode((source, lang, clusters)).decode(), (EVERY_ARTICLE, *labels(source, lang, day))
 
 
 @lru_cache(1 << 14)
@@ -196,35 +233,30 @@ def labels(source: str | None, lang: str | None, day: int | None) -> tuple[str, 
     return tuple(f"{kind} {value}" for kind, value in named.items() if value != "")
 
 
-def _story_writes(clusters: Table) -> Iterator[Write]:
-    times: list[float | bytes] = []
-    sizes: list[float | bytes] = []
-    breadths: list[float | bytes] = []
-    surges: list[float | bytes] = []
-    merged: list[ClusterRow] = []
-    calm: list[bytes] = []
-    unlisted: list[bytes] = []
-    unranked: list[bytes] = []
-    for id, row in clusters.items():
-        if not row or not is_listed(cluster := decode_cluster(row)):
-            unlisted.append(id)
-            unranked.append(id)
-            calm.append(id)
-            merged += [cluster] if row and cluster.into else []
-            continue
-        times += cluster.last_time or 0, id
-        if cluster.surge != NO_SURGE:
-            surges += cluster.surge, id
-        elif cluster.version > 1:
-            calm.append(id)
-        if cluster.size > 1:
-            sizes += cluster.size, id
-            breadths += best_standing(cluster), id
-        elif cluster.version > 1:
-            unranked.append(id)
-    yield Write("HDEL", "merges", _flat((id, b"+" + id) for id in unlisted if not clusters[id]))
-    yield Write("HSET", "merges", _flat((cluster.id, cluster.into or "") for cluster in merged))
-    yield Write("BEQUEATH", "merges", _flat((cluster.id, cluster.size) for cluster in merged))
+def _ranking_writes(
+    pairs: Iterable[tuple[ClusterRow | None, ClusterRow | None]],
+) -> Iterator[Write]:
+    times: list[Argument] = []
+    sizes: list[Argument] = []
+    breadths: list[Argument] = []
+    surges: list[Argument] = []
+    unlisted, unranked, calm = [], [], []
+    for new, old in pairs:
+        if old is not None and is_listed(old):
+            stays = new is not None and is_listed(new)
+            if not stays:
+                unlisted.append(old.id)
+            if old.size > 1 and not (stays and new and new.size > 1):
+                unranked.append(old.id)
+            if old.surge != NO_SURGE and not (stays and new and new.surge != NO_SURGE):
+                calm.append(old.id)
+        if new is not None and is_listed(new):
+            times += new.last_time or 0, new.id
+            if new.size > 1:
+                sizes += new.size, new.id
+                breadths += best_standing(new), new.id
+            if new.surge != NO_SURGE:
+                surges += new.surge, new.id
     for ranking, gone, scores in (
         ("by_time", unlisted, times),
         ("by_size", unranked, sizes),

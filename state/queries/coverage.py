@@ -6,8 +6,9 @@ and neighbours, and not its size.
 
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -31,16 +32,27 @@ local function count(id)
     return redis.call('ZLEXCOUNT', members, '[' .. id .. ' ', '(' .. id .. '!')
 end
 
-local function add_groups(id, found)
-    local low, high = '[' .. id .. ' ', '(' .. id .. '!'
+-- Small groups are sooner read whole, many in a call. A large one is counted and jumped over.
+local function groups_of(id)
+    local found = {{}}
+    local low, high, at_once = '[' .. id .. ' ', '(' .. id .. '!', 64
     while true do
-        local latest = redis.call('ZREVRANGEBYLEX', groups, high, low, 'LIMIT', '0', '1')[1]
-        if not latest then return end
-        local cut = latest:find('\\n', 1, true)
-        local start = '(' .. latest:sub(1, cut)
-        local size = redis.call('ZLEXCOUNT', groups, start, high)
-        found[#found + 1] = {{id, latest:sub(#id + 2, cut - 1), latest:sub(cut + 1), size}}
-        high = start
+        local entries = redis.call('ZREVRANGEBYLEX', groups, high, low, 'LIMIT', '0', at_once .. '')
+        local start, before = '\\n', #found
+        for _, entry in ipairs(entries) do
+            if entry:sub(1, #start) == start then
+                found[#found] = found[#found] + 1
+            else
+                local cut, n = entry:find('\\n', 1, true), #found
+                start = entry:sub(1, cut)
+                found[n + 1], found[n + 2], found[n + 3] = start:sub(#id + 2), entry:sub(cut + 1), 1
+            end
+        end
+        if #entries < at_once then return found end
+        found[#found] = redis.call('ZLEXCOUNT', groups, '(' .. start, high)
+        for i = before + 3, #found - 3, 3 do found[#found] = found[#found] - found[i] end
+        at_once = found[#found] <= 8 and math.min(at_once * 4, 64) or 1
+        high = '(' .. start
     end
 end
 
@@ -63,7 +75,7 @@ for at = 2, #ARGV, 2 do
     for i, id in ipairs(ids) do counts[i] = count(id) end
     local edition = table.concat(counts, ' ')
     if edition ~= ARGV[at + 1] then
-        for _, id in ipairs(ids) do add_groups(id, found) end
+        for i, id in ipairs(ids) do found[i] = counts[i] > 0 and groups_of(id) or {{}} end
         growth = steps(ids[1], counts[1])
     end
     outlines[at / 2] = {{edition, ids, found, growth}}
@@ -76,8 +88,8 @@ class _Outline(NamedTuple):
     edition: str
     """How many members each of the family has. Forgetting changes that with no event."""
     family: list[str]
-    groups: list[tuple[str, str, str, int]]
-    """A cluster, a `Group` as JSON, the place of its latest article, and its size."""
+    groups: list[list[Any]]
+    """For each of the family, threes: a `Group` as JSON, its latest article's place, its size."""
     steps: list[tuple[str, int]]
 
 
@@ -138,26 +150,30 @@ class Coverages:
 
 
 def _cover(cluster: ClusterRow, outline: _Outline) -> Coverage:
-    outlets: Counter[str] = Counter()
+    outlets: dict[str, int] = {}
     neighbours: Counter[tuple[str, ...]] = Counter()
-    spellings: dict[str, str] = {}
+    spellings: dict[str, _Spelling] = {}
     last_heard: dict[str, str] = {}
-    spokesmen: dict[str, tuple[bool, int, str]] = {}
-    for id, group, latest, size in outline.groups:
-        source, lang, clusters = _decode_group(group)
-        if clusters:
-            if id != next(kin for kin in outline.family if kin in clusters):
-                continue  # It is counted under an earlier one of the family.
-            neighbours[clusters] += size
-        outlets[key := outlet(source)] += size
-        if source and key:
-            spellings[key] = max(source, spellings.get(key, source), key=_readability)
-            last_heard[key] = max(latest, last_heard.get(key, ""))
-        if lang:
+    spokesmen: dict[str | None, tuple[bool, int, str]] = {}
+    for id, threes in zip(outline.family, outline.groups, strict=False):
+        groups = zip(map(_read_group, threes[::3]), threes[1::3], threes[2::3], strict=True)
+        for (key, spelling, lang, clusters), latest, size in groups:
+            if clusters:
+                if id != next(kin for kin in outline.family if kin in clusters):
+                    continue  # It is counted under an earlier one of the family.
+                neighbours[clusters] += size
+            if key in outlets:
+                outlets[key] += size
+                spellings[key] = max(spelling, spellings[key])
+                last_heard[key] = max(latest, last_heard[key])
+            else:
+                outlets[key], spellings[key], last_heard[key] = size, spelling, latest
             claim = (not clusters, size, latest)
-            spokesmen[lang] = max(claim, spokesmen.get(lang, claim))
-    listed, own = outlets.total(), outline.steps[-1][1] if outline.steps else 0
-    del outlets[""]
+            if lang not in spokesmen or claim > spokesmen[lang]:
+                spokesmen[lang] = claim
+    listed, own = sum(outlets.values()), outline.steps[-1][1] if outline.steps else 0
+    if "" in outlets:
+        del outlets[""], last_heard[""]
     steps = [(entry_time(entry), rank) for entry, rank in outline.steps]
     now = cluster.last_time or 0
     articles = sum(
@@ -165,19 +181,31 @@ def _cover(cluster: ClusterRow, outline: _Outline) -> Coverage:
         for (_, lower), (time, rank) in pairwise([(0, 0), *steps])
     )
     heard = sum(decay(now - entry_time(place)) for place in last_heard.values())
+    most_active = sorted(outlets, key=outlets.__getitem__, reverse=True)[:_TOP_SOURCES]
     return Coverage(
         listed=listed,
         own=own,
         sources=len(outlets),
         breadth=heard if last_heard else articles,
         voices=chorus(max(articles, heard), heard),
-        top_sources=[Source(spellings[k].strip(), n) for k, n in outlets.most_common(_TOP_SOURCES)],
+        top_sources=[Source(spellings[key].text, outlets[key]) for key in most_active],
         growth=[Step(moment(time), rank + listed - own) for time, rank in steps],
-        spokesmen={lang: entry_id(latest) for lang, (_, _, latest) in spokesmen.items()},
+        spokesmen={lang: entry_id(latest) for lang, (_, _, latest) in spokesmen.items() if lang},
         neighbours=neighbours,
     )
 
 
-def _readability(source: str) -> tuple[bool, bool]:
-    """Of an outlet's spellings, a name reads better than an address."""
-    return "." not in source, source != source.lower()
+class _Spelling(NamedTuple):
+    """Of an outlet. The greatest reads best."""
+
+    is_no_address: bool
+    has_capitals: bool
+    text: str
+
+
+@lru_cache(1 << 15)
+def _read_group(group: str) -> tuple[str, _Spelling, str | None, tuple[str, ...]]:
+    """Its outlet, how it spells that, its language and its clusters."""
+    source, lang, clusters = _decode_group(group)
+    text = (source or "").strip()
+    return outlet(source), _Spelling("." not in text, text != text.lower(), text), lang, clusters

@@ -54,12 +54,18 @@ return {{items, whole and #items == count}}
 
 
 _SURVIVORS = """
-local survivors = {}
-for i, id in ipairs(cjson.decode(ARGV[1])) do
-    while id do survivors[i], id = id, redis.call('HGET', KEYS[1], id) end
+local ids = cjson.decode(ARGV[1])
+for first = 1, #ids, 1000 do
+    local merged = redis.call('HMGET', KEYS[1], unpack(ids, first, math.min(first + 999, #ids)))
+    for i, id in ipairs(merged) do
+        while id do ids[first + i - 1], id = id, redis.call('HGET', KEYS[1], id) end
+    end
 end
-return table.concat(survivors, ' ')
+return table.concat(ids, ' ')
 """
+
+_CARDS = "return cmsgpack.pack(redis.call('HMGET', KEYS[1], unpack(cjson.decode(ARGV[1]))))"
+"""It takes one argument, since redis-py is slow at each."""
 
 FAMILY = """
 local function family(merges, id)
@@ -167,8 +173,10 @@ class Reader:
         return [(id.decode(), score) for id, score in found]
 
     def cards(self, arrivals: Sequence[int]) -> list[tuple[list[str], str]]:
-        """Each article's clusters and id, which are empty if it has gone."""
-        cards = ((card or b" ").decode().split(" ", 1) for card in self.values("cards", arrivals))
+        """Each article's clusters and id, which are empty if it has gone. Of 7,000 at most."""
+        fields = [*map(str, arrivals)]
+        found = fields and self.run(_CARDS, [self.keys.cards], [msgspec.json.encode(fields)])
+        cards = ((card or " ").split(" ", 1) for card in found and msgspec.msgpack.decode(found))
         return [(clusters.split(",") if clusters else [], id) for clusters, id in cards]
 
     def values(self, key: str, fields: Sequence[str | int]) -> list[bytes | None]:

@@ -1,7 +1,8 @@
 """Finds the stories whose articles match, from the postings.
 
 The matches are taken a stretch at a time, the latest to arrive first, and each stretch's stories
-are ranked among themselves. So a query's work is bounded, however common its words are.
+are ranked among themselves. So a page's work is bounded, however common its words are and however
+many articles there are.
 """
 
 import sys
@@ -23,8 +24,10 @@ from state.search.postings import SHELF, Hits, Probe, word_probes
 STRETCH = 1200
 """How many matching articles are ranked together."""
 
-_MOST_SHELVES = 1024
-_FIRST_SHELVES = 4
+_MOST_BYTES = 6_000_000
+"""Of postings, for one page. A search that has read so many leaves older shelves to the next."""
+_BYTES_PER_LIST = 2000
+"""Asking for a list takes as long as reading so many."""
 _MOST_PROBES = 6
 _MOST_DAYS = 64
 _FEW = 100
@@ -118,13 +121,16 @@ def _hits(reader: Reader, criteria: Criteria, ceiling: int) -> tuple[Hits, int]:
     shelves = sorted(map(int, reader.best(reader.keys.shelves)), reverse=True) if probes else []
     shelves = [shelf for shelf in shelves if shelf * SHELF < ceiling]
     arrivals = grades = np.zeros(0, np.int64)
-    done = 0
-    while done < min(len(shelves), _MOST_SHELVES) and len(arrivals) <= STRETCH:
-        # As many more as should fill the stretch, at the rate so far.
-        more = min(done * STRETCH // (len(arrivals) + 1) - done, 8 * done, _MOST_SHELVES - done)
-        some = shelves[done : done + max(more, _FIRST_SHELVES)]
-        hits = _common(reader, probes, some)
-        is_below, done = hits.arrivals < ceiling, done + len(some)
+    done = spent = 0
+    while done < len(shelves) and len(arrivals) <= STRETCH:
+        # As many more as should fill the stretch, at the rate so far, and as can be afforded.
+        wanted = min(done * STRETCH // (len(arrivals) + 1) - done + 1, 8 * done)
+        affordable = done * _MOST_BYTES // spent - done if spent else 1
+        if affordable < 1:
+            break
+        some = shelves[done : done + max(min(wanted, affordable), 1)]
+        hits, cost = _common(reader, probes, some[::-1])
+        is_below, done, spent = hits.arrivals < ceiling, done + len(some), spent + cost
         arrivals = np.append(hits.arrivals[is_below], arrivals)
         grades = np.append(hits.grades[is_below], grades)
     if len(arrivals) > STRETCH:
@@ -132,16 +138,17 @@ def _hits(reader: Reader, criteria: Criteria, ceiling: int) -> tuple[Hits, int]:
     return Hits(arrivals, grades), shelves[done - 1] * SHELF if done < len(shelves) else 0
 
 
-def _common(reader: Reader, probes: Sequence[Probe], shelves: list[int]) -> Hits:
-    first, *others = probes
-    hits = first.hits(shelves, reader.values("postings", first.fields(shelves)))
-    for probe in others:
+def _common(reader: Reader, probes: Sequence[Probe], shelves: list[int]) -> tuple[Hits, int]:
+    """Also returns what it has cost, in bytes."""
+    hits, cost = None, 0
+    for probe in probes:
+        values = reader.values("postings", probe.fields(shelves))
+        cost += sum(map(len, filter(None, values))) + _BYTES_PER_LIST * len(values)
+        hits = probe.hits(shelves, values, hits)
         if not (shelves := np.unique(hits.arrivals // SHELF).tolist()):
             break
-        more = probe.hits(shelves, reader.values("postings", probe.fields(shelves)))
-        arrivals, mine, theirs = np.intersect1d(hits.arrivals, more.arrivals, True, True)
-        hits = Hits(arrivals, np.minimum(hits.grades[mine], more.grades[theirs]))
-    return hits
+    assert hits
+    return hits, cost
 
 
 def _probes(reader: Reader, criteria: Criteria) -> list[Probe]:

@@ -9,12 +9,16 @@ From its highest bits down, a word's posting has a hash of its first letters, th
 five bits each, the article's place on the shelf, and whether the word is in the title.
 """
 
+import struct
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from state.search.criteria import SHORTEST_PREFIX
@@ -29,11 +33,15 @@ BUCKETS = 1 << 64 - _BUCKET_SHIFT
 _WORD, _LABEL = np.dtype("<u8"), np.dtype("<u2")
 _HEAD = np.uint64((1 << 64) - (1 << _BUCKET_SHIFT - _HASH_BITS))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_IN_MOST_BUCKETS = 40
+"""So many articles have words in most of a shelf's lists, and it is no use to find out which."""
+_ABSENT, _BEST = -1, 3
+_LABELS = attrgetter("labels")
 
 Codes = NDArray[np.uint64]
 
 
-class Filing(NamedTuple):
+class Filing(Struct, gc=False):
     """All that an article is found by."""
 
     arrival: int
@@ -61,22 +69,33 @@ class Probe(NamedTuple):
     def fields(self, shelves: Sequence[int]) -> list[str]:
         return [f"{shelf} {name}" for shelf in shelves for name in self.lists]
 
-    def hits(self, shelves: Sequence[int], values: Sequence[bytes | None]) -> Hits:
-        """`values` are those of `fields(shelves)`."""
-        kind, held = _LABEL if self.code is None else _WORD, [value or b"" for value in values]
-        postings: NDArray[Any] = np.frombuffer(b"".join(held), kind)
-        ends = np.cumsum([len(value) // kind.itemsize for value in held])
-        if self.code is None:
-            places, is_whole = np.arange(len(postings)), np.ones(len(postings), np.bool_)
-        else:
-            places = np.flatnonzero(postings >> self.unknown_bits == self.code >> self.unknown_bits)
-            postings = postings[places]
-            is_whole = postings >> _CODE_SHIFT == self.code >> _CODE_SHIFT
-        their_shelves = np.array(shelves)[np.searchsorted(ends, places, "right") // len(self.lists)]
-        low = (postings & 2 * SHELF - 1).astype(np.int64)
-        graded = np.sort((their_shelves * SHELF + (low >> 1)) << 2 | is_whole << 1 | low & 1)
+    def hits(
+        self, shelves: Sequence[int], values: Sequence[bytes | None], among: Hits | None = None
+    ) -> Hits:
+        """`values` are those of `fields(shelves)`. With `among`, only those, at their lower grade.
+
+        Shelves ascend. Its cost follows the bytes and the hits that it keeps.
+        """
+        postings, ends = _joined(values, _LABEL if self.code is None else _WORD)
+        ends = ends[len(self.lists) - 1 :: len(self.lists)]
+        low = _low_bits(postings)
+        if self.code is not None:
+            matching = np.flatnonzero(postings ^ self.code < 1 << self.unknown_bits)
+            postings, low, ends = postings[matching], low[matching], matching.searchsorted(ends)
+        # Places on the shelves as if those stood side by side.
+        starts = np.arange(len(shelves), dtype=np.int32) * SHELF
+        places = np.repeat(starts, np.diff(ends, prepend=0)) + (low >> 1 & SHELF - 1)
+        gaps = np.array(shelves) * SHELF - starts
+        ceilings = np.full(len(shelves) * SHELF, _BEST if among is None else _ABSENT, np.int8)
+        if among is not None:
+            known = among.arrivals - gaps[np.searchsorted(shelves, among.arrivals // SHELF)]
+            ceilings[known] = among.grades
+            kept = np.flatnonzero(ceilings.take(places) != _ABSENT)
+            postings, low, places = postings[kept], low[kept], places[kept]
+        is_whole = self.code is None or postings ^ self.code < 1 << _CODE_SHIFT
+        graded = np.sort(places << 2 | np.minimum(2 * is_whole + (low & 1), ceilings.take(places)))
         best = graded[np.diff(graded >> 2, append=-1) != 0]
-        return Hits(best >> 2, best & 3)
+        return Hits((best >> 2) + gaps[best >> 2 + _PLACE_BITS], (best & 3).astype(np.int64))
 
 
 def word_probes(needle: str) -> list[Probe]:
@@ -96,49 +115,85 @@ class Amendment:
     """What filing some articles, and unfiling others, does to the lists."""
 
     def __init__(self, unfiled: Sequence[Filing], filed: Sequence[Filing]) -> None:
-        self._additions = dict(_lists(filed))
-        self._thinned = {field for field, _ in _lists(unfiled)}
-        self._stays: defaultdict[int, NDArray[np.bool_]] = defaultdict(lambda: np.ones(SHELF, bool))
-        for filing in unfiled:
-            self._stays[filing.arrival // SHELF][filing.arrival % SHELF] = False
-        self.fields = [*self._thinned.union(self._additions)]
+        self._additions: dict[str, bytes] = {}
+        for shelf, some in _shelved(filed).items():
+            self._additions |= _word_lists(shelf, some) | _label_lists(shelf, some)
+        self._thinnings: list[tuple[Sequence[str], np.dtype[Any], NDArray[np.bool_]]] = []
+        for shelf, some in _shelved(unfiled).items():
+            stays = np.ones(SHELF, np.bool_)
+            stays[[filing.arrival % SHELF for filing in some]] = False
+            words = _buckets(shelf) if len(some) > _IN_MOST_BUCKETS else [*_word_lists(shelf, some)]
+            labels = {label for its in set(map(_LABELS, some)) for label in its}
+            self._thinnings.append((words, _WORD, stays))
+            self._thinnings.append(([f"{shelf} {label}" for label in labels], _LABEL, stays))
+        self.fields = [*set(self._additions).union(*(fields for fields, _, _ in self._thinnings))]
 
-    def applied(self, values: Sequence[bytes | None]) -> Iterator[tuple[str, bytes]]:
+    def applied(self, values: Sequence[bytes | None]) -> dict[str, bytes]:
         """Each field with its new value, given the old one. An empty one is to be deleted."""
-        for field, value in zip(self.fields, values, strict=True):
-            if value and field in self._thinned:
-                shelf, name = field.split(" ", 1)
-                postings = np.frombuffer(value, _WORD if name[0].isdigit() else _LABEL)
-                places = postings.view(_LABEL)[:: postings.itemsize // 2] >> 1 & SHELF - 1
-                value = postings[self._stays[int(shelf)].take(places)].tobytes()
-            yield field, (value or b"") + self._additions.get(field, b"")
+        lists = {field: value or b"" for field, value in zip(self.fields, values, strict=True)}
+        for fields, kind, stays in self._thinnings:
+            postings, ends = _joined([lists[field] for field in fields], kind)
+            kept = np.flatnonzero(stays.take(_low_bits(postings) >> 1 & SHELF - 1))
+            lists |= zip(fields, _cut(postings.take(kept), kept.searchsorted(ends)), strict=True)
+        for field, more in self._additions.items():
+            lists[field] += more
+        return lists
 
 
-def _lists(filings: Sequence[Filing]) -> Iterator[tuple[str, bytes]]:
+def _joined(
+    values: Sequence[bytes | None], kind: np.dtype[Any]
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Some lists as one, and where each ends."""
+    held = [value or b"" for value in values]
+    lengths = np.fromiter(map(len, held), np.intp, len(held))
+    return np.frombuffer(b"".join(held), kind), lengths.cumsum() // kind.itemsize
+
+
+def _cut(postings: NDArray[Any], ends: NDArray[np.intp]) -> list[bytes]:
+    packed, cuts = postings.tobytes(), (ends * postings.itemsize).tolist()
+    return [packed[start:end] for start, end in pairwise([0, *cuts])]
+
+
+def _low_bits(postings: NDArray[Any]) -> NDArray[np.uint16]:
+    return postings.view(_LABEL)[:: postings.itemsize // _LABEL.itemsize]
+
+
+def _shelved(filings: Sequence[Filing]) -> dict[int, list[Filing]]:
     shelves: defaultdict[int, list[Filing]] = defaultdict(list)
     for filing in filings:
         shelves[filing.arrival // SHELF].append(filing)
-    for shelf, some in shelves.items():
-        arrivals, titles, more_words, labels = zip(*some, strict=True)
-        places = (np.array(arrivals, np.uint64) % SHELF) << 1
-        yield from _word_lists(shelf, letters(titles + more_words), np.append(places | 1, places))
-        labelled = defaultdict(list)
-        for place, its_labels in zip((places | 1).tolist(), labels, strict=True):
-            for label in its_labels:
-                labelled[label].append(place)
-        for label, its_places in labelled.items():
-            yield f"{shelf} {label}", np.array(its_places, _LABEL).tobytes()
+    return shelves
 
 
-def _word_lists(shelf: int, texts: Letters, places: Codes) -> Iterator[tuple[str, bytes]]:
+@lru_cache(64)
+def _buckets(shelf: int) -> list[str]:
+    return [f"{shelf} {bucket}" for bucket in range(BUCKETS)]
+
+
+def _label_lists(shelf: int, filings: Sequence[Filing]) -> dict[str, bytes]:
+    alike: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for filing in filings:
+        alike[filing.labels].append(filing.arrival % SHELF << 1 | 1)
+    lists: defaultdict[str, bytes] = defaultdict(bytes)
+    for labels, places in alike.items():
+        packed = struct.pack(f"<{len(places)}H", *places)
+        for label in labels:
+            lists[label] += packed
+    return {f"{shelf} {label}": packed for label, packed in lists.items()}
+
+
+def _word_lists(shelf: int, filings: Sequence[Filing]) -> dict[str, bytes]:
+    texts = letters([one.title for one in filings] + [one.more_words for one in filings])
+    places = np.array([one.arrival for one in filings], np.uint64) % SHELF << 1
     starts, ends, heads = _words(texts)
     counts = np.diff(np.searchsorted(starts, texts.ends), prepend=0)
-    postings = np.sort(_codes(texts, starts, ends, heads) | np.repeat(places, counts))
-    postings = np.append(postings[:-1][postings[:-1] >> 1 != postings[1:] >> 1], postings[-1:])
-    buckets, firsts = np.unique(postings >> _BUCKET_SHIFT, return_index=True)
-    packed, cuts = postings.astype(_WORD).tobytes(), (firsts * _WORD.itemsize).tolist()
-    for bucket, (start, end) in zip(buckets.tolist(), pairwise([*cuts, len(packed)]), strict=True):
-        yield f"{shelf} {bucket}", packed[start:end]
+    postings = _codes(texts, starts, ends, heads) | np.repeat(np.append(places | 1, places), counts)
+    postings.sort()
+    postings = np.append(postings[:-1][postings[:-1] ^ postings[1:] > 1], postings[-1:])
+    sizes = np.bincount((postings >> _BUCKET_SHIFT).astype(np.intp))
+    buckets = np.flatnonzero(sizes)
+    fields = (f"{shelf} {bucket}" for bucket in buckets.tolist())
+    return dict(zip(fields, _cut(postings.astype(_WORD), sizes[buckets].cumsum()), strict=True))
 
 
 def _words(text: Letters) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:

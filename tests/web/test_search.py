@@ -90,7 +90,7 @@ def test_words_of_every_script_are_found_and_no_others(wire, api):
 def test_the_postings_miss_nothing_that_the_text_has(titles, data):
     filings = [Filing(SHELF + n, title, "", ()) for n, title in enumerate(titles)]
     amendment = Amendment([], filings)
-    lists = dict(amendment.applied([None] * len(amendment.fields)))
+    lists = amendment.applied([None] * len(amendment.fields))
     words = data.draw(st.sampled_from(titles))[: data.draw(st.integers(0, 30))]
     criteria = Criteria(words)
     for filing, has_them in zip(filings, criteria.found_in([t] for t in titles), strict=True):
@@ -141,7 +141,7 @@ def test_a_search_by_date_alone_works_in_an_archive_of_many_days(wire, api):
 @pytest.mark.parametrize("order", ["relevance", "recency"])
 def test_pages_reach_every_match_on_every_shelf(wire, api, monkeypatch, order):
     monkeypatch.setattr(search, "STRETCH", 25)
-    monkeypatch.setattr(search, "_MOST_SHELVES", 8)
+    monkeypatch.setattr(search, "_MOST_BYTES", 16_000)
     stories = [story(f"h-{n}", headline="Hay" if n % 50 < 20 else "Straw") for n in range(150)]
     for n, (_, one) in enumerate(stories):
         one.arrival = n * n * 20

@@ -11,6 +11,7 @@ ALL = (
     "languages",
     "engine_rate",
     "engine_scale",
+    "stalls",
     "commands",
     "costly",
     "edits",

@@ -86,7 +86,7 @@ def share_of_memory(documents):
     engine = run(documents, 1000)
     gc.collect()
     whole, rows = tracemalloc.get_traced_memory()[0], engine._ledger.books.clusters.capacity
-    del engine._weaver, engine._pipeline.corpus._themes
+    del engine._weaver, engine._pipeline.corpus._wordings._themes
     gc.collect()
     freed = whole - tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

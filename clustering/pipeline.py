@@ -49,8 +49,10 @@ class Pipeline:
         refusals = self._semantics.refusals(records)
         self._reader.dossiers.start_batch()
         self.corpus.start_batch()
-        if not self.corpus.suits(self._dimensions):
+        if self.corpus.dimensions != self._dimensions:
             self._adopt(self.corpus.renumbered(self._dimensions))
+        elif self.corpus.is_sparse:
+            self._reclaim()
         return refusals
 
     def retract(self, admission: Admission, update: Update) -> None:
@@ -153,6 +155,15 @@ class Pipeline:
         with update.timing("events"):
             self._ledger.follow(moves, self._timeline.time)
 
+    def _reclaim(self) -> None:
+        """Close the gaps among the vertices: in place, or for other algorithms by starting anew."""
+        if isinstance(self._grouping, JoinedStars) and self._settings.algorithm == "icsd":
+            vertices = self.corpus.compact()
+            self._grouping.renumber(self.corpus.graph, vertices, self._ledger.compact(vertices))
+            self._brief_editor()
+        else:
+            self._adopt(self.corpus.renumbered(self._dimensions))
+
     def _adopt(self, corpus: Corpus) -> None:
         """Go on with a corpus whose vertices have just been numbered."""
         self.corpus = corpus
@@ -161,10 +172,13 @@ class Pipeline:
         if corpus.live:
             self._cover.load(corpus.graph, np.arange(corpus.live, dtype=np.int32))
             self._grouping.load(corpus.graph, memberships)
+        self._brief_editor()
+
+    def _brief_editor(self) -> None:
         view, bench = self._ledger.shaping(), None
         if isinstance(self._grouping, JoinedStars):
             bench = Workbench(
-                self._ledger, view, corpus, self._cover, self._grouping, self._progress
+                self._ledger, view, self.corpus, self._cover, self._grouping, self._progress
             )
         self._editor.adopt(view, bench)
 

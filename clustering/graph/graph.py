@@ -11,6 +11,7 @@ import numpy as np
 from clustering.native import lists
 from clustering.native.kernel import Bytes, Flags, Ints, ascending, grown_fields, kernel
 from clustering.native.lists import KEY, Lists, pairs_of
+from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster
 
 
@@ -55,12 +56,20 @@ class Graph(NamedTuple):
         adjacency = self.edges.with_room(vertices, 2 * edges)
         if adjacency is self.edges:
             return self
-        marks = (name for name in self._fields if name not in ("edges", "remarked"))
         return self._replace(
             edges=adjacency,
             remarked=self.remarked.with_room(vertices),
-            **grown_fields(self, vertices, *marks),
+            **grown_fields(self, vertices, *self._marks),
         )
+
+    def renumber(self, vertices: Renumbering) -> None:
+        """Its marks must have been stored."""
+        vertices.pack(self.edges.spans, *(getattr(self, name) for name in self._marks))
+        vertices.rename_keys(self.edges)
+
+    @property
+    def _marks(self) -> list[str]:
+        return [name for name in self._fields if name not in ("edges", "remarked")]
 
     @property
     def centre_count(self) -> int:

@@ -15,6 +15,7 @@ from clustering.native.agenda import Agenda
 from clustering.native.kernel import Flags, Ints, Longs, grown, kernel
 from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.register import objects
+from clustering.native.renumbering import Renumbering
 from clustering.native.roster import enrol_all
 from clustering.stories.contract import Memberships, Moves
 
@@ -45,6 +46,13 @@ class Clusters:
         seating.tallies["key"][slots] = np.arange(len(slots))
         starts, seats = lists.flatten(seating.seats, originals)
         return Memberships(starts, seating.tallies["key"][seats[:, KEY]])
+
+    def compact(self) -> Renumbering:
+        """Drop the keys that no open cluster has."""
+        keys = Renumbering.of(self._by_key != 0)
+        self._by_key = self._by_key[keys.kept]
+        self._books.seating.tallies["key"][self._by_key - 1] = np.arange(len(self._by_key))
+        return keys
 
     def follow(self, moves: Moves, holders: Holders, time: int) -> None:
         for gone, kept in moves.merges:

@@ -9,14 +9,13 @@ from clustering.native import lists
 from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, lean, wide
 from clustering.native.lists import KEY, Lists, length_of, pairs_of
 from clustering.native.register import ABSENT, Sheet, edit
+from clustering.native.renumbering import Renumbering
 from clustering.native.roster import enrol
 
 _NOTHING: Ints = np.zeros(0, np.int32)
 
 
 class Holders:
-    """It goes by the vertices' numbers, and so lasts only until they are numbered afresh."""
-
     def __init__(self, books: Books) -> None:
         self._books = books
         self.lists = Lists.empty()
@@ -32,6 +31,10 @@ class Holders:
         self.numbers = grown(self.numbers, self._books.articles.capacity)
         self.numbers[articles] = vertices
         return _hold(self.lists, articles, vertices)
+
+    def renumber(self, vertices: Renumbering) -> None:
+        vertices.pack(self.lists.spans)
+        vertices.rename(self.numbers)
 
     def release(self, articles: Ints) -> Ints:
         """Take live articles off their vertices. Returns the vertices that lost their originals."""

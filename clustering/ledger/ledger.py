@@ -28,6 +28,7 @@ from clustering.native.agenda import Agenda
 from clustering.native.kernel import Flags, Ints, Longs
 from clustering.native.lists import KEY
 from clustering.native.register import ABSENT, Register, objects
+from clustering.native.renumbering import Renumbering
 from clustering.stories.contract import Memberships, Moves
 
 _AMENDED: tuple[str, ...] = ("published_at", "time", "title", "headline", "url", "source", "digest")
@@ -109,6 +110,11 @@ class Ledger:
         originals = self._holders.originals(np.arange(len(serials), dtype=np.int32))
         graph.centre[: len(serials)] = self._articles["centre"][originals]
         return self._clusters.rekey(originals)
+
+    def compact(self, vertices: Renumbering) -> Renumbering:
+        """Follow the vertices to their new numbers. Returns the open clusters' new keys."""
+        self._holders.renumber(vertices)
+        return self._clusters.compact()
 
     def shaping(self) -> Shaping:
         """It serves until the next `renumber`."""

@@ -45,10 +45,13 @@ class Background(NamedTuple):
             return {}
         return {ROW: zlib.compress(self.totals.tobytes() + self.counts.tobytes(), 1)}
 
-    def due(self, alive: NDArray[np.bool_], serials: Longs, leaving: Ints) -> Ints:
-        """The vertices whose turn it is, as few that have had theirs outlast those leaving."""
-        first = int(np.searchsorted(serials, self.last_serial, "right"))
-        live, done = np.count_nonzero(alive), np.count_nonzero(alive[:first])
+    def due(
+        self, alive: NDArray[np.bool_], first: int, done: int, live: int, leaving: Ints
+    ) -> Ints:
+        """The vertices whose turn it is, as few that have had theirs outlast those leaving.
+
+        `done` of the `live` ones have had theirs: all that are below `first`.
+        """
         if done - np.count_nonzero(leaving < first) > live // 16 or live - done < _LEAST_TURN:
             return leaving[:0]
         waiting = first + np.flatnonzero(alive[first:]).astype(np.int32)

@@ -10,6 +10,7 @@ from clustering.matching.index import Index
 from clustering.model.recipe import Recipe
 from clustering.native.kernel import Ints
 from clustering.native.lists import LENGTH, Lists
+from clustering.native.renumbering import Renumbering
 
 
 class Bridges:
@@ -47,6 +48,11 @@ class Bridges:
     def unpost(self, index: Index, vertices: Ints) -> None:
         if self._rules:
             unshelve(self._shelves, index, vertices)
+
+    def renumber(self, vertices: Renumbering) -> None:
+        if self._rules:
+            vertices.pack(self._shelves.tongue, self._shelves.is_counted)
+            vertices.rename_keys(self._shelves.members)
 
     def extend(self, index: Index, graph: Graph, added: Ints, edges: Ints) -> tuple[Graph, Ints]:
         """Post new vertices, and amend the edges that words gave them.

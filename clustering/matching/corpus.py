@@ -1,6 +1,8 @@
 """The live vertices: their vectors, the index over them, and the graph between them."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +19,15 @@ from clustering.matching.index import SIGNATURE, Index
 from clustering.matching.join import Arrivals, Trace, join
 from clustering.matching.scorer import shipped
 from clustering.matching.summaries import WORDS, Summaries, summarise
+from clustering.matching.terms import Terms
 from clustering.matching.vertices import Vertices, inherited, spare
+from clustering.matching.wordings import Wordings
 from clustering.model.recipe import Describing, Recipe
 from clustering.model.rows import Rows, VertexRow
 from clustering.native import lists
 from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import KEY, VALUE, Lists
-from clustering.native.numbering import Numbering
+from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster, enrol_all
 from clustering.text.bags import HASH, MAX_TERMS, SPELLING, Bags
 from clustering.text.proper_names import spelled
@@ -47,10 +51,9 @@ class Joined(NamedTuple):
 
 
 class Corpus:
-    """A vertex has a serial for life, and a number that lasts as long as this object.
+    """A vertex has a serial for life, and a number that lasts until the corpus is compacted.
 
-    Both rise with arrival. Numbers, of terms too, are never reused: to reclaim them, the live
-    vertices are exported into a new corpus.
+    Both rise with arrival.
     """
 
     def __init__(self, recipe: Recipe, dimensions: int, background: Background) -> None:
@@ -61,33 +64,31 @@ class Corpus:
             self.index = self.index._replace(gist=self.index.gist[:0])
         self.scorer, self.trace = shipped(), Trace.of(1, recipe.matching)
         self._has_learned = False  # Whether this batch has changed the background.
-        self._words: list[str] = []
-        self._names: list[str] = []
-        self._themes: Ints = np.zeros((0, WIDTH), np.int32)
+        self._counted = 0  # The live vertices that have had their turn in the background.
+        self._wordings = Wordings()
+        self._numbered = 0
         self._curves, self._blender = Curves.of(recipe.theming), blender()
         self.live = 0
-        self._recipe, self._dimensions = recipe, dimensions
+        self._recipe, self.dimensions = recipe, dimensions
         self._changed = Roster.empty()  # The vertices whose rows this batch has changed.
         self._stored = 0  # The vertices from before this batch.
         self._rules, self._scales = recipe.matching, Scales.of(recipe.weighting)
         self._roundups = recipe.roundups
         self._serials: Longs = np.zeros(0, np.int64)
         self._chosen = Lists.empty()  # For each vertex, its edges as its row has them.
-        self._terms = Numbering()
-        self._hashes: Ints = np.zeros(0, np.int32)
+        self._terms = Terms()
 
     @staticmethod
     def restored(recipe: Recipe, dimensions: int, rows: Rows) -> "Corpus":
         corpus = Corpus(recipe, dimensions, Background.of(rows.learned))
-        stored = sorted(filter(None, rows.vertices.values()), key=lambda row: row.serial)
-        for chunk in _in_chunks(stored):
-            corpus._load(Vertices.of(chunk))
+        for serials in _in_chunks(sorted(compress(rows.vertices, rows.vertices.values()))):
+            corpus._load(Vertices.of([*filter(None, map(rows.vertices.get, serials))]))
         return corpus
 
     def renumbered(self, dimensions: int) -> "Corpus":
         """The live vertices in a new corpus. This one is used up, so that two are never held."""
         alive, corpus = self._alive(), Corpus(self._recipe, dimensions, self.index.background)
-        is_resized = self._dimensions != dimensions
+        is_resized = self.dimensions != dimensions
         self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
         self.index = self.index._replace(postings=Lists.empty())
         chunks = list(map(self._export, _in_chunks(alive)))
@@ -99,15 +100,26 @@ class Corpus:
             enrol_all(corpus._changed, corpus._alive())
         return corpus
 
+    def compact(self) -> Renumbering:
+        """Close the gaps that vertices have left, at the start of a batch."""
+        vertices = Renumbering.of(self.graph.alive[: self._numbered])
+        for part in (self.graph, self.index, self._bridges, self._wordings):
+            part.renumber(vertices)
+        vertices.pack(self._serials, self._chosen.spans)
+        self._stored = self._numbered = self.live
+        return vertices
+
     @property
     def serials(self) -> Longs:
         """By vertex."""
-        return self._serials[: len(self._words)]
+        return self._serials[: self._numbered]
 
     def start_batch(self) -> None:
         self._changed.drain()
         self._has_learned = False
-        self._stored = len(self._words)
+        self._stored = self._numbered
+        if not self.is_sparse:  # Both in one batch would make a longer pause.
+            self._terms.sweep(self.index)
 
     def add(
         self,
@@ -117,11 +129,11 @@ class Corpus:
         embeddings: NDArray[np.int8],
         languages: Sequence[str] = (),
     ) -> Joined:
-        first = len(self._words)
-        terms = self._number(bags.terms[:, HASH])
+        first = self._numbered
+        terms = self._terms.number(bags.terms[:, HASH])
         hashes = signatures(embeddings[:, : len(self.index.gist)])
-        marks = self._number(hashes.ravel()).reshape(hashes.shape)
-        self._make_room(first + len(serials), len(terms) + marks.size)
+        marks = self._terms.number(hashes.ravel()).reshape(hashes.shape)
+        own = self._enrol(serials, len(terms) + marks.size)
         new = Arrivals(bags.bounds, bags.terms, terms, times, embeddings, norms(embeddings), marks)
         vertices, heaviest, edges = join(
             self.index,
@@ -135,30 +147,29 @@ class Corpus:
             self._roundups,
         )
         names = spelled(bags, heaviest) if self._rules.for_news else [""] * len(heaviest)
-        self._enrol(serials, _keywords(bags, heaviest[:, :WORDS]), names)
-        if self._rules.for_news:
-            self._find_themes(bags, terms, first)
-        own = np.arange(first, len(self._words), dtype=np.int32)
+        words = _keywords(bags, heaviest[:, :WORDS])
+        self._wordings.write(own, words, names, self._find_themes(bags, terms))
         added = own[vertices == own]
         self._bridges.note(self.index, own, languages)
         self.graph, edges = self._bridges.extend(self.index, self.graph, added, edges)
         later, earlier, weights = edges.T
         enrol_all(self._changed, earlier[self.graph.roundup[earlier]])
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
-        bounds = np.searchsorted(later, np.arange(first, len(self._words) + 1))
+        bounds = np.searchsorted(later, np.arange(first, self._numbered + 1))
         self._remember_edges(first, bounds, chosen.astype(np.int32))
         spares = self._spares(own[vertices != own])
         return Joined(vertices, added, self._insert(added, edges), spares)
 
     def wording(self, count: int) -> tuple[list[str], list[str]]:
         """The words and the names of the latest documents that were added."""
-        return self._words[-count:], self._names[-count:]
+        latest = np.arange(self._numbered - count, self._numbered, dtype=np.int32)
+        return self._wordings.words(latest), self._wordings.names(latest)
 
     def insert(self, row: VertexRow, edges: Longs) -> Ints:
         """Add a vertex, whose serial is above all others, with these (neighbour, weight) edges."""
         chosen = np.column_stack([row.serial - self._serials[edges[:, KEY]], edges[:, 1]])
         self._load(Vertices.of([replace(row, edges=chosen.astype("<i4").tobytes())]))
-        return np.array([len(self._words) - 1], np.int32)
+        return np.array([self._numbered - 1], np.int32)
 
     def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
         """Give vertices the words of their new originals. Their edges stay."""
@@ -180,21 +191,24 @@ class Corpus:
         self.live -= len(vertices)
         enrol_all(self._changed, vertices)
         self._unpost(vertices)
+        lists.clear_all(self._chosen, vertices)
         return graph.remove(self.graph, vertices)
 
-    def suits(self, dimensions: int) -> bool:
-        """Whether it takes such embeddings, and has not too much room lost to those that left."""
-        return self._dimensions == dimensions and len(self._words) <= 1.5 * self.live + _SLACK
+    @property
+    def is_sparse(self) -> bool:
+        """Whether too much room is lost to the vertices that have left."""
+        return self._numbered > self.live + self.live // 6 + _SLACK
 
     def summarise(self, bounds: Longs, vertices: Ints, rules: Describing) -> Summaries:
-        return summarise(self.index, self.graph.roundup, self._words, bounds, vertices, rules)
+        words = self._wordings.words(vertices)
+        return summarise(self.index, self.graph.roundup, words, bounds, vertices, rules)
 
     def gists(self, bounds: Longs, vertices: Ints, quoted: list[int]) -> NDArray[np.bytes_]:
         """For each sample that `bounds` cut out of the vertices, some of which are `quoted`."""
-        themes, are_quoted = self._themes[vertices], np.zeros(len(vertices), np.bool_)
+        themes, are_quoted = self._wordings.themes(vertices), np.zeros(len(vertices), np.bool_)
         are_quoted[quoted] = True
         if self._rules.for_news:
-            improvise(self.index, self._hashes, vertices, themes)
+            improvise(self.index, self._terms.hashes, vertices, themes)
         return gists_of(bounds, themes, are_quoted, self._blender).view(AS_BYTES).ravel()
 
     def rows(self, *, changed: bool) -> dict[int, VertexRow | None]:
@@ -216,28 +230,26 @@ class Corpus:
 
     def _export(self, vertices: Ints) -> Vertices:
         bounds, terms = lists.flatten(self.index.vectors, vertices)
-        terms[:, KEY] = self._hashes[terms[:, KEY]]
+        terms[:, KEY] = self._terms.hashes[terms[:, KEY]]
         return Vertices(
             self._serials[vertices].tolist(),
             lists.flatten(self._chosen, vertices),
-            [self._words[vertex] for vertex in vertices.tolist()],
+            self._wordings.words(vertices),
             (bounds, terms),
             self.index.times[vertices],
             self.index.embeddings[vertices],
             self.graph.roundup[vertices],
             self.index.echo[vertices],
             self.index.traits[vertices],
-            [self._names[vertex] for vertex in vertices.tolist()],
-            self._themes[vertices],
+            self._wordings.names(vertices),
+            self._wordings.themes(vertices),
             self._bridges.languages(vertices),
         )
 
     def _load(self, vertices: Vertices) -> None:
         """Add exported vertices, whose serials ascend from above all others. Mutates them."""
-        first = len(self._words)
-        added = np.arange(first, first + len(vertices.serials), dtype=np.int32)
-        self._make_room(first + len(added), 0)
-        self._enrol(vertices.serials, vertices.words, vertices.names)
+        first, added = self._numbered, self._enrol(vertices.serials, 0)
+        self._counted += bisect_right(vertices.serials, self.index.background.last_serial)
         bounds, chosen = vertices.edges
         self._remember_edges(first, bounds, chosen)
         self._post(added, vertices)
@@ -251,13 +263,13 @@ class Corpus:
     def _post(self, numbers: Ints, vertices: Vertices) -> None:
         """Put all that rows hold, but for edges, under these numbers. Mutates `vertices`."""
         bounds, terms = vertices.terms
-        terms[:, KEY] = self._number(terms[:, KEY])
-        self._make_room(len(self._words), len(terms))
+        terms[:, KEY] = self._terms.number(terms[:, KEY])
+        self._make_room(len(terms))
         known = self.index
         known.times[numbers], self.graph.roundup[numbers] = vertices.times, vertices.roundup
         known.echo[numbers], known.norms[numbers] = vertices.echo, 1
-        known.traits[numbers], self._themes[numbers] = vertices.traits, vertices.themes
-        if vertices.embeddings.shape[1] == self._dimensions:
+        known.traits[numbers] = vertices.traits
+        if vertices.embeddings.shape[1] == self.dimensions:
             known.embeddings[numbers], known.norms[numbers] = (
                 vertices.embeddings,
                 norms(vertices.embeddings),
@@ -265,16 +277,14 @@ class Corpus:
         index.post_all(known, numbers, bounds, terms)
         self._bridges.note(known, numbers, vertices.languages)
         self._bridges.post(known, numbers, self._chosen)
-        for number, words, names in zip(
-            numbers.tolist(), vertices.words, vertices.names, strict=True
-        ):
-            self._words[number], self._names[number] = words, names
+        self._wordings.write(numbers, vertices.words, vertices.names, vertices.themes)
 
-    def _find_themes(self, bags: Bags, terms: Ints, first: int) -> None:
-        themes, keys = self._themes[first : len(self._words)], np.empty(MAX_TERMS, np.int64)
-        find_themes(
-            bags.bounds, bags.terms, terms, self.index.name_votes, self._curves, keys, themes
-        )
+    def _find_themes(self, bags: Bags, terms: Ints) -> Ints:
+        themes = np.zeros((len(bags.bounds) - 1, WIDTH), np.int32)
+        if self._rules.for_news:
+            votes, keys = self.index.name_votes, np.empty(MAX_TERMS, np.int64)
+            find_themes(bags.bounds, bags.terms, terms, votes, self._curves, keys, themes)
+        return themes
 
     def _unpost(self, vertices: Ints) -> None:
         self._bridges.unpost(self.index, vertices)
@@ -289,39 +299,38 @@ class Corpus:
 
     def _learn_before(self, leaving: Ints) -> None:
         background, serials = self.index.background, self.serials
-        if len(due := background.due(self.graph.alive[: len(serials)], serials, leaving)):
+        first = int(np.searchsorted(serials, background.last_serial, "right"))
+        alive = self.graph.alive[: len(serials)]
+        if len(due := background.due(alive, first, self._counted, self.live, leaving)):
             sample = background.sample(due[~self.index.echo[due]])
             _, terms = lists.flatten(self.index.vectors, sample)
-            hashes = self._hashes[terms[terms[:, VALUE] != SIGNATURE, KEY]]
+            hashes = self._terms.hashes[terms[terms[:, VALUE] != SIGNATURE, KEY]]
             background.add(hashes, len(sample), int(serials[due[-1]]), self.live)
             self._has_learned = True
+        self._counted += len(due) - int((serials[leaving] <= background.last_serial).sum())
 
-    def _number(self, hashes: Ints | Longs) -> Ints:
-        numbers, firsts = self._terms.number(hashes.astype(np.int64))
-        self._hashes = grown(self._hashes, len(self._terms))
-        self._hashes[numbers[firsts]] = hashes[firsts]
-        return numbers
+    def _make_room(self, pairs: int) -> None:
+        self.index = self.index.with_room(self._numbered, self._terms.count, pairs)
 
-    def _make_room(self, vertices: int, pairs: int) -> None:
-        self.index = self.index.with_room(vertices, len(self._terms), pairs)
-        self.graph = self.graph.with_room(vertices, 0)
-        self._changed = self._changed.with_room(vertices)
-        self._serials, self._themes = grown(self._serials, vertices), grown(self._themes, vertices)
-
-    def _enrol(self, serials: Sequence[int], words: list[str], names: list[str]) -> None:
-        first = len(self._words)
-        self._words += words
-        self._names += names
-        self._serials[first : len(self._words)] = serials
+    def _enrol(self, serials: Sequence[int], pairs: int) -> Ints:
+        """Number new vertices, and make room for them and for so many pairs."""
+        first = self._numbered
+        count = self._numbered = first + len(serials)
+        self._make_room(pairs)
+        self._wordings.make_room(count)
+        self.graph = self.graph.with_room(count, 0)
+        self._changed, self._serials = self._changed.with_room(count), grown(self._serials, count)
+        self._serials[first:count] = serials
+        return np.arange(first, count, dtype=np.int32)
 
     def _remember_edges(self, first: int, bounds: Longs, chosen: Ints) -> None:
-        self._chosen = self._chosen.with_room(len(self._words), len(chosen))
+        self._chosen = self._chosen.with_room(self._numbered, len(chosen), grows=False)
         lists.fill(self._chosen, first, bounds, chosen)
 
     def _insert(self, added: Ints, edges: Ints) -> Ints:
         self.live += len(added)
         enrol_all(self._changed, added)
-        self.graph = self.graph.with_room(len(self._words), len(edges))
+        self.graph = self.graph.with_room(self._numbered, len(edges))
         return graph.insert(self.graph, added, edges)
 
 

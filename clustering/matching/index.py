@@ -26,6 +26,7 @@ from clustering.native.kernel import (
     wide,
 )
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
+from clustering.native.renumbering import Renumbering
 from clustering.text.bags import MAX_TERMS
 from clustering.text.weights import TERM_SCALE
 
@@ -43,6 +44,7 @@ UNIT = 1 << 12
 
 _SIGNATURE_WEIGHT = TERM_SCALE // 6
 _EXPECTED = 128
+_BY_VERTEX = ("traits", "times", "echo", "norms", "embeddings")
 
 
 class Scratch(NamedTuple):
@@ -94,6 +96,8 @@ class Index(NamedTuple):
     """For each term, the (vertex, weight) pairs that have weight, in order."""
     frequency: Ints
     """For each term, the vertices that hold it, echoes aside."""
+    echoes: Ints
+    """For each term, the echoes that hold it."""
     counted: Longs
     """Its one element is the number of vertices, echoes aside."""
     name_votes: Ints
@@ -114,6 +118,7 @@ class Index(NamedTuple):
             vectors=Lists.empty(),
             postings=Lists.empty(),
             frequency=np.zeros(0, np.int32),
+            echoes=np.zeros(0, np.int32),
             counted=np.zeros(1, np.int64),
             name_votes=np.zeros(0, np.int32),
             background=background or Background.of({}),
@@ -129,12 +134,16 @@ class Index(NamedTuple):
     def with_room(self, vertices: int, terms: int, pairs: int) -> "Index":
         """This index, able to number so many vertices and terms, and to take `pairs` more pairs."""
         return self._replace(
-            vectors=self.vectors.with_room(vertices, pairs),
+            vectors=self.vectors.with_room(vertices, pairs, grows=False),
             postings=self.postings.with_room(terms, pairs),
             scratch=self.scratch.with_room(vertices, terms),
-            **grown_fields(self, terms, "frequency", "name_votes"),
-            **grown_fields(self, vertices, "traits", "times", "echo", "norms", "embeddings"),
+            **grown_fields(self, terms, "frequency", "echoes", "name_votes"),
+            **grown_fields(self, vertices, *_BY_VERTEX),
         )
+
+    def renumber(self, vertices: Renumbering) -> None:
+        vertices.pack(self.vectors.spans, *(getattr(self, name) for name in _BY_VERTEX))
+        vertices.rename_keys(self.postings)
 
 
 @lean
@@ -142,10 +151,10 @@ def post(index: Index, vertex: int, vector: Ints) -> None:
     """Add a vertex. Its traits, echo mark and embedding must be set."""
     lists.assign(index.vectors, vertex, vector)
     _add_to_sums(index, vertex, 1)
-    postings, frequency = index.postings, index.frequency
+    postings, frequency = index.postings, index.echoes if index.echo[vertex] else index.frequency
     for i in range(len(vector)):
         term, weight = vector[i, KEY], vector[i, VALUE]
-        frequency[term] += not index.echo[vertex]
+        frequency[term] += 1
         if weight:
             lists.insert(postings, term, vertex, _posted(weight))
 
@@ -158,11 +167,12 @@ def post_all(index: Index, vertices: Ints, bounds: Longs, pairs: Ints) -> None:
 
 @lean
 def unpost(index: Index, vertices: Ints) -> None:
-    postings, frequency = index.postings, index.frequency
+    postings = index.postings
     for vertex in vertices:
+        frequency = index.echoes if index.echo[vertex] else index.frequency
         vector = pairs_of(index.vectors, vertex)
         for i in range(len(vector)):
-            frequency[vector[i, KEY]] -= not index.echo[vertex]
+            frequency[vector[i, KEY]] -= 1
             if vector[i, VALUE]:
                 lists.discard(postings, vector[i, KEY], vertex)
         _add_to_sums(index, vertex, -1)

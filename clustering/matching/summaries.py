@@ -47,17 +47,17 @@ def summarise(
     vertices: Ints,
     rules: Describing,
 ) -> Summaries:
-    """Of each sample that `bounds` cut out of the vertices."""
+    """Of each sample that `bounds` cut out of the vertices. `words` are those of each."""
     fits, spelled = _summarise(index, roundup, bounds, vertices, rules)
-    numbers, keywords, donors = vertices.tolist(), [], []
+    keywords, donors = [], []
     for sample, (start, end) in enumerate(pairwise(bounds.tolist())):
         if end - start == 1:
-            found = dict.fromkeys(words[numbers[start]].split(), start)
+            found = dict.fromkeys(words[start].split(), start)
         else:
             found = {
                 word: start + place
                 for place, rank in spelled[sample].tolist()
-                for word in words[numbers[start + place]].split(" ")[rank : rank + 1]
+                for word in words[start + place].split(" ")[rank : rank + 1]
                 if word
             }
         chosen = [word for word in found if not word[0].isdigit()][:KEYWORDS]

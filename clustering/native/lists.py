@@ -1,7 +1,8 @@
 """Many growing lists of int32 (key, value) pairs in one array.
 
 Adjacency lists, postings and term vectors are all kept this way. A kernel cannot resize an array,
-so callers make room first with `Lists.with_room`.
+so callers make room first with `Lists.with_room`. Each list lies in a block of one of a few sizes,
+and a block that is given up goes to the next list that needs its size, so nothing is ever repacked.
 """
 
 from typing import NamedTuple
@@ -11,40 +12,52 @@ import numpy as np
 from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, view, wide
 from clustering.native.prefetch import prefetch
 
-START, LENGTH, ROOM = 0, 1, 2
-USED, HELD = 0, 1
+START, LENGTH, _BLOCK, _ROOM = range(4)
+USED, HELD, _FREE = range(3)
 KEY, VALUE = 0, 1
 
 _LINE = 8
 """The pairs in a line of the cache."""
+_STEPS = 8
+"""The sizes of block from one power of two to the next."""
+_MOST_PAIRS = (1 << 31) - 1
 
 
 class Lists(NamedTuple):
-    spans: Longs
-    """For each list, its START, LENGTH and ROOM in the pool."""
+    spans: Ints
+    """For each list, its START and LENGTH in the pool, and unless it is empty, its block's."""
     pool: Ints
     totals: Longs
-    """How many of the pool's pairs are USED up, and how many are HELD in lists."""
+    """How many of the pool's pairs are USED up, and how many are HELD in lists.
+
+    Then for each size, a free block's start plus one, or 0. Its first VALUE leads on likewise.
+    """
 
     @staticmethod
     def empty() -> "Lists":
-        return Lists(np.zeros((0, 3), np.int64), np.empty((0, 2), np.int32), np.zeros(2, np.int64))
+        totals = np.zeros(_FREE + 32 * _STEPS, np.int64)
+        return Lists(np.zeros((0, 4), np.int32), np.empty((0, 2), np.int32), totals)
 
-    def with_room(self, lists: int, pairs: int) -> "Lists":
-        """These lists, able to number `lists` and to take `pairs` more pairs."""
+    def with_room(self, lists: int, pairs: int, *, grows: bool = True) -> "Lists":
+        """These lists, able to number `lists` and to take `pairs` more pairs.
+
+        Unless any list `grows`, those come only by `assign`.
+        """
         spans = grown(self.spans, lists)
-        used, held = self.totals.tolist()
-        # At worst every list doubles. The reserve costs address space only, until it is written.
-        worst = 4 * (held + pairs)
-        if used + worst <= len(self.pool):
+        used, held = self.totals[:_FREE].tolist()
+        # At worst every list moves. The reserve costs address space only, until it is written.
+        worst = used + (held + held // 2 + 12 * pairs if grows else 2 * pairs)
+        if worst <= len(self.pool):
             return self if spans is self.spans else self._replace(spans=spans)
-        pool = np.empty((2 * worst, 2), np.int32)
-        self.totals[USED] = _repack(spans, self.pool, pool)
+        if worst > _MOST_PAIRS:
+            raise MemoryError("too many live documents for one engine")
+        pool = np.empty((min(2 * worst, _MOST_PAIRS), 2), np.int32)
+        pool[:used] = self.pool[:used]
         return Lists(spans, pool, self.totals)
 
     def export(self, index: int) -> Ints:
         """One list, for use outside a kernel."""
-        start, length, _ = self.spans[index].tolist()
+        start, length, _, _ = self.spans[index].tolist()
         return self.pool[start : start + length]
 
     def keys(self, index: int) -> Ints:
@@ -68,24 +81,17 @@ def expect(lists: Lists, index: int, start: int, stop: int) -> None:
 
 @inline
 def length_of(lists: Lists, index: int) -> int:
-    length: int = lists.spans[index, LENGTH]
-    return length
+    return wide(lists.spans[index, LENGTH])
 
 
 @lean
 def append(lists: Lists, index: int, key: int, value: int) -> None:
     spans, pool, totals = lists
-    start, length = spans[index, START], spans[index, LENGTH]
-    if length == spans[index, ROOM]:
-        target = totals[USED]
-        for i in range(length):
-            pool[target + i, KEY] = pool[start + i, KEY]
-            pool[target + i, VALUE] = pool[start + i, VALUE]
-        start = spans[index, START] = target
-        spans[index, ROOM] = 2 * length + 2
-        totals[USED] += 2 * length + 2
-    pool[start + length, KEY] = key
-    pool[start + length, VALUE] = value
+    length = wide(spans[index, LENGTH])
+    if spans[index, START] + length == spans[index, _BLOCK] + spans[index, _ROOM]:
+        _move(lists, wide(index), length + length // 4 + 1 + (length > 0))
+    pool[spans[index, START] + length, KEY] = key
+    pool[spans[index, START] + length, VALUE] = value
     spans[index, LENGTH] += 1
     totals[HELD] += 1
 
@@ -104,19 +110,18 @@ def insert(lists: Lists, index: int, key: int, value: int) -> None:
 
 @lean
 def assign(lists: Lists, index: int, pairs: Ints) -> None:
-    """Give an empty list these pairs, and no room to spare."""
-    spans, pool, totals = lists
-    spans[index, START] = totals[USED]
-    spans[index, LENGTH] = spans[index, ROOM] = len(pairs)
-    _copy(pairs, pool[totals[USED] :])
-    totals[USED] += len(pairs)
-    totals[HELD] += len(pairs)
+    """Give an empty list these pairs, and little room to spare."""
+    _move(lists, wide(index), len(pairs))
+    lists.spans[index, LENGTH] = len(pairs)
+    _copy(pairs, pairs_of(lists, index))
+    lists.totals[HELD] += len(pairs)
 
 
 @inline
 def clear(lists: Lists, index: int) -> None:
     lists.totals[HELD] -= lists.spans[index, LENGTH]
     lists.spans[index, LENGTH] = 0
+    _move(lists, wide(index), wide(0))
 
 
 @lean
@@ -129,6 +134,8 @@ def clear_all(lists: Lists, indices: Ints) -> None:
 def shorten(lists: Lists, index: int) -> None:
     lists.totals[HELD] -= 1
     lists.spans[index, LENGTH] -= 1
+    if not lists.spans[index, LENGTH]:
+        _move(lists, wide(index), wide(0))
 
 
 @lean
@@ -157,7 +164,10 @@ def count(lists: Lists, index: int, key: int, change: int) -> None:
 
 @lean
 def discard(lists: Lists, index: int, key: int) -> None:
-    """Remove a key that is present from a list sorted by key. It is cheapest near the front."""
+    """Remove a key that is present from a list sorted by key. It is cheapest near the front.
+
+    It may use up room that was made for more pairs.
+    """
     spans, pool, totals = lists
     start = spans[index, START]
     place = start
@@ -167,9 +177,10 @@ def discard(lists: Lists, index: int, key: int) -> None:
         pool[i, KEY] = pool[i - 1, KEY]
         pool[i, VALUE] = pool[i - 1, VALUE]
     spans[index, START] += 1
-    spans[index, LENGTH] -= 1
-    spans[index, ROOM] -= 1
-    totals[HELD] -= 1
+    shorten(lists, index)
+    length = wide(spans[index, LENGTH])
+    if 2 * length + 4 < spans[index, _ROOM] and totals[USED] + spans[index, _ROOM] <= len(pool):
+        _move(lists, wide(index), length + length // 4)
 
 
 @lean
@@ -198,15 +209,33 @@ def _copy(source: Ints, target: Ints) -> None:
 
 
 @lean
-def _repack(spans: Longs, old: Ints, new: Ints) -> int:
-    """Copy the lists to a new pool without the gaps, mutating `spans`. Returns the pairs used."""
-    used = 0
-    for index in range(len(spans)):
-        start, length = spans[index, START], spans[index, LENGTH]
-        for i in range(length):
-            new[used + i, KEY] = old[start + i, KEY]
-            new[used + i, VALUE] = old[start + i, VALUE]
-        spans[index, START] = used
-        spans[index, ROOM] = min(spans[index, ROOM], 2 * length)
-        used += spans[index, ROOM]
-    return used
+def _move(lists: Lists, index: int, least: int) -> None:
+    """Put a list at the start of the smallest block that takes `least` pairs, or of none for 0."""
+    spans, pool, totals = lists
+    former, former_room = wide(spans[index, _BLOCK]), wide(spans[index, _ROOM])
+    kind, room = _size(least)
+    if not room:
+        block = wide(0)
+    elif room == former_room:
+        block = former
+    elif totals[kind]:
+        block = totals[kind] - 1
+        totals[kind] = pool[block, VALUE]
+    else:
+        block = totals[USED]
+        totals[USED] += room
+    _copy(pairs_of(lists, index), pool[block:])
+    spans[index, START], spans[index, _BLOCK], spans[index, _ROOM] = block, block, room
+    if former_room and former_room != room:
+        kind, _ = _size(former_room)
+        pool[former, VALUE], totals[kind] = totals[kind], former + 1
+
+
+@inline
+def _size(least: int) -> tuple[int, int]:
+    """Where `totals` has the free blocks that take so many pairs, and their size."""
+    shift = 0
+    while least > 2 * _STEPS << shift:
+        shift += 1
+    steps = (least + (1 << shift) - 1) >> shift
+    return _FREE + shift * _STEPS + steps, steps << shift

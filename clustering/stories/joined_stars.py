@@ -9,6 +9,7 @@ from clustering.model.recipe import Bonding
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.kernel import Ints, Longs
 from clustering.native.lists import KEY, VALUE
+from clustering.native.renumbering import Renumbering
 from clustering.stories.contract import NO_MOVES, Memberships, Moves
 from clustering.stories.moves import defect, due_for_review, merge, pieces_of, seat, split
 from clustering.stories.partition import NONE, Partition, found, members, move_all, recount
@@ -69,6 +70,14 @@ class JoinedStars:
         empty.founded[0] = 1 + memberships.keys.max(initial=-1)
         self._partition = empty
         move_all(self._with_room(graph), graph, np.arange(len(stories), dtype=np.int32), stories)
+
+    def renumber(self, graph: Graph, vertices: Renumbering, keys: Renumbering) -> None:
+        """Only keys without vertices may go. All restraints are lifted."""
+        self._restraints, self._deferred = Restraints(), self._deferred[:0]
+        partition = self._with_room(graph)
+        stays = np.zeros(partition.founded[0] + 1, np.bool_)
+        stays[NONE] = stays[keys.kept + 1] = True
+        partition.renumber(vertices, Renumbering.of(stays))
 
     def restrain(self, key: int, is_shaped: bool, rivals: Iterable[int]) -> None:
         self._restraints.set(key + 1, is_shaped, (rival + 1 for rival in rivals))

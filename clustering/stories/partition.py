@@ -13,6 +13,7 @@ from clustering.native.kernel import (
     Ints,
     Longs,
     ascending,
+    grown,
     grown_fields,
     inline,
     kernel,
@@ -20,11 +21,15 @@ from clustering.native.kernel import (
     wide,
 )
 from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.native.renumbering import Renumbering
 
 NONE = 0
 """The story of a vertex that has none: a new one, or a roundup. Stories count from 1."""
 OWN_PULL = WEIGHT_SCALE // 2
 """What a vertex adds to its story's volume by itself."""
+
+_BY_VERTEX = ("story", "inner", "star", "after", "before")
+_BY_STORY = ("member", "size", "volume", "scratch")
 
 
 @inline
@@ -69,11 +74,19 @@ class Partition(NamedTuple):
 
     def with_room(self, vertices: int) -> "Partition":
         """This partition, able to number `vertices` and to found a story for each twice over."""
-        stories = int(self.founded[0]) + 2 * vertices + 1
-        return self._replace(
-            **grown_fields(self, vertices, "story", "inner", "star", "after", "before"),
-            **grown_fields(self, stories, "member", "size", "volume", "scratch"),
-        )
+        founded, larger = int(self.founded[0]), grown_fields(self, vertices, *_BY_VERTEX)
+        if len(self.size) <= founded + 2 * vertices:
+            for name in _BY_STORY:  # Most of this room is never written, and so costs no memory.
+                held = getattr(self, name)[: founded + 1]
+                larger[name] = grown(held, founded + 2 * vertices + 1)
+        return self._replace(**larger) if larger else self
+
+    def renumber(self, vertices: Renumbering, stories: Renumbering) -> None:
+        vertices.pack(self.story, self.inner, self.after, self.before)
+        stories.pack(self.member, self.size, self.volume)
+        count, self.founded[0] = len(vertices.kept), len(stories.kept) - 1
+        vertices.rename(self.after[:count], self.before[:count], self.member[: len(stories.kept)])
+        stories.rename(self.story[:count])
 
 
 @lean

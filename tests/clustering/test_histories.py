@@ -3,12 +3,14 @@
 import random
 from collections import Counter, defaultdict, deque
 from datetime import timedelta
+from unittest.mock import patch
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 from clustering.engine import Engine
+from clustering.matching import corpus, terms
 from clustering.model.documents import Document, Retraction
 from clustering.model.rows import TABLES, Rows
 from clustering.model.settings import EMBEDDING, EngineSettings
@@ -143,10 +145,22 @@ def check_clusters(subscriber, rows, settings, forgotten):
     assert all(name in rows.clusters or name in subscriber.endings for name in subscriber.latest)
 
 
+class Tidy(Engine):
+    """It reclaims room as a large one does, however few vertices and terms have left."""
+
+    def __init__(self, *arguments, **options):
+        with patch.object(terms, "_SLACK", 0):
+            super().__init__(*arguments, **options)
+
+    def apply(self, *arguments, **options):
+        with patch.object(corpus, "_SLACK", 0), patch.object(terms, "_SLACK", 0):
+            return super().apply(*arguments, **options)
+
+
 def live_through(settings, seed, batches, most, has_clock=True, editor=None):
     """Check every promise after each batch. Returns the events and the departed vertices."""
     history, rng = History(seed, settings.profile), random.Random(seed)
-    engine, twin, stored = Engine(settings), Engine(settings), Rows()
+    engine, twin, stored = Engine(settings), Tidy(settings), Rows()
     subscriber, log, forgotten, retired, departed = Subscriber(), [], set(), set(), 0
     follower = Follower()
     for _ in range(batches):
@@ -179,7 +193,7 @@ def live_through(settings, seed, batches, most, has_clock=True, editor=None):
             editor.check(subscriber, stored, update, retired, forgotten)
         follower.check(stored, subscriber)
         if rng.random() < 0.2:
-            twin = Engine(settings, rows=copied(stored))
+            twin = Tidy(settings, rows=copied(stored))
 
     late, table = Subscriber(), Table()
     for event in shuffled_across_keys(log, rng):

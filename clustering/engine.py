@@ -23,6 +23,7 @@ from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, UNDATED, milliseconds, to_datetime
 from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
+from clustering.native.renumbering import Renumbering
 from clustering.pipeline import Pipeline
 from clustering.storylines.weaver import Weaver
 
@@ -191,4 +192,5 @@ def warm_up(settings: EngineSettings) -> None:
     for _ in range(2):
         engine.apply([], idle=2 * DAY)
     engine._weaver.warm_up()
+    Renumbering.of(np.zeros(0, np.bool_)).rename(np.zeros(0, np.int32))
     Background.of({}).add(np.zeros(0, np.int32), documents=0, last_serial=0, live=0)

@@ -259,7 +259,9 @@ class Editor:
             self.docket.put(row, stories=stories, left=tuple(map(survivor, row.left)))
 
     def _refresh(self) -> None:
-        self._restrain(self.docket.touched)
+        # A split can hand an id to the piece that leaves, and its rivals must hear of that too.
+        rows = standing(self.docket.shaping(touched := self.docket.touched))
+        self._restrain(touched.union(*(pair for row in rows for pair in bars(row))))
         self._unlabelled |= self.docket.touched
         self.docket.touched.clear()
 

@@ -23,6 +23,7 @@ ALL = (
     "takeover",
     "queries",
     "searching",
+    "indexing",
     "papers",
 )
 

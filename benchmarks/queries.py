@@ -82,19 +82,36 @@ def drain_under(stream: Rig, backlog: list[Document], clients: int) -> tuple[flo
     return BACKLOG / seconds, sum(asker.result() for asker in askers) / seconds
 
 
+def snapshot_under_backlog(stream: Rig, backlog: list[Document]) -> tuple[float, float]:
+    """Seconds for a snapshot under the backlog, and for as many bytes once that has cleared."""
+
+    def taken() -> tuple[float, int]:
+        with client(url_of(stream)) as api:
+            response = api.get("/snapshot").raise_for_status()
+        return response.elapsed.total_seconds(), len(response.content)
+
+    stream.pile_up(backlog)
+    busy, size = taken()
+    stream.settle()
+    idle, later_size = taken()
+    return busy, idle * size / later_size
+
+
 def main() -> None:
-    documents = news_stream(LARGE + len(TURNS) * BACKLOG, seed=1, per_day=50_000)
+    documents = news_stream(LARGE + (len(TURNS) + 4) * BACKLOG, seed=1, per_day=50_000)
     runs: dict[int, list[tuple[float, float]]] = {0: [], CLIENTS: []}
     with brokers() as address, rig(address) as stream, stream.running():
         stream.rate(islice(documents, SMALL))
         few = milliseconds(url_of(stream))
         stream.rate(islice(documents, LARGE - SMALL))
         many = milliseconds(url_of(stream))
+        busy, idle = snapshot_under_backlog(stream, list(islice(documents, 4 * BACKLOG)))
         for clients in TURNS:
             runs[clients].append(drain_under(stream, list(islice(documents, BACKLOG)), clients))
     print(f"| Query | {SMALL:,} live, ms | {LARGE:,} live, ms | Ratio |\n|---|--:|--:|--:|")
     for name in few:
         print(f"| {name} | {few[name]:.1f} | {many[name]:.1f} | {many[name] / few[name]:.1f} |")
+    print(f"\nA snapshot takes {busy:.1f} s under a backlog, and {idle:.1f} s when idle.")
     print("\n| Clients asking without pause | Queries/s | Documents/s | Against none |")
     print("|--:|--:|--:|--:|")
     alone = statistics.mean(rate for rate, _ in runs[0])

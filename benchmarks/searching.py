@@ -1,26 +1,30 @@
-"""Search on generated rows, without Kafka or the engine, and what Redis's indexes cost.
+"""Search and a story's queries on generated rows, without Kafka or the engine.
 
 `python -m benchmarks.searching 100000` takes that many articles in place of a million.
 """
 
+import gc
 import random
 import sys
 import time
-from collections import Counter
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
 import wordfreq
 
 from benchmarks.rig import table
-from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows
+from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows, StorylineRow
 from deploy.servers import Redis
 from state.keys import KEY_NAMES
 from state.queries.listings import Stories
+from state.queries.timelines import search_storylines
 from state.search.criteria import Criteria
+from tests.web.sizes import QUERIES_OF_A_STORY, write_story
 from tests.web.wire import DAY, NOON, Wire
 
-BATCH, QUERIES, SOURCES = 1000, 100, 300
+BATCH, QUERIES, SOURCES = 1000, 300, 300
+SIZES = 2000, 20_000, 100_000
 FREQUENCIES = wordfreq.get_frequency_dict("en")
 WORDS = [word for word in FREQUENCIES if word.isalpha()][:100_000]
 SHARES = list(accumulate(map(FREQUENCIES.get, WORDS)))
@@ -33,13 +37,20 @@ def title():
 
 
 def batches(count):
-    """A week of news. Half the articles begin a story, and the rest join that of a recent one."""
+    """A week of news. Half the articles begin a story, and the rest join that of a recent one.
+
+    A fifth of the stories are in storylines of four.
+    """
     clusters, joined = [], []
     for start in range(0, count, BATCH):
         rows = Rows(ProgressRow(start // BATCH + 1, NOON))
         for n in range(start, start + BATCH):
             if not joined or chance.random() < 0.5:
                 clusters.append(story := ClusterRow(f"h-{len(clusters)}", headline=title()))
+                number = len(clusters)
+                in_four = number % 20 < 4
+                story.storyline = id = f"h-s{number - number % 20 * in_four}"
+                rows.storylines[id] = StorylineRow(id, 1, 4 if in_four else 1, name=story.headline)
             else:
                 story = joined[-chance.randint(1, min(len(joined), 20_000))]
             joined.append(story)
@@ -57,46 +68,77 @@ def redis_seconds(client):
     return used["used_cpu_user"] + used["used_cpu_sys"]
 
 
+def milliseconds(client, query):
+    """Of the processor, ours and Redis's."""
+    theirs, ours = redis_seconds(client), time.process_time()
+    query()
+    return 1000 * (time.process_time() - ours + redis_seconds(client) - theirs)
+
+
 def fill(wire, count):
-    spent = Counter()
     for rows in batches(count):
-        wire.commit(rows, sync=False)
-        ours, theirs = time.process_time(), redis_seconds(wire.redis)
-        wire.store.sync(wire.replica)
-        spent["The service"] += time.process_time() - ours
-        spent["Redis"] += redis_seconds(wire.redis) - theirs
-    costs = [[who, f"{1e6 * seconds / count:.0f}"] for who, seconds in spent.items()]
-    table("Writing rows and indexes", ["Processor time of", "µs an article"], costs)
-    sizes = {
-        name: wire.redis.memory_usage(getattr(wire.store.keys, name), 5000) for name in KEY_NAMES
-    }
+        wire.commit(rows)
+    keys = wire.store.keys
+    sizes = {name: wire.redis.memory_usage(getattr(keys, name), 5000) for name in KEY_NAMES}
     rows = [[name, f"{size / count:.0f}"] for name, size in sizes.items() if size]
     table("In Redis", ["Key", "Bytes an article"], rows)
 
 
+def words(count=1):
+    return " ".join(title().split()[:count])
+
+
+KINDS = {
+    "A word of a title, drawn by its frequency": lambda: Criteria(words()),
+    "A rare word": lambda: Criteria(chance.choice(WORDS)),
+    "An absent word": lambda: Criteria(chance.choice(WORDS) + "qzx"),
+    "An absent word that starts like a common one": lambda: Criteria(words() + "qzx"),
+    "Two words": lambda: Criteria(words(2)),
+    "Five words": lambda: Criteria(words(5)),
+    "A rare word and a language": lambda: Criteria(chance.choice(WORDS), lang="en"),
+    "A word, a source and a language": lambda: Criteria(
+        words(), source=f"Paper {chance.randrange(SOURCES)}", lang="en"
+    ),
+}
+
+
+def time_searches(wire, count):
+    """Each has a `Stories` of its own, so that no story is remembered."""
+    searches = {kind: (criteria, None) for kind, criteria in KINDS.items()}
+    searches["Storylines, by a word of a title"] = lambda: Criteria(words()), search_storylines
+    rows = []
+    for kind, (criteria, other) in searches.items():
+        times = []
+        for _ in range(QUERIES):
+            search = partial(other, wire.reader) if other else Stories(wire.reader).search
+            times.append(milliseconds(wire.redis, partial(search, criteria(), 20)))
+        rows.append([kind, *(f"{t:.1f}" for t in np.percentile(times, [50, 99]))])
+    table(f"Search in {count:,} articles, ms of processor time", ["For", "p50", "p99"], rows)
+
+
+def time_stories(client):
+    columns = []
+    for size in SIZES:
+        row = write_story(wire := Wire(client, stream=f"of {size}"), size, SOURCES)
+        columns.append(
+            [
+                np.median([milliseconds(client, partial(ask, wire.reader, row)) for _ in range(15)])
+                for ask in QUERIES_OF_A_STORY.values()
+            ]
+        )
+    rows = [
+        [n, *(f"{t:.1f}" for t in ts)] for n, *ts in zip(QUERIES_OF_A_STORY, *columns, strict=True)
+    ]
+    table("A story's queries, ms of processor time", ["Query", *(f"{n:,}" for n in SIZES)], rows)
+
+
 def main(count):
-    kinds = {
-        "A word of a title": lambda: Criteria(title().split()[0]),
-        "A rare word": lambda: Criteria(chance.choice(WORDS)),
-        "An absent word": lambda: Criteria(chance.choice(WORDS) + "qzx"),
-        "Two words": lambda: Criteria(" ".join(title().split()[:2])),
-        "A word, a source and a language": lambda: Criteria(
-            title().split()[0], source=f"Paper {chance.randrange(SOURCES)}", lang="en"
-        ),
-    }
+    gc.disable()  # The collector would walk the rows that are generated, which a server lacks.
     with Redis() as server, server.client() as client:
         client.config_set("appendonly", "no")
         fill(wire := Wire(client), count)
-        rows = []
-        for kind, criteria in kinds.items():
-            times = []
-            for _ in range(QUERIES):
-                asked, stories = criteria(), Stories(wire.reader)  # so that nothing is remembered
-                ours, theirs = time.process_time(), redis_seconds(client)
-                stories.search(asked, 20)
-                times.append(time.process_time() - ours + redis_seconds(client) - theirs)
-            rows.append([kind, *(f"{1000 * t:.1f}" for t in np.percentile(times, [50, 99]))])
-        table(f"Search in {count:,} articles, ms of processor time", ["For", "p50", "p99"], rows)
+        time_searches(wire, count)
+        time_stories(client)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 import structlog
 from confluent_kafka import KafkaException
@@ -74,6 +75,7 @@ class Service:
             allowed_hosts=self._config.allowed_hosts,
             editing=Editing(token, send) if token else None,
             redis=self._redis,
+            connect=partial(connect_redis, self._config.redis_url, must_answer=False),
             prefix=self._config.key_prefix,
             streams=lambda: list(self._workers or self._config.input_topics),
             health=self.health,

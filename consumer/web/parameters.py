@@ -7,6 +7,7 @@ from fastapi import Depends, Path, Query
 from pydantic import BeforeValidator
 
 from clustering.text.languages import language_code
+from state.queries.answers import Status
 from state.search.criteria import Criteria
 
 _BLANK_IS_ABSENT = BeforeValidator(lambda value: value or None)
@@ -21,6 +22,7 @@ ClusterId = Annotated[str, Path(description="A merged story redirects to its sur
 StorylineId = Annotated[str, Path(description="A merged storyline redirects to its survivor.")]
 StoryLimit = Annotated[int, Query(ge=1, le=100, description="How many stories, up to 100.")]
 Cursor = Annotated[str, Query(description="The `next` of the page before; empty for the first.")]
+StatusFilter = Annotated[Status | None, Query(description="Only those that are so.")]
 Day = Annotated[date | None, _BLANK_IS_ABSENT]
 
 

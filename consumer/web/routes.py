@@ -23,16 +23,18 @@ from consumer.web.parameters import (
     Day,
     Language,
     Search,
+    StatusFilter,
     StoryLimit,
     StorylineId,
     Stream,
 )
+from consumer.web.snapshots import Snapshots
 from state.queries import answers, timelines
-from state.queries.listings import SearchOrder, Status, Stories
-from state.queries.memberships import explain
+from state.queries.listings import SearchOrder, Stories
+from state.queries.memberships import Explanation, explain
 from state.queries.rankings import Order
 from state.queries.reader import BadQuery, NotFound, Reader
-from state.queries.snapshot import take_snapshot
+from state.queries.snapshot import Snapshot
 
 _FEED = {200: {"description": "An Atom feed.", "content": {MEDIA_TYPE: {}}}}
 _MERGED = {308: {"description": "It has merged. `Location` names the survivor."}}
@@ -54,6 +56,7 @@ class Streams(msgspec.Struct):
 def api_routes(
     open_reader: Callable[[str], Reader],
     streams: Callable[[], Sequence[str]],
+    snapshots: Snapshots,
     schemas: Schemas,
     stopping: threading.Event,
     editing: Editing | None,
@@ -61,7 +64,6 @@ def api_routes(
     router = APIRouter(prefix="/api/streams", tags=["Stories"], default_response_class=Response)
     responses = schemas.responses
     pacer = Pacer(longest_rest=1, patience=10)
-    snapshots = Pacer(longest_rest=20, patience=60)  # apart, or one would hold up every query
     cached_reader, stories_of = cache(open_reader), cache(Stories)
 
     def reader_of(stream: str) -> Reader:
@@ -118,7 +120,7 @@ def api_routes(
     async def search(
         stream: Stream,
         criteria: Search,
-        status: Annotated[Status | None, Query(description="Only stories that are so.")] = None,
+        status: StatusFilter = None,
         order: Annotated[SearchOrder, Query(description="Which first.")] = "relevance",
         limit: StoryLimit = 20,
         cursor: Cursor = "",
@@ -161,18 +163,29 @@ def api_routes(
         link = f"../*/articles?{request.url.query}".removesuffix("?")
         return await about_story(reader, cluster_id, ask, link)
 
-    @router.get("/{stream}/storylines", responses=responses(answers.StorylineRanking))
+    @router.get("/{stream}/storylines", responses=responses(timelines.StorylineRanking))
     async def top_storylines(
         stream: Stream,
+        criteria: Search,
+        status: StatusFilter = None,
         limit: Annotated[int, Query(ge=1, le=100, description="How many, up to 100.")] = 20,
         cursor: Cursor = "",
     ) -> Response:
-        """The open storylines of several stories, the largest and latest first."""
-        query = partial(timelines.top_storylines, reader_of(stream), limit, cursor)
-        return _json(await pacer.shared(("storylines", stream, limit, cursor), query))
+        """The open storylines of several stories, the largest and latest first.
+
+        With criteria, the open and closed ones in which one article meets them all.
+        """
+        reader = reader_of(stream)
+        if criteria:
+            query = partial(timelines.search_storylines, reader, criteria, limit, cursor, status)
+        elif status == "closed":
+            raise BadQuery("status: closed storylines are only found by a search")
+        else:
+            query = partial(timelines.top_storylines, reader, limit, cursor)
+        return _json(await pacer.shared(("storylines", query.args), query))
 
     @router.get(
-        "/{stream}/storylines/{storyline_id}", responses=responses(answers.Timeline) | _MERGED
+        "/{stream}/storylines/{storyline_id}", responses=responses(timelines.Timeline) | _MERGED
     )
     async def one_storyline(
         request: Request,
@@ -193,7 +206,7 @@ def api_routes(
 
         return await pacer.run(answer)
 
-    @router.get("/{stream}/documents/{id:anything}", responses=responses(answers.Explanation))
+    @router.get("/{stream}/documents/{id:anything}", responses=responses(Explanation))
     async def stories_of_a_document(
         stream: Stream, id: Annotated[str, Path(description="The document's id, percent-encoded.")]
     ) -> Response:
@@ -217,11 +230,11 @@ def api_routes(
         unbuffered = {"x-accel-buffering": "no"}  # or nginx holds events back
         return StreamingResponse(events, headers=unbuffered, media_type="text/event-stream")
 
-    @router.get("/{stream}/snapshot", responses=responses(answers.Snapshot))
+    @router.get("/{stream}/snapshot", responses=responses(Snapshot))
     async def snapshot(stream: Stream) -> Response:
         """Every open story and storyline, whole, at one batch, and the offsets to go on from."""
-        body = await snapshots.shared(stream, partial(take_snapshot, reader_of(stream)))
-        return Response(body, media_type="application/json")
+        chunks = await snapshots.of(reader_of(stream).stream)
+        return StreamingResponse(chunks, media_type="application/json")
 
     router.include_router(edit_routes(reader_of, editing, schemas, pacer))
     return router

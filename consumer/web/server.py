@@ -20,6 +20,7 @@ from consumer.web.pages import HEADERS, add_pages
 from consumer.web.probes import Check, Probe, probe_routes
 from consumer.web.refusals import explain_errors
 from consumer.web.routes import api_routes
+from consumer.web.snapshots import Connect, Snapshots
 from state.queries.reader import Reader
 
 __all__ = ["Check", "serve"]
@@ -33,6 +34,7 @@ def serve(
     port: int,
     *,
     redis: Redis | RedisCluster,
+    connect: Connect,
     prefix: str,
     streams: Callable[[], Sequence[str]],
     health: Probe,
@@ -43,12 +45,20 @@ def serve(
 ) -> Iterator[str]:
     """Serves from a thread until the block ends, and yields the URL. Port 0 picks a free one.
 
+    `connect` leads to the same Redis from another process.
     Raises OSError if the address cannot be bound.
     """
     stopping, schemas = threading.Event(), Schemas()
     app = FastAPI(title="Starwire", description=_ABOUT, version="1", docs_url=None, redoc_url=None)
     app.include_router(
-        api_routes(partial(Reader, redis, prefix), streams, schemas, stopping, editing)
+        api_routes(
+            partial(Reader, redis, prefix),
+            streams,
+            Snapshots(connect, prefix),
+            schemas,
+            stopping,
+            editing,
+        )
     )
     app.include_router(probe_routes(health, readiness, registry))
     add_pages(app)

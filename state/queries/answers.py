@@ -1,17 +1,21 @@
-"""What queries return. The descriptions become the HTTP API's reference."""
+"""What queries return, but for shapes that one module has to itself.
+
+The descriptions become the HTTP API's reference.
+"""
 
 from collections.abc import Collection
-from datetime import date, datetime
+from datetime import datetime
+from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, overload
 
 from msgspec import Meta, Struct
 
-from clustering.model.events import Chapter, Member
+from clustering.model.events import Member
 from clustering.model.rows import ArticleRow, ClusterRow, StorylineRow, split_names
 from clustering.model.table import member_of
 from clustering.model.times import to_datetime
 
-Reason = Literal["alone", "reprint", "linked", "copied", "outlasting", "indirect", "expired"]
+Status = Literal["open", "closed"]
 
 
 def about(description: str) -> Meta:
@@ -67,7 +71,7 @@ class StorylineSummary(Struct):
     """A storyline, as its latest event describes it."""
 
     storyline_id: Annotated[str, about("Opaque, and never reused.")]
-    status: Annotated[Literal["open", "closed"], about("Only an open storyline can gain stories.")]
+    status: Annotated[Status, about("Only an open storyline can gain stories.")]
     version: Annotated[int, about("That of its latest event; 0 once it has closed.")]
     size: Annotated[int, about("The number of stories that its events leave it.")]
     articles: Annotated[int, about("The sum of its stories' sizes.")]
@@ -173,110 +177,11 @@ class ArticlePage(Struct):
     next: Next
 
 
-class Link(Match):
-    """An edge of the graph, to another article of the story."""
-
-    similarity: Annotated[float, about("The edge's weight, from 0 to 1.")]
-
-
-class Membership(Struct):
-    """Why a document is in a story."""
-
-    story: Annotated[Story, about("The story.")]
-    primary: Annotated[bool, about("True in exactly one of the document's stories.")]
-    reason: Annotated[
-        Reason,
-        about(
-            "`alone`: it is the only article. `reprint`: it copies another. `linked`: see `links`. "
-            "`copied`: it has no links, and others copy it. `outlasting`: the others have left the "
-            "window. `indirect`: no edge joins it to the articles nearest in time. `expired`: it "
-            "has left the window, and its edges are gone."
-        ),
-    ]
-    links: Annotated[list[Link], about("Its strongest edges into the story.")]
-    alike: Annotated[
-        list[Match], about("Its original, or else its links, or else those with most of its words.")
-    ]
-    shared_words: Annotated[list[str], about("Those of its `words` that one of `alike` has too.")]
-
-
-class Explanation(Struct):
-    """A document and its stories."""
-
-    id: Annotated[str, about("The document's id.")]
-    title: Annotated[str, about("Its title as plain text, or else its first words.")]
-    url: Annotated[str | None, about("Its URL, as given.")]
-    source: Annotated[str | None, about("Its publisher, as given.")]
-    published_at: Annotated[datetime | None, about("When it was published, or else received.")]
-    undated: Annotated[bool, about("True if it gave no `published_at`.")]
-    lang: Annotated[str | None, about("Its language, given or detected, as a bare code.")]
-    extra: Annotated[dict[str, Any] | None, about("Your own fields.")]
-    reprint_of: Annotated[str | None, about("The document that it copies.")]
-    live: Annotated[bool, about("Whether it is still inside the window.")]
-    centre: Annotated[bool, about("Whether it is the centre of a star.")]
-    words: Annotated[list[str], about("Its heaviest terms, heaviest first.")]
-    names: Annotated[list[str], about("Its chief names, heaviest first.")]
-    stories: Annotated[list[Membership], about("The primary one first.")]
-
-
-class StorylineRanking(Position):
-    """Open storylines of several stories, by their articles, halved per 3 days of silence."""
-
-    storylines: Annotated[list[StorylineSummary], about("One page.")]
-    next: Next
-
-
-class Volume(Struct):
-    """A storyline's articles on one day. A story's are spread evenly from its first to its last."""
-
-    day: Annotated[date, about("In UTC.")]
-    articles: Annotated[int, about("Forgotten stories count on the day that began their spell.")]
-
-
-class Timeline(StorylineSummary):
-    """A storyline with its stories."""
-
-    stories: Annotated[list[Story], about("The largest that are remembered, in order of time.")]
-    volume: Annotated[list[Volume], about("The days that have articles, in order.")]
-
-
 class Changes(Position):
     """The stories that have changed since an earlier batch, each as it is now."""
 
     stories: Annotated[list[Story], about("The latest change first.")]
     complete: Annotated[bool, about("If false, some are left out: query afresh.")]
-
-
-class Offset(Struct):
-    """Where to go on reading one partition of the output topic."""
-
-    partition: Annotated[int, about("The partition's number.")]
-    offset: Annotated[int, about("The first offset to read.")]
-
-
-class WholeStory(Story):
-    """A story with every member."""
-
-    members: Annotated[list[Member], about("Those that are remembered, the oldest first.")]
-
-
-class WholeStoryline(StorylineSummary):
-    """A storyline with every story."""
-
-    members: Annotated[list[Chapter], about("Those that are remembered, the oldest first.")]
-
-
-class Snapshot(Position):
-    """The open stories at one batch, and where the events of later batches begin."""
-
-    topic: Annotated[str, about("The output topic.")]
-    offsets: Annotated[list[Offset], about("Where the events of later batches begin.")]
-    stories: Annotated[list[WholeStory], about("All of them, in no order.")]
-    storylines_topic: Annotated[str, about("The topic of storyline events.")]
-    storylines_offsets: Annotated[
-        list[Offset], about("Where its later events begin; empty if they are not published.")
-    ]
-    storylines: Annotated[list[WholeStoryline], about("Every open one, in no order.")]
 
 
 @overload
@@ -287,48 +192,30 @@ def moment(time: int | None) -> datetime | None:
     return to_datetime(time)
 
 
-def describe(shape: type[AnyStory], row: ClusterRow, **more: object) -> AnyStory:
+def describe(shape: type[AnyStory], row: ClusterRow, **more: Any) -> AnyStory:
     """A cluster's row as a `Story`, or as one of its kinds that has `more` fields."""
-    return shape(
-        cluster_id=row.id,
-        status=row.status,
-        version=row.version,
-        size=row.size,
-        headline=row.headline,
-        keywords=row.keywords,
-        names=row.names,
-        lead=row.lead,
-        sources=row.sources,
-        languages=row.languages,
-        first_published_at=moment(row.first_published_at),
-        last_published_at=moment(row.last_published_at),
-        into=row.into,
-        split_from=row.split_from,
-        routine=row.routine,
-        edited=row.edited,
-        storyline_id=row.storyline,
-        **more,
-    )
+    return shape(**_namesakes(Story, row), cluster_id=row.id, storyline_id=row.storyline, **more)
 
 
-def describe_storyline(
-    shape: type[AnyStoryline], row: StorylineRow, **more: object
-) -> AnyStoryline:
+def describe_storyline(shape: type[AnyStoryline], row: StorylineRow, **more: Any) -> AnyStoryline:
     """A row with no version stands for a storyline that has closed."""
-    return shape(
-        storyline_id=row.id,
-        status="open" if row.version else "closed",
-        version=row.version,
-        size=row.size,
-        articles=row.articles,
-        name=row.name,
-        names=split_names(row.names),
-        keywords=row.keywords.split(),
-        first_published_at=moment(row.first_published_at),
-        last_published_at=moment(row.last_published_at),
-        split_from=row.split_from,
-        **more,
-    )
+    lists = {"names": split_names(row.names), "keywords": row.keywords.split()}
+    status: Status = "open" if row.version else "closed"
+    fields: dict[str, Any] = _namesakes(StorylineSummary, row) | lists
+    return shape(**fields, storyline_id=row.id, status=status, **more)
+
+
+def _namesakes(shape: type[Struct], row: ClusterRow | StorylineRow) -> dict[str, Any]:
+    """The fields that an answer and a row both have, as the answer has them."""
+    fields = {name: getattr(row, name) for name in _shared_fields(shape, type(row))}
+    for name in ("first_published_at", "last_published_at"):
+        fields[name] = moment(fields[name])
+    return fields
+
+
+@cache
+def _shared_fields(shape: type[Struct], row_type: type[Struct]) -> set[str]:
+    return set(shape.__struct_fields__).intersection(row_type.__struct_fields__)
 
 
 def member(article: ArticleRow, family: Collection[str]) -> Member:

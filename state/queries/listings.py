@@ -19,6 +19,7 @@ from state.queries.answers import (
     Position,
     Ranking,
     Revision,
+    Status,
     Story,
     StorylineSummary,
     Summary,
@@ -34,7 +35,6 @@ from state.queries.search import Stretch
 from state.search.criteria import Criteria
 
 SearchOrder = Literal["relevance", "recency"]
-Status = Literal["open", "closed"]
 AnySummary = TypeVar("AnySummary", bound=Summary)
 
 _REVISIONS = 50

@@ -2,19 +2,14 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
 
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow, ClusterRow, VertexRow, split_names
 from state.lookups import entry_id, member_entry
-from state.queries.answers import (
-    Explanation,
-    Link,
-    Match,
-    Membership,
-    Reason,
-    Story,
-    describe,
-    member,
-)
+from state.queries.answers import Match, Story, about, describe, member
 from state.queries.reader import Reader
 from state.search.folding import fold_all
 
@@ -24,6 +19,54 @@ NEARBY = 150
 _LINKS = 5
 _ALIKE = 3
 _WORDS = 8
+
+Reason = Literal["alone", "reprint", "linked", "copied", "outlasting", "indirect", "expired"]
+
+
+class Link(Match):
+    """An edge of the graph, to another article of the story."""
+
+    similarity: Annotated[float, about("The edge's weight, from 0 to 1.")]
+
+
+class Membership(Struct):
+    """Why a document is in a story."""
+
+    story: Annotated[Story, about("The story.")]
+    primary: Annotated[bool, about("True in exactly one of the document's stories.")]
+    reason: Annotated[
+        Reason,
+        about(
+            "`alone`: it is the only article. `reprint`: it copies another. `linked`: see `links`. "
+            "`copied`: it has no links, and others copy it. `outlasting`: the others have left the "
+            "window. `indirect`: no edge joins it to the articles nearest in time. `expired`: it "
+            "has left the window, and its edges are gone."
+        ),
+    ]
+    links: Annotated[list[Link], about("Its strongest edges into the story.")]
+    alike: Annotated[
+        list[Match], about("Its original, or else its links, or else those with most of its words.")
+    ]
+    shared_words: Annotated[list[str], about("Those of its `words` that one of `alike` has too.")]
+
+
+class Explanation(Struct):
+    """A document and its stories."""
+
+    id: Annotated[str, about("The document's id.")]
+    title: Annotated[str, about("Its title as plain text, or else its first words.")]
+    url: Annotated[str | None, about("Its URL, as given.")]
+    source: Annotated[str | None, about("Its publisher, as given.")]
+    published_at: Annotated[datetime | None, about("When it was published, or else received.")]
+    undated: Annotated[bool, about("True if it gave no `published_at`.")]
+    lang: Annotated[str | None, about("Its language, given or detected, as a bare code.")]
+    extra: Annotated[dict[str, Any] | None, about("Your own fields.")]
+    reprint_of: Annotated[str | None, about("The document that it copies.")]
+    live: Annotated[bool, about("Whether it is still inside the window.")]
+    centre: Annotated[bool, about("Whether it is the centre of a star.")]
+    words: Annotated[list[str], about("Its heaviest terms, heaviest first.")]
+    names: Annotated[list[str], about("Its chief names, heaviest first.")]
+    stories: Annotated[list[Membership], about("The primary one first.")]
 
 
 def explain(reader: Reader, id: str) -> Explanation:

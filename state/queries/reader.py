@@ -67,6 +67,14 @@ return table.concat(ids, ' ')
 _CARDS = "return cmsgpack.pack(redis.call('HMGET', KEYS[1], unpack(cjson.decode(ARGV[1]))))"
 """It takes one argument, since redis-py is slow at each."""
 
+_CHAPTER_COUNTS = """
+local counts = {}
+for i, id in ipairs(cjson.decode(ARGV[1])) do
+    counts[i] = redis.call('ZLEXCOUNT', KEYS[1], '[' .. id .. ' ', '(' .. id .. '!')
+end
+return counts
+"""
+
 FAMILY = """
 local function family(merges, id)
     local ids, at = {id}, 1
@@ -145,6 +153,11 @@ class Reader:
         high, low = f"({storyline_id}!", f"[{storyline_id} "
         entries = self._redis.zrevrangebylex(self.keys.chapters, high, low, 0, count)
         return [entry.decode() for entry in entries]
+
+    def chapter_counts(self, storyline_ids: Sequence[str]) -> dict[str, int]:
+        ids = msgspec.json.encode(storyline_ids)
+        counts = self.run(_CHAPTER_COUNTS, [self.keys.chapters], [ids]) if storyline_ids else []
+        return dict(zip(storyline_ids, counts, strict=True))
 
     def survivor(self, cluster_id: str) -> ClusterRow | None:
         """The cluster, or the one that it has merged into: a call for each merge."""

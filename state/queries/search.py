@@ -55,11 +55,18 @@ class Stretch:
     """The stories of one stretch of matches, best first. Some may prove not to match."""
 
     def __init__(
-        self, reader: Reader, criteria: Criteria, ceiling: int = 0, by_recency: bool = False
+        self,
+        reader: Reader,
+        criteria: Criteria,
+        ceiling: int = 0,
+        by_recency: bool = False,
+        size: int = 0,
     ) -> None:
         """It has the latest matches that arrived before the `ceiling`, if that is not 0."""
         self._reader, self._criteria = reader, criteria
-        (arrivals, grades), self._floor = _hits(reader, criteria, ceiling or sys.maxsize)
+        (arrivals, grades), self._floor = _hits(
+            reader, criteria, ceiling or sys.maxsize, size or STRETCH
+        )
         self._ceiling = int(arrivals[-1]) + 1 if len(arrivals) else 0
         order = np.lexsort((arrivals, grades * (not by_recency)))[::-1]
         cards = reader.cards(arrivals[order].tolist())
@@ -84,9 +91,13 @@ class Stretch:
             rows = [row for row in self._reader.clusters(some) if status in (None, row.status)]
             found += islice(self.confirmed(rows, limit - len(found)), limit - len(found))
             skip += some.index(found[-1].story.id) + 1 if len(found) == limit else len(some)
-        if skip < len(self.ids):
-            return found, Place(self._ceiling, skip)
-        return found, Place(self._floor) if self._floor else None
+        return found, self.place(skip, len(self.ids))
+
+    def place(self, skip: int, count: int) -> Place | None:
+        """Where to go on, after `skip` of the `count` results that this stretch has given."""
+        if skip < count:
+            return Place(self._ceiling, skip)
+        return Place(self._floor) if self._floor else None
 
     def confirmed(self, stories: Sequence[ClusterRow], at_once: int = _FEW) -> Iterator[Found]:
         """Those of the stories that have an article in this stretch that truly matches."""
@@ -115,16 +126,16 @@ class Stretch:
         }
 
 
-def _hits(reader: Reader, criteria: Criteria, ceiling: int) -> tuple[Hits, int]:
-    """The latest STRETCH below the ceiling, and the ceiling of the rest, or 0 if there is none."""
+def _hits(reader: Reader, criteria: Criteria, ceiling: int, size: int) -> tuple[Hits, int]:
+    """The latest `size` below the ceiling, and the ceiling of the rest, or 0 if there is none."""
     probes = _probes(reader, criteria)
     shelves = sorted(map(int, reader.best(reader.keys.shelves)), reverse=True) if probes else []
     shelves = [shelf for shelf in shelves if shelf * SHELF < ceiling]
     arrivals = grades = np.zeros(0, np.int64)
     done = spent = 0
-    while done < len(shelves) and len(arrivals) <= STRETCH:
+    while done < len(shelves) and len(arrivals) <= size:
         # As many more as should fill the stretch, at the rate so far, and as can be afforded.
-        wanted = min(done * STRETCH // (len(arrivals) + 1) - done + 1, 8 * done)
+        wanted = min(done * size // (len(arrivals) + 1) - done + 1, 8 * done)
         affordable = done * _MOST_BYTES // spent - done if spent else 1
         if affordable < 1:
             break
@@ -133,8 +144,8 @@ def _hits(reader: Reader, criteria: Criteria, ceiling: int) -> tuple[Hits, int]:
         is_below, done, spent = hits.arrivals < ceiling, done + len(some), spent + cost
         arrivals = np.append(hits.arrivals[is_below], arrivals)
         grades = np.append(hits.grades[is_below], grades)
-    if len(arrivals) > STRETCH:
-        return Hits(arrivals[-STRETCH:], grades[-STRETCH:]), int(arrivals[-STRETCH])
+    if len(arrivals) > size:
+        return Hits(arrivals[-size:], grades[-size:]), int(arrivals[-size])
     return Hits(arrivals, grades), shelves[done - 1] * SHELF if done < len(shelves) else 0
 
 

@@ -6,21 +6,25 @@ are read again. The copy is exact once that reading reaches the head, as it does
 
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from operator import itemgetter
+from typing import Annotated
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import asdict
 
-from clustering.model.events import Chapter
-from clustering.model.rows import ArticleRow, ClusterRow
+from clustering.model.events import Chapter, Member
+from clustering.model.rows import ClusterRow
 from state.codec import decode_article, decode_cluster, decode_storyline
 from state.head import CHECKPOINT_FIELDS, STORYLINES_SUFFIX, Checkpoint, decode_checkpoint
 from state.lookups import article_time, is_listed, story_time
 from state.queries.answers import (
-    Offset,
-    Snapshot,
-    WholeStory,
-    WholeStoryline,
+    Position,
+    Story,
+    StorylineSummary,
+    about,
     describe,
     describe_storyline,
     member,
@@ -32,6 +36,7 @@ STRETCH = 2000
 """About how many rows one call reads. Redis does nothing else meanwhile."""
 
 _PATIENCE_SECONDS = 300
+_PER_PIECE = 200
 
 _CATCH_UP = f"""{UNSEEN}
 local head, recent, tables = KEYS[1], KEYS[2], {{KEYS[3], KEYS[4], KEYS[5]}}
@@ -56,8 +61,53 @@ return {{seen, redis.call('HMGET', head, unpack(ARGV, 3)), unpack(found)}}
 _Encoded = dict[bytes, bytes | None] | dict[bytes, bytes]
 
 
-def take_snapshot(reader: Reader) -> bytes:
-    """A `Snapshot` as JSON. Raises Busy if Redis is rewritten meanwhile, or cannot be overtaken."""
+class _Seated(Struct, array_like=True, gc=False):
+    """How an `ArticleRow` starts."""
+
+    id: msgspec.Raw
+    clusters: tuple[str, ...]
+
+
+_decode_seated = msgspec.msgpack.Decoder(_Seated).decode
+
+
+class Offset(Struct):
+    """Where to go on reading one partition of the output topic."""
+
+    partition: Annotated[int, about("The partition's number.")]
+    offset: Annotated[int, about("The first offset to read.")]
+
+
+class WholeStory(Story):
+    """A story with every member."""
+
+    members: Annotated[list[Member], about("Those that are remembered, the oldest first.")]
+
+
+class WholeStoryline(StorylineSummary):
+    """A storyline with every story."""
+
+    members: Annotated[list[Chapter], about("Those that are remembered, the oldest first.")]
+
+
+class Snapshot(Position):
+    """The open stories at one batch, and where the events of later batches begin."""
+
+    topic: Annotated[str, about("The output topic.")]
+    offsets: Annotated[list[Offset], about("Where the events of later batches begin.")]
+    storylines_topic: Annotated[str, about("The topic of storyline events.")]
+    storylines_offsets: Annotated[
+        list[Offset], about("Where its later events begin; empty if they are not published.")
+    ]
+    stories: Annotated[list[WholeStory], about("All of them, in no order.")]
+    storylines: Annotated[list[WholeStoryline], about("Every open one, in no order.")]
+
+
+def take_snapshot(reader: Reader) -> Iterator[bytes]:
+    """A `Snapshot` as JSON, in pieces that are encoded as they are asked for.
+
+    Raises Busy at once if Redis is rewritten meanwhile, or cannot be overtaken.
+    """
     copy = _Copy(reader)
     for key, keep in (
         (reader.keys.clusters, copy.keep_clusters),
@@ -83,7 +133,8 @@ class _Copy:
         self._deadline = time.monotonic() + _PATIENCE_SECONDS
         self._open: dict[str, ClusterRow] = {}
         self._ended: set[str] = set()
-        self._articles: dict[bytes, ArticleRow] = {}
+        self._articles: dict[bytes, tuple[tuple[str, ...], bytes]] = {}
+        """Their clusters, and their rows still encoded, which take less room."""
         self._chapters: dict[bytes, tuple[str | None, int, Chapter]] = {}
         """For each story of a storyline: that, when the story began, and what it holds of it."""
         self._storylines: dict[bytes, bytes | None] = {}
@@ -104,8 +155,8 @@ class _Copy:
     def keep_articles(self, rows: _Encoded) -> None:
         """Most remembered articles are in ended clusters, which never open again."""
         for id, data in rows.items():
-            if data and not self._ended.issuperset((article := decode_article(data)).clusters):
-                self._articles[id] = article
+            if data and not self._ended.issuperset(clusters := _decode_seated(data).clusters):
+                self._articles[id] = clusters, data
             else:
                 self._articles.pop(id, None)
 
@@ -131,39 +182,47 @@ class _Copy:
                 return now
         raise Busy("The stream was rewritten or ran ahead while the snapshot was being taken.")
 
-    def encode(self, checkpoint: Checkpoint) -> bytes:
-        held: dict[str, list[ArticleRow]] = defaultdict(list)
-        for article in self._articles.values():
-            for cluster_id in article.clusters:
-                held[cluster_id].append(article)
-        stories = [_encode_story(row, held[id]) for id, row in self._open.items() if is_listed(row)]
+    def encode(self, checkpoint: Checkpoint) -> Iterator[bytes]:
         head, receipt = checkpoint
-        offset = receipt.storylines_offset
-        snapshot = Snapshot(
-            **asdict(self._reader.position_at(head, len(stories), self._is_reading)),
+        offset, listed = receipt.storylines_offset, [*filter(is_listed, self._open.values())]
+        outline = Snapshot(
+            **asdict(self._reader.position_at(head, len(listed), self._is_reading)),
             topic=head.output_topic,
             offsets=[Offset(*pair) for pair in enumerate(receipt.output_offsets)],
-            stories=stories,  # type: ignore[arg-type]
             storylines_topic=head.output_topic + STORYLINES_SUFFIX,
             storylines_offsets=[] if offset is None else [Offset(0, offset)],
-            storylines=self._encode_storylines(),  # type: ignore[arg-type]
+            stories=[],
+            storylines=[],
         )
-        return msgspec.json.encode(snapshot)
+        before, between, after = msgspec.json.encode(outline).rsplit(b"[]", 2)
+        yield before
+        yield from _array(self._stories(listed))
+        yield between
+        yield from _array(self._whole_storylines())
+        yield after
 
-    def _encode_storylines(self) -> list[msgspec.Raw]:
+    def _stories(self, rows: Iterable[ClusterRow]) -> Iterator[WholeStory]:
+        held: dict[str, list[bytes]] = defaultdict(list)
+        for clusters, data in self._articles.values():
+            for cluster_id in clusters:
+                held[cluster_id].append(data)
+        for row in rows:
+            articles = sorted(map(decode_article, held[row.id]), key=article_time)
+            yield describe(WholeStory, row, members=[member(one, [row.id]) for one in articles])
+
+    def _whole_storylines(self) -> Iterator[WholeStoryline]:
         held: dict[str | None, list[Chapter]] = defaultdict(list)
         for storyline, _, chapter in sorted(self._chapters.values(), key=itemgetter(1)):
             held[storyline].append(chapter)
-        rows = map(decode_storyline, filter(None, self._storylines.values()))
-        whole = (
-            describe_storyline(WholeStoryline, row, members=held[row.id])
-            for row in rows
-            if not row.into
-        )
-        return [msgspec.Raw(msgspec.json.encode(storyline)) for storyline in whole]
+        for row in map(decode_storyline, filter(None, self._storylines.values())):
+            if not row.into:
+                yield describe_storyline(WholeStoryline, row, members=held[row.id])
 
 
-def _encode_story(row: ClusterRow, articles: list[ArticleRow]) -> msgspec.Raw:
-    """Encoding all stories in one call would hold the interpreter, and so the stream, for long."""
-    members = [member(article, [row.id]) for article in sorted(articles, key=article_time)]
-    return msgspec.Raw(msgspec.json.encode(describe(WholeStory, row, members=members)))
+def _array(items: Iterator[Struct]) -> Iterator[bytes]:
+    yield b"["
+    comma = b""
+    while some := list(islice(items, _PER_PIECE)):
+        yield comma + msgspec.json.encode(some)[1:-1]
+        comma = b","
+    yield b"]"

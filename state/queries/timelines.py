@@ -1,44 +1,129 @@
-"""The top storylines, and one storyline with its stories and its volume."""
+"""The top storylines, those that a search finds, and one with its stories and its volume."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from datetime import date
 from operator import attrgetter
+from typing import Annotated
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from clustering.model.rows import NAME_SEPARATOR, ClusterRow, StorylineRow
 from clustering.model.times import DAY
 from state.lookups import entry_id, story_time
 from state.queries.answers import (
+    Match,
+    Next,
+    Position,
+    Status,
     Story,
-    StorylineRanking,
     StorylineSummary,
-    Timeline,
-    Volume,
+    about,
     describe,
     describe_storyline,
     moment,
 )
 from state.queries.cursors import Place
 from state.queries.reader import Reader
+from state.queries.search import Found, Stretch
+from state.search.criteria import Criteria
 
 MOST_STORIES = 5000
 """A timeline is made of so many of a storyline's stories, the latest."""
+
+STRETCH = 500
+"""How many matching articles a search ranks together. It reads the row of each one's story."""
 
 _ROWS_AT_ONCE = 500
 _LONGEST_STORY = 60
 """A story's articles are spread over so many days at most, since one date may be wrong."""
 
 
+class StorylineMatch(Match):
+    """An article that a search has found, and its story."""
+
+    cluster_id: Annotated[str, about("Its story in this storyline.")]
+
+
+class ListedStoryline(StorylineSummary):
+    """A storyline in a list."""
+
+    match: Annotated[StorylineMatch | None, about("In a search: an article that matches.")]
+
+
+class StorylineRanking(Position):
+    """Storylines of several stories, best first."""
+
+    storylines: Annotated[list[ListedStoryline], about("One page. It may be short, and yet go on.")]
+    next: Next
+
+
+class Volume(Struct):
+    """A storyline's articles on one day. A story's are spread evenly from its first to its last."""
+
+    day: Annotated[date, about("In UTC.")]
+    articles: Annotated[int, about("Forgotten stories count on the day that began their spell.")]
+
+
+class Timeline(StorylineSummary):
+    """A storyline with its stories."""
+
+    stories: Annotated[list[Story], about("The largest that are remembered, in order of time.")]
+    volume: Annotated[list[Volume], about("The days that have articles, in order.")]
+
+
 def top_storylines(reader: Reader, limit: int, cursor: str = "") -> StorylineRanking:
+    """The open ones, by their articles, halved per 3 days of silence."""
     position, skip = reader.position(), Place.of(cursor).skip
     ids = reader.best(reader.keys.by_volume, limit + 1, skip)
     rows = reader.storylines(ids[:limit])
     return StorylineRanking(
         **asdict(position),
-        storylines=[describe_storyline(StorylineSummary, row) for row in rows],
+        storylines=[describe_storyline(ListedStoryline, row, match=None) for row in rows],
         next=Place(0, skip + limit).cursor if len(ids) > limit else None,
     )
+
+
+def search_storylines(
+    reader: Reader, criteria: Criteria, limit: int, cursor: str = "", status: Status | None = None
+) -> StorylineRanking:
+    """Those that have a story which matches. Many such stories come before few."""
+    position, start = reader.position(), Place.of(cursor)
+    stretch = Stretch(reader, criteria, start.stretch, size=STRETCH)
+    matching: defaultdict[str, list[ClusterRow]] = defaultdict(list)
+    for story in reader.clusters(stretch.ids):
+        if story.is_chapter:
+            matching[story.storyline or ""].append(story)
+    rows = {row.id: row for row in reader.storylines([*matching])}
+    closed = reader.chapter_counts([id for id in matching if id not in rows])
+    sizes = {"open": {id: row.size for id, row in rows.items() if not row.into}, "closed": closed}
+    several = {
+        id for kind in sizes if status in (None, kind) for id, n in sizes[kind].items() if n > 1
+    }
+    ids = sorted(filter(several.__contains__, matching), key=lambda id: -len(matching[id]))
+    end = start.skip + limit
+    listed = []
+    for id, (story, article, _) in _confirmed(
+        stretch, [matching[id] for id in ids[start.skip : end]]
+    ):
+        row = rows.get(id) or _closed(id, _stories(reader, id) or [story])
+        match = StorylineMatch(article.id, article.title, story.id)
+        listed.append(describe_storyline(ListedStoryline, row, match=match))
+    following = stretch.place(end, len(ids))
+    return StorylineRanking(
+        **asdict(position), storylines=listed, next=following and following.cursor
+    )
+
+
+def _confirmed(stretch: Stretch, storylines: list[list[ClusterRow]]) -> list[tuple[str, Found]]:
+    """For each list of a storyline's stories, the first that truly matches."""
+    found = {one.story.storyline: one for one in stretch.confirmed([s[0] for s in storylines])}
+    doubted = [story for some in storylines if some[0].storyline not in found for story in some[1:]]
+    for one in stretch.confirmed(doubted):
+        found.setdefault(one.story.storyline, one)
+    ids = (some[0].storyline or "" for some in storylines)
+    return [(id, found[id]) for id in ids if id in found]
 
 
 def survivor(reader: Reader, storyline_id: str) -> str:
@@ -50,11 +135,7 @@ def survivor(reader: Reader, storyline_id: str) -> str:
 
 def timeline(reader: Reader, storyline_id: str, limit: int) -> Timeline:
     """With its `limit` largest stories. One that has closed is known only by those remembered."""
-    ids = [*map(entry_id, reader.chapters(storyline_id, MOST_STORIES))]
-    parts = (ids[start : start + _ROWS_AT_ONCE] for start in range(0, len(ids), _ROWS_AT_ONCE))
-    stories = [row for part in parts for row in reader.clusters(part)]
-    stories = [row for row in stories if row.storyline == storyline_id]
-    rows = reader.storylines([storyline_id])
+    stories, rows = _stories(reader, storyline_id), reader.storylines([storyline_id])
     if not (rows or stories):
         raise reader.absence("There is no such storyline, or it ended too long ago.")
     row = rows[0] if rows else _closed(storyline_id, stories)
@@ -65,6 +146,12 @@ def timeline(reader: Reader, storyline_id: str, limit: int) -> Timeline:
         stories=[describe(Story, story) for story in sorted(largest, key=story_time)],
         volume=_volume(row, stories),
     )
+
+
+def _stories(reader: Reader, storyline_id: str) -> list[ClusterRow]:
+    ids = [*map(entry_id, reader.chapters(storyline_id, MOST_STORIES))]
+    parts = (ids[start : start + _ROWS_AT_ONCE] for start in range(0, len(ids), _ROWS_AT_ONCE))
+    return [row for part in parts for row in reader.clusters(part) if row.storyline == storyline_id]
 
 
 def _closed(storyline_id: str, stories: Sequence[ClusterRow]) -> StorylineRow:

@@ -1,10 +1,12 @@
-from functools import cache
+from functools import cache, partial
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from prometheus_client import CollectorRegistry
+from redis import RedisCluster
 
+from consumer.service.redis_client import connect_redis
 from consumer.web import live, pacing
 from consumer.web.server import Check, serve
 from deploy.servers import Redis, Starwire, find_program
@@ -24,12 +26,18 @@ def wire(shared_redis):
     return Wire(shared_redis)
 
 
+def port_of(redis):
+    is_cluster = isinstance(redis, RedisCluster)
+    return redis.get_default_node().port if is_cluster else redis.get_connection_kwargs()["port"]
+
+
 @pytest.fixture
 def serving():
     """`with serving(redis) as url`, for the streams "news" and "sport"."""
 
     def start(redis, **overrides):
         arguments = {
+            "connect": partial(connect_redis, f"redis://127.0.0.1:{port_of(redis)}"),
             "prefix": PREFIX,
             "streams": lambda: ["sport", "news"],
             "health": lambda: Check(True, "turning"),

@@ -10,6 +10,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from clustering.engine import Engine
 from clustering.model.documents import Retraction
 from clustering.model.settings import EngineSettings
+from consumer.web import snapshots
 from deploy.servers import wait_until
 from state.queries import snapshot
 from state.queries.reader import Busy
@@ -44,7 +45,7 @@ def test_a_snapshot_of_a_moving_stream_is_the_folded_events_of_one_batch(
     between_reads(wire.reader, monkeypatch, advance)
     for _ in range(3):
         began = wire.batch
-        taken = json.loads(snapshot.take_snapshot(wire.reader))
+        taken = json.loads(b"".join(snapshot.take_snapshot(wire.reader)))
         assert taken["batch"] == wire.batch > began + 30
         assert taken["offsets"] == [{"partition": 0, "offset": wire.batch}]
         assert OpenStories.of(taken) == table != {}
@@ -59,6 +60,17 @@ def test_a_snapshot_is_refused_if_redis_is_rewritten_under_it(wire, monkeypatch)
     between_reads(wire.reader, monkeypatch, rewrite)
     with pytest.raises(Busy):
         snapshot.take_snapshot(wire.reader)
+
+
+def test_a_snapshot_is_streamed_and_a_client_that_leaves_frees_its_turn(wire, api):
+    assert api.get("/snapshot").status_code == 503
+    wire.write(*story("h-1", "a" * 6000, headline="Long " * 600))
+    for _ in range(snapshots.AT_ONCE + 1):
+        with api.stream("GET", "/snapshot") as response:
+            assert response.headers["transfer-encoding"] == "chunked"
+            assert next(response.iter_bytes()).startswith(b'{"stream":"news"')
+    [whole] = api.get("/snapshot", timeout=snapshots.PATIENCE_SECONDS / 2).json()["stories"]
+    assert len(whole["members"]) == 6000
 
 
 def test_a_late_subscriber_goes_on_from_a_snapshot_with_no_gap(service, brokers, name):

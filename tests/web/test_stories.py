@@ -3,7 +3,9 @@ from urllib.parse import quote
 import pytest
 from msgspec.structs import replace
 
-from tests.web.wire import DAY, HOUR, MINUTE, NOON, article, cluster, story
+from state.search.postings import SHELF
+from tests.web.sizes import QUERIES_OF_A_STORY, write_story
+from tests.web.wire import DAY, HOUR, MINUTE, NOON, Wire, article, cluster, story
 
 
 def ids(response):
@@ -230,6 +232,24 @@ def test_counts_and_overlaps_take_in_the_whole_of_a_large_story(wire, api):
         ["small"],
         ["big"],
     ]
+
+
+def test_no_query_asks_more_of_redis_for_a_story_ten_times_as_large(wire):
+    def work(size):
+        """Each query's commands, those in scripts too, and the bytes of its answers."""
+        stream, counts = Wire(wire.redis, f"of {size}"), {}
+        row = write_story(stream, size, sources=20)
+        for name, ask in QUERIES_OF_A_STORY.items():
+            wire.redis.config_resetstat()
+            ask(stream.reader, row)
+            stats = wire.redis.info("stats")
+            counts[name] = stats["total_commands_processed"], stats["total_net_output_bytes"]
+        return counts
+
+    small, large = work(3000), work(30_000)
+    for name, (commands, sent) in large.items():
+        assert commands <= 1.2 * small[name][0], name
+        assert sent <= 1.2 * small[name][1] + 2 * 8 * SHELF, name  # two shelves' postings
 
 
 def test_a_story_has_a_headline_in_each_of_its_languages(wire, api):

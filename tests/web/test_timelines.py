@@ -7,10 +7,11 @@ from playwright.sync_api import expect
 
 from clustering.model.documents import Retraction
 from clustering.model.rows import ProgressRow, Rows, StorylineRow
-from state.queries import snapshot
+from state.queries import snapshot, timelines
 from tests.clustering.affairs import Newsdesk, episode
 from tests.clustering.newsroom import DAY
 from tests.web.test_snapshot import between_reads
+from tests.web.wire import story as story_rows
 
 
 @pytest.fixture
@@ -36,6 +37,7 @@ def test_a_storyline_has_its_stories_in_order_and_its_volume(desk, api):
     desk.feed(episode("b", "e", 0, 352))
     [listed] = api.get("/storylines").json()["storylines"]
     found, event = api.get(f"/storylines/{id}").json(), desk.follower.latest[id]
+    assert listed.pop("match") is None
     assert listed.items() <= found.items()
     assert (found["name"], found["version"], found["size"]) == (event.name, event.version, 40)
     assert [story["lead"][:-2] for story in found["stories"]][-2:] == ["a-f-38", "a-f-39"]
@@ -67,6 +69,49 @@ def test_a_closed_storyline_is_known_while_its_stories_are(wire, desk, api):
     assert not wire.redis.exists(wire.store.keys.chapters, wire.store.keys.by_volume)
 
 
+def search(api, **query):
+    return {
+        one["storyline_id"]: one
+        for one in api.get("/storylines", params=query).json()["storylines"]
+    }
+
+
+def test_any_remembered_article_finds_its_open_or_closed_storyline(desk, api):
+    desk.__init__(retention=timedelta(200))
+    old, alone = episode("a", "f", 0, 0), episode("b", "e", 0, 9)
+    old[1].title, alone[0].title = f"{old[1].title} Needle", f"{alone[0].title} Needle"
+    for documents in (old, episode("a", "f", 1, 9), alone):
+        desk.feed(documents)
+    id = desk.storyline_of(old[0])
+    for status, other in (("open", "closed"), ("closed", "open")):
+        [(its_id, one)] = search(api, q="needle", status=status).items()
+        assert (its_id, one["status"], one["size"], one["articles"]) == (id, status, 2, 4)
+        assert one["match"]["id"] == old[1].id
+        assert api.get(f"/stories/{one['match']['cluster_id']}").json()["storyline_id"] == id
+        assert not search(api, q="needle", status=other) | search(api, q="needle", lang="de")
+        desk.feed([], idle=80 * DAY)
+    desk.feed([Retraction(old[1].id)])
+    assert not search(api, q="needle")
+    assert api.get("/storylines?status=closed").status_code == 422
+
+
+def test_pages_reach_every_storyline_that_truly_matches(wire, api, monkeypatch):
+    monkeypatch.setattr(timelines, "STRETCH", 8)
+    rows = Rows(ProgressRow(1))
+    for n in range(24):
+        headline = "Port closed" if n % 2 == 0 and n % 3 else "Closed port"
+        row, one = story_rows(f"h-{n}", headline=headline, storyline=f"h-s{n // 2}")
+        rows.clusters[row.id], rows.articles[one.id] = row, one
+        rows.storylines[row.storyline] = StorylineRow(row.storyline, 1, size=2)
+    wire.commit(rows)
+    listed, cursor = [], ""
+    while cursor is not None:
+        page = api.get("/storylines", params={"q": '"port closed"', "limit": 3, "cursor": cursor})
+        listed += (one["storyline_id"] for one in page.json()["storylines"])
+        cursor = page.json()["next"]
+    assert sorted(listed) == sorted(f"h-s{n}" for n in range(12) if n % 3)
+
+
 def test_a_withdrawn_story_leaves_the_timeline(desk, api):
     episodes, id = flood(desk)
     desk.feed([Retraction(document.id) for document in episodes[1]])
@@ -95,7 +140,7 @@ def test_a_snapshot_of_a_moving_stream_has_the_folded_storylines(wire, desk, mon
     for _ in range(25):
         advance()
     between_reads(wire.reader, monkeypatch, advance)
-    taken, follower = json.loads(snapshot.take_snapshot(wire.reader)), desk.follower
+    taken, follower = json.loads(b"".join(snapshot.take_snapshot(wire.reader))), desk.follower
     remembered = desk.engine.rows().clusters
     assert {
         one["storyline_id"]: {m["id"]: m for m in one["members"]} for one in taken["storylines"]

@@ -2,9 +2,11 @@
 
 import re
 
+import msgspec
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.clustering.affairs import episode
 from tests.web.room import in_both_browsers, many, news, newsroom
 
 PLACES = """() => [...document.querySelectorAll("#stories li")]
@@ -16,6 +18,13 @@ QUAKE = (
     "Rescuers led by Mara Lindqvist searched collapsed houses in Łódź after an earthquake. "
     "The tremor cracked bridges, and Mara Lindqvist said that aftershocks would follow in Łódź. "
 )
+
+
+def check(page):
+    """That it fits its window, and that axe-core finds no fault in its accessibility."""
+    assert page.evaluate(FITS)
+    violations = Axe().run(page).response["violations"]
+    assert [(one["id"], one["nodes"][0]["html"]) for one in violations] == []
 
 
 def pairs(numbers, day=0.0):
@@ -106,6 +115,21 @@ def test_a_desk_finds_follows_and_looks_back(page, room):
     expect(headlines.first).to_contain_text("comet")
 
 
+@in_both_browsers
+def test_a_search_finds_a_storyline_by_a_story_that_has_closed(page, room):
+    episodes = [episode("a", "f", number, day) for number, day in enumerate([0, 5, 10, 15])]
+    episodes[0][0].title += " Needle"
+    room.publish(*map(msgspec.to_builtins, episodes))
+    page.goto(f"{room.url}/#q=needle")
+    expect(page.locator("#affairs a")).to_contain_text("4 stories, 8 articles")
+    page.locator("#affairs a").click()
+    expect(page.locator(".kicker")).to_contain_text("Closed")
+    expect(page.locator(".storyline li:visible")).to_have_count(4)
+    check(page)
+    room.retract(episodes[0][0].id)
+    expect(page.locator("#affairs")).to_be_hidden()
+
+
 def test_the_list_goes_on_and_a_new_stream_appears(
     page, brokers, admin, redis_server, create_topic, name
 ):
@@ -128,20 +152,15 @@ def test_the_page_is_accessible_and_fits_any_width(page, room):
     first = news("ferry", 209, url="https://paper.example/", extra={"image": "x" * 300})
     room.publish([*many("ferry", range(209)), first], [first | {"id": "copy"}, *pairs(range(3))])
 
-    def check():
-        assert page.evaluate(FITS)
-        violations = Axe().run(page).response["violations"]
-        assert [(one["id"], one["nodes"][0]["html"]) for one in violations] == []
-
     page.goto(f"{room.url}/#source=Paper+4")
     page.locator(".ask").first.click()
     expect(page.locator(".why .link").first).to_be_visible()
     page.locator(".reprints summary").click()
-    check()
+    check(page)
     page.locator("#theme").click()
-    check()
+    check(page)
     page.set_viewport_size({"width": 320, "height": 640})
-    check()
+    check(page)
     page.locator("#stories li").click()
     expect(page.locator("#story h2")).to_be_visible()
-    check()
+    check(page)

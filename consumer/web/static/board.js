@@ -26,7 +26,7 @@ offer.onclick = () => {
   rows.get(topStory())?.link.focus();
 };
 
-const isHeld = () => pane.scrollTop > 0 || performance.now() - pointerMovedAt < AIMING;
+export const isHeld = () => pane.scrollTop > 0 || performance.now() - pointerMovedAt < AIMING;
 const focused = () => [...rows.keys()].find((id) => rows.get(id).link === document.activeElement);
 
 /** The stories that stay in the list, whether or not they still answer its question. */

@@ -44,6 +44,7 @@ export class Listing {
     const [path, query, isGrouped] = JSON.parse(this.question);
     const stories = new Map();
     const groups = new Set(); // a storyline's best story stands for the rest
+    const storylines = path[1] === "search" ? await storylinesOf(path[0], query) : [];
     let requests = this.#wanted / PAGE + SPARE_REQUESTS;
     let page = { next: "" };
     while (page.next !== null && stories.size < this.#wanted && requests-- > 0) {
@@ -61,13 +62,17 @@ export class Listing {
       strays.set(id, this.#strays.get(id) ?? (await stray(path[0], id)));
     this.#strays = new Map(strays);
     if (page.history) this.#founded = Math.min(this.#founded, page.founded);
-    return { ...page, stories, strays };
+    return { ...page, stories, strays, storylines };
   }
 
   /** Whether it began after this question was first answered. */
   #isNew({ cluster_id: id, split_from: parent }) {
     return !parent && Number(id.split("-").at(-1)) > this.#founded;
   }
+}
+
+async function storylinesOf(stream, { order, ...criteria }) {
+  return (await get([stream, "storylines"], criteria)).storylines;
 }
 
 async function stray(stream, id) {

@@ -1,5 +1,6 @@
 // Keeps the list and the open story in step with the address and with the stream.
 
+import { forgetStorylines, showStorylines } from "./affairs.js";
 import { Refusal, coalesced, follow, get } from "./api.js";
 import * as board from "./board.js";
 import { showControls, wide } from "./controls.js";
@@ -45,7 +46,12 @@ const loadList = loader(async () => {
   const answer = await asked.load(() => (asked === shownListing ? board.kept() : [])).catch(refused);
   if (asked !== listing) return;
   const isNewView = asked !== shownListing;
-  if (isNewView) board.forget();
+  if (isNewView) {
+    board.forget();
+    forgetStorylines();
+  }
+  // They stand above the list, and would move it.
+  if (isNewView || !board.isHeld()) showStorylines(answer.storylines);
   shownListing = asked;
   trouble = following?.trouble ?? null;
   if (answer.batch < head?.batch) stale = true;
@@ -61,7 +67,7 @@ const loadList = loader(async () => {
 /** An address with a wrong date in it is no reason to try again. */
 function refused(error) {
   if (error.status !== 422) throw error;
-  return { stories: new Map(), strays: new Map(), refusal: error.message };
+  return { stories: new Map(), strays: new Map(), storylines: [], refusal: error.message };
 }
 
 function tally({ stories, next }) {

@@ -28,6 +28,8 @@ _MOST_BYTES = 6_000_000
 """Of postings, for one page. A search that has read so many leaves older shelves to the next."""
 _BYTES_PER_LIST = 2000
 """Asking for a list takes as long as reading so many."""
+_FIRST_SHELVES = 2
+"""The latest may be nearly empty."""
 _MOST_PROBES = 6
 _MOST_DAYS = 64
 _FEW = 100
@@ -134,12 +136,12 @@ def _hits(reader: Reader, criteria: Criteria, ceiling: int, size: int) -> tuple[
     arrivals = grades = np.zeros(0, np.int64)
     done = spent = 0
     while done < len(shelves) and len(arrivals) <= size:
-        # As many more as should fill the stretch, at the rate so far, and as can be afforded.
-        wanted = min(done * size // (len(arrivals) + 1) - done + 1, 8 * done)
-        affordable = done * _MOST_BYTES // spent - done if spent else 1
-        if affordable < 1:
+        more = _FIRST_SHELVES
+        if done:  # As many as should fill the stretch at the rate so far, and can be afforded.
+            wanted = done * (size + 1) // (len(arrivals) + 1) + 1
+            more = min(wanted, 16 * done, done * _MOST_BYTES // spent) - done
+        if not (some := shelves[done : done + max(more, 0)]):
             break
-        some = shelves[done : done + max(min(wanted, affordable), 1)]
         hits, cost = _common(reader, probes, some[::-1])
         is_below, done, spent = hits.arrivals < ceiling, done + len(some), spent + cost
         arrivals = np.append(hits.arrivals[is_below], arrivals)

@@ -21,7 +21,10 @@ from clustering.text.themes import WIDTH
 
 LABELLED = ("storylines/timeline17", "stories/wiki_2025")
 WIRES = ("wire/lanka", "reuters21578")
-WORK = {Weaver: ("start_batch", "weave", "keeps", "publish"), Corpus: ("_find_themes", "gists")}
+WORK = {
+    Weaver: ("start_batch", "place", "tell", "keeps", "publish"),
+    Corpus: ("_find_themes", "gists"),
+}
 
 
 def run(documents, batch, on_batch=lambda update: None):
@@ -86,7 +89,7 @@ def share_of_memory(documents):
     engine = run(documents, 1000)
     gc.collect()
     whole, rows = tracemalloc.get_traced_memory()[0], engine._ledger.books.clusters.capacity
-    del engine._weaver, engine._pipeline.corpus._wordings._themes
+    del engine._weaver, engine._storyline_editor, engine._pipeline.corpus._wordings._themes
     gc.collect()
     freed = whole - tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from clustering.editing.editor import Editor
+from clustering.editing.storyline_editor import StorylineEditor
 from clustering.intake.admission import admit
 from clustering.intake.semantics import embedder
 from clustering.intake.timeline import Timeline
@@ -16,7 +17,7 @@ from clustering.ledger.ledger import Ledger
 from clustering.ledger.publisher import Occasion
 from clustering.matching.background import Background
 from clustering.model.documents import Document, Record, Retraction
-from clustering.model.edits import Submission
+from clustering.model.edits import Edit, Submission
 from clustering.model.recipe import Recipe
 from clustering.model.rows import EditRow, Rows
 from clustering.model.settings import EngineSettings
@@ -55,6 +56,7 @@ class Engine:
         self._weaver = Weaver(self._ledger.books, history, rows, self._window or 0, recipe.weaving)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._editor = Editor(rows.edits)
+        self._storyline_editor = StorylineEditor(self._weaver.fabric, self._editor.docket)
         self._pipeline = Pipeline(
             settings, recipe, rows, self._ledger, self._timeline, self._editor
         )
@@ -135,8 +137,9 @@ class Engine:
             edges=corpus.graph.edge_count,
             centres=corpus.graph.centre_count,
             open_clusters=ledger.open_clusters,
-            open_storylines=self._weaver.open,
-            dormant_storylines=self._weaver.dormant,
+            open_storylines=self._weaver.fabric.open,
+            dormant_storylines=self._weaver.fabric.dormant,
+            edits=dict(self._editor.docket.counts),
             effective_window=window,
             watermark=watermark,
         )
@@ -152,7 +155,10 @@ class Engine:
         with update.timing("events"):
             update.events = ledger.publish(occasion, self.settings.min_size)
         with update.timing("storylines"):
-            weaver.weave(update.events, occasion, time)
+            self._storyline_editor.follow()
+            weaver.place(time)
+            self._storyline_editor.make(self._editor.refuse)
+            weaver.tell(update.events, occasion)
         with update.timing("events"):
             horizon = time - milliseconds(self.settings.retention)
             self._editor.forget(ledger.forget(horizon, weaver.keeps))
@@ -170,7 +176,7 @@ class Engine:
         vertices = self._pipeline.corpus.rows(changed=changed)
         learned = self._pipeline.learned(changed=changed)
         edits = self._editor.docket.rows(changed=changed)
-        storylines = self._weaver.rows(changed=changed)
+        storylines = self._weaver.fabric.rows(changed=changed)
         return Rows(self._progress, articles, vertices, clusters, learned, edits, storylines)
 
 
@@ -189,8 +195,9 @@ def warm_up(settings: EngineSettings) -> None:
     engine.apply([*documents[2:], copy]).rows  # noqa: B018
     engine.apply([Retraction(texts[0]), Retraction(texts[1])])
     Engine(settings, rows=engine.rows())
-    for _ in range(2):
-        engine.apply([], idle=2 * DAY)
-    engine._weaver.warm_up()
+    tie = Edit("tie", "together", (texts[2], texts[3]), level="storyline")
+    engine.apply([], edits=[Submission(tie.id, tie)])
+    for days in (2, 2, 400):
+        engine.apply([], idle=days * DAY)
     Renumbering.of(np.zeros(0, np.bool_)).rename(np.zeros(0, np.int32))
     Background.of({}).add(np.zeros(0, np.int32), documents=0, last_serial=0, live=0)

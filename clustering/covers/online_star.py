@@ -61,7 +61,7 @@ def _mend(graph: Graph, changed: Ints) -> int:
     return examined
 
 
-@inline
+@kernel
 def _enqueue(graph: Graph, waiting: list[int], vertex: int) -> None:
     if not graph.scratch[vertex]:
         graph.scratch[vertex] = 1

@@ -10,7 +10,7 @@ import msgspec
 from clustering.decoding.bad_records import BadRecord
 from clustering.decoding.field_values import plain
 from clustering.model.documents import MAX_ID_LENGTH, MAX_SOURCE_LENGTH, MAX_TITLE_LENGTH
-from clustering.model.edits import MAX_EDIT_BYTES, MAX_NAMED, Action, Edit
+from clustering.model.edits import MAX_EDIT_BYTES, MAX_NAMED, Action, Edit, Level
 
 _NAMED = {
     "together": (2, MAX_NAMED),
@@ -52,7 +52,11 @@ def read_edit(fields: Mapping[str, Any]) -> Edit:
     if action == "headline" and not text:
         raise BadRecord("headline needs a text")
     by = _line(fields.get("by"), "by", MAX_SOURCE_LENGTH)
-    edit = Edit(_id(fields.get("id"), "id"), action, documents, text, by)  # type: ignore[arg-type]
+    if (level := fields.get("level")) is None:
+        level = "story"
+    if not isinstance(level, str) or level not in get_args(Level):
+        raise BadRecord(f"level must be one of {', '.join(get_args(Level))}")
+    edit = Edit(_id(fields.get("id"), "id"), action, documents, text, by, level)  # type: ignore[arg-type]
     try:
         size = len(msgspec.json.encode(edit))
     except UnicodeError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from clustering.editing.circles import Circles
 from clustering.editing.conflicts import barring, contradicted, standing, tied
 from clustering.editing.docket import Docket
 from clustering.editing.workbench import Workbench
@@ -71,12 +72,19 @@ def revert(bench: Workbench, docket: Docket, row: EditRow) -> None:
         was_one = len(set(row.origins)) == 1
         stories = list(dict.fromkeys([*stories, *filter(None, row.left)]))
         if was_one and any(view.key(story) is not None for story in stories):
-            if len(stories) > 1 and not barring(docket, stories):
+            is_barred = barring(docket, stories) or _are_rivals(docket, stories)
+            if len(stories) > 1 and not is_barred:
                 bench.unite(stories)
         elif edit.action == "detach":
             _send_back(bench, docket, row)
     elif edit.action == "move" and len(set(row.origins)) > 1:
         _send_back(bench, docket, row)
+
+
+def _are_rivals(docket: Docket, stories: Sequence[str]) -> bool:
+    """Whether edits of storylines keep any two of them apart."""
+    circles = Circles(docket)
+    return any(not circles.rivals(story).isdisjoint(stories) for story in stories)
 
 
 def _first_side(docket: Docket, sides: dict[str, int], decided: set[str]) -> set[str]:
@@ -125,5 +133,6 @@ def _send_back(bench: Workbench, docket: Docket, row: EditRow) -> None:
         former = targets.get(origin) or view.survivor(origin)
         target = former if view.key(former) is not None else None
         back = EditRow(Edit(row.edit.id, "move", (id_, ERASED)), row.serial)
-        if target != here and not contradicted(docket, back, [here, target or ""]):
+        pair = [here, target or ""]
+        if target != here and not (contradicted(docket, back, pair) or _are_rivals(docket, pair)):
             targets[origin] = bench.carry(id_, target)

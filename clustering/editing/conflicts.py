@@ -6,13 +6,23 @@ from itertools import combinations
 from operator import attrgetter
 
 from clustering.editing.docket import Docket
-from clustering.model.edits import ERASED
+from clustering.model.edits import ERASED, Level
 from clustering.model.rows import EditRow
 
 
-def standing(rows: Iterable[EditRow]) -> Iterator[EditRow]:
-    """Those that hold articles in their places, which a headline does not."""
-    return (row for row in rows if row.status == "standing" and row.edit.action != "headline")
+def standing(rows: Iterable[EditRow], level: Level = "story") -> Iterator[EditRow]:
+    """Those that hold articles in their places at a level, which a headline does not."""
+    return (row for row in holding(rows) if row.status == "standing" and row.edit.level == level)
+
+
+def holding(rows: Iterable[EditRow]) -> Iterator[EditRow]:
+    """Those whose articles must stay in their stories. An edit of storylines may stand again."""
+    return (
+        row
+        for row in rows
+        if row.edit.action != "headline"
+        and (row.status == "standing" or (row.edit.level == "storyline" and row.stories))
+    )
 
 
 def bars(row: EditRow) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,12 @@
 """The edits' rows. They are immutable, so each change passes through `put` or `drop`."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from operator import attrgetter
 
 from msgspec.structs import replace
 
-from clustering.model.edits import ERASED
+from clustering.model.edits import ERASED, Status
 from clustering.model.rows import EditRow
 
 _Index = defaultdict[str, set[str]]
@@ -24,9 +24,16 @@ class Docket:
         self._changed: set[str] = set()
         self.touched: set[str] = set()
         """The stories whose edits have changed since this was last cleared."""
+        self.counts: Counter[Status] = Counter()
+        self.of_storylines = 0
+        self.rewoven: dict[str, EditRow | None] = {}
+        """The edits of storylines that this batch has changed, each as it was before."""
+        self.undone: list[EditRow] = []
+        """Those of them that had been made, and that it has undone."""
         for row in filter(None, rows.values()):
             self.put(row)
         self.touched.clear()
+        self.start_batch()
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -38,7 +45,7 @@ class Docket:
         return self._rows.get(id_)
 
     @property
-    def stories(self) -> Iterable[str]:
+    def stories(self) -> Collection[str]:
         return self._by_story.keys()
 
     def named_among(self, articles: Iterable[str]) -> list[str]:
@@ -66,7 +73,7 @@ class Docket:
             if former:
                 self.drop(id_)
             self._rows[id_] = row
-            self._note(row)
+            self._note(row, 1)
             for index, key in self._entries(row):
                 index[key].add(id_)
             if row.status in ("waiting", "refused"):
@@ -74,7 +81,7 @@ class Docket:
         return row
 
     def drop(self, id_: str) -> None:
-        self._note(row := self._rows.pop(id_))
+        self._note(row := self._rows.pop(id_), -1)
         self._pending.discard(id_)
         for index, key in self._entries(row):
             index[key].discard(id_)
@@ -83,12 +90,18 @@ class Docket:
 
     def start_batch(self) -> None:
         self._changed.clear()
+        self.rewoven.clear()
+        self.undone.clear()
 
     def rows(self, *, changed: bool) -> dict[str, EditRow | None]:
         """All of them, or those that this batch changed."""
         return {id_: self.get(id_) for id_ in (sorted(self._changed) if changed else self._rows)}
 
-    def _note(self, row: EditRow) -> None:
+    def _note(self, row: EditRow, sign: int) -> None:
+        self.counts[row.status] += sign
+        if row.edit.level == "storyline":
+            self.of_storylines += sign
+            self.rewoven.setdefault(row.edit.id, row if sign < 0 else None)
         self._changed.add(row.edit.id)
         self.touched.update(row.shapes)
 

@@ -4,23 +4,25 @@ A standing edit notes the story of each of its articles, and follows those stori
 So it holds when the articles have expired, and when they are forgotten.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from clustering.editing import actions
-from clustering.editing.conflicts import bars, contradicted, standing, tied
+from clustering.editing.conflicts import contradicted, holding, standing, tied
 from clustering.editing.docket import Docket
 from clustering.editing.labels import labelled
+from clustering.editing.rivalry import restrain
 from clustering.editing.workbench import Workbench
 from clustering.ledger.shaping import Shaping
-from clustering.model.edits import ERASED, Submission
+from clustering.model.edits import ERASED, Edit, Submission
 from clustering.model.rows import ArticleRow, EditRow
 from clustering.model.updates import Update
 
 _UNJOINED = "only headlines can be edited under the paper profile, or an algorithm without stars"
 _ENDED = "the story has ended, and an ended story does not change"
+_ONE_STORY = "these articles are in one story, so set them apart as stories first"
 _RETRACTED = "an article that it names was retracted"
 
 
@@ -59,7 +61,7 @@ class Editor:
         """Put back the named ones among articles that have just been revised or read again."""
         for id_ in articles:
             self._begin(time)
-            if (row := next(standing(self.docket.naming([id_])), None)) and self._bench:
+            if (row := next(holding(self.docket.naming([id_])), None)) and self._bench:
                 story = row.stories[row.edit.documents.index(id_)]
                 if story and self._view.key(story) is not None:
                     self._bench.confine(id_, story)
@@ -83,7 +85,7 @@ class Editor:
         for key, pieces in bench.grouping.fissures(bench.corpus.graph) if bench else ():
             assert bench
             self._begin(time)
-            rows = list(standing(self.docket.shaping([story := view.story_at(key)])))
+            rows = list(holding(self.docket.shaping([story := view.story_at(key)])))
             named = [
                 view.vertex(id_) if view.knows(id_) else None
                 for row in rows
@@ -106,7 +108,7 @@ class Editor:
             edit = row.edit
             rest = _without(row, [id_ in gone for id_ in edit.documents])
             if row.status == "waiting":
-                self._refuse(rest, _RETRACTED)
+                self.refuse(rest, _RETRACTED)
             elif any(rest.edit.documents[: 1 if edit.action == "move" else None]):
                 self.docket.put(rest)
             else:
@@ -129,8 +131,8 @@ class Editor:
             if row.status == "refused":
                 self.docket.drop(row.edit.id)
             else:
-                missing = next(id_ for id_ in row.edit.documents if not self._view.knows(id_))
-                self._refuse(row, f"no article has the id {missing!r:.200}")
+                missing = self._missing(row.edit) or row.edit.documents[0]
+                self.refuse(row, f"no article has the id {missing!r:.200}")
         self._follow_merges()
         self._locate(self.docket.naming(self.docket.named_among(self._view.moved())))
         self._refresh()
@@ -144,8 +146,6 @@ class Editor:
 
     def forget(self, stories: Sequence[str]) -> None:
         """An edit lapses with the last of the stories that it shapes."""
-        if not stories:
-            return
         for row in self.docket.shaping(gone := set(stories)):
             rest = _without(row, [story in gone for story in row.stories])
             if rest.edit != row.edit:
@@ -158,29 +158,47 @@ class Editor:
                     stories=tuple(None if story in gone else story for story in row.stories),
                     left=tuple(story for story in row.left if story not in gone),
                 )
+        self._restrain(self.docket.touched)
         self.docket.touched.clear()
+
+    def refuse(self, row: EditRow, reason: str) -> None:
+        row = self.docket.put(row, status="refused", reason=reason, since=self._now)
+        self._update.refused_edits.append(row)
+        self._update.spent_edits.append(row.edit.id)
 
     def _begin(self, time: int) -> None:
         self._follow_merges()
         if self._bench:
             self._bench.time = time
 
+    def _missing(self, edit: Edit) -> str | None:
+        """An edit of storylines may name a story, since that can outlast all its articles."""
+        view, takes_stories = self._view, edit.level == "storyline"
+        unknown = (id_ for id_ in edit.documents if not view.knows(id_))
+        return next((id_ for id_ in unknown if not (takes_stories and view.has_story(id_))), None)
+
+    def _story_of(self, id_: str) -> str:
+        view = self._view
+        return view.stories_of(id_)[0] if view.knows(id_) else view.survivor(id_)
+
     def _try(self, row: EditRow) -> None:
         """Make an edit, unless it must wait, cannot be made, or a later one contradicts it."""
         docket, bench, edit = self.docket, self._bench, row.edit
         if not bench and edit.action != "headline":
-            return self._refuse(row, _UNJOINED)
-        if not all(map(self._view.knows, edit.documents)):
+            return self.refuse(row, _UNJOINED)
+        if self._missing(edit):
             return None
         if not bench or edit.action == "headline":
-            story = self._view.stories_of(edit.documents[0])[0]
-            if self._view.key(story) is None:
-                return self._refuse(row, _ENDED)
+            story = self._story_of(edit.documents[0])
+            if edit.level == "story" and self._view.key(story) is None:
+                return self.refuse(row, _ENDED)
             docket.put(row, status="standing", since=None, stories=(story,))
             return None
+        if edit.level == "storyline":
+            return self._hand_on(bench, row)
         stories = tuple(actions.homes(bench, edit))
         if actions.is_too_late(bench, edit, stories):
-            return self._refuse(row, _ENDED) if row.status == "waiting" else None
+            return self.refuse(row, _ENDED) if row.status == "waiting" else None
         rivals = contradicted(docket, row, stories)
         row = replace(row, since=None, stories=stories, origins=stories, left=())
         if rivals and (latest := max(rivals, key=attrgetter("serial"))).serial > row.serial:
@@ -192,6 +210,17 @@ class Editor:
         docket.put(row, status="standing", overridden_by=None, left=left)
         return self._account(edit.id, stories)
 
+    def _hand_on(self, bench: Workbench, row: EditRow) -> None:
+        """Find the stories for an edit of storylines, which is made when those are woven."""
+        edit, stories = row.edit, tuple(map(self._story_of, row.edit.documents))
+        if edit.action == "apart" and stories[0] == stories[1]:
+            return self.refuse(row, _ONE_STORY)
+        for id_, story in zip(edit.documents, stories, strict=True):
+            if self._view.knows(id_):
+                bench.confine(id_, story)
+        self.docket.put(row, status="standing", since=None, stories=stories)
+        return self._account(edit.id, stories)
+
     def _undo(self, row: EditRow) -> None:
         """The edits that it overrode stand again."""
         docket, id_ = self.docket, row.edit.id
@@ -200,15 +229,13 @@ class Editor:
             self._refresh()
             actions.revert(self._bench, docket, row)
             self._account(id_, row.shapes)
+        elif row.origins and any(standing([row], "storyline")):
+            docket.undone.append(row)
         for earlier in docket.overridden_by(id_):
             earlier = docket.put(docket[earlier.edit.id], overridden_by=row.overridden_by)
-            if row.status == "standing" and earlier.edit.action != "headline":
+            is_of_stories = earlier.edit.level == "story" and earlier.edit.action != "headline"
+            if row.status == "standing" and is_of_stories:
                 self._try(earlier)
-
-    def _refuse(self, row: EditRow, reason: str) -> None:
-        row = self.docket.put(row, status="refused", reason=reason, since=self._now)
-        self._update.refused_edits.append(row)
-        self._update.spent_edits.append(row.edit.id)
 
     def _revive(self, bench: Workbench, article: str) -> None:
         """Start a story for an article whose own has ended, and for those that are tied to it."""
@@ -222,7 +249,7 @@ class Editor:
                 if rest.edit != row.edit:
                     self._update.spent_edits.append(row.edit.id)
                 self.docket.put(rest, stories=(story,) * len(row.stories))
-        self._locate(row for row in self.docket.naming(group) if not row.edit.is_tie)
+        self._locate(row for row in self.docket.naming(group) if not _shares_a_story(row))
         self._refresh()
 
     def _account(self, cause: str, stories: Iterable[str]) -> None:
@@ -244,7 +271,7 @@ class Editor:
         for row in rows:
             if row.stories:
                 found = [view.knows(id_) and view.stories_of(id_)[0] for id_ in row.edit.documents]
-                if row.edit.is_tie and (known := next(filter(None, found), None)):
+                if _shares_a_story(row) and (known := next(filter(None, found), None)):
                     found = [
                         known if id_ == ERASED else story
                         for id_, story in zip(row.edit.documents, found, strict=True)
@@ -259,19 +286,17 @@ class Editor:
             self.docket.put(row, stories=stories, left=tuple(map(survivor, row.left)))
 
     def _refresh(self) -> None:
-        # A split can hand an id to the piece that leaves, and its rivals must hear of that too.
-        rows = standing(self.docket.shaping(touched := self.docket.touched))
-        self._restrain(touched.union(*(pair for row in rows for pair in bars(row))))
+        self._restrain(self.docket.touched)
         self._unlabelled |= self.docket.touched
         self.docket.touched.clear()
 
-    def _restrain(self, stories: Iterable[str]) -> None:
-        for story in stories if self._bench else ():
-            if self._bench and (key := self._view.key(story)) is not None:
-                rows = list(standing(self.docket.shaping([story])))
-                pairs = (pair for row in rows for pair in bars(row) if story in pair)
-                keys = map(self._view.key, {one for pair in pairs for one in pair} - {story})
-                self._bench.grouping.restrain(key, bool(rows), (k for k in keys if k is not None))
+    def _restrain(self, stories: Collection[str]) -> None:
+        if self._bench and stories:
+            restrain(self._bench, self.docket, stories)
+
+
+def _shares_a_story(row: EditRow) -> bool:
+    return row.edit.is_tie and row.edit.level == "story"
 
 
 def _without(row: EditRow, are_gone: Sequence[bool]) -> EditRow:

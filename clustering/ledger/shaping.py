@@ -31,6 +31,9 @@ class Shaping:
     def knows(self, article: str) -> bool:
         return article in self._books.articles
 
+    def has_story(self, story: str) -> bool:
+        return story in self._books.clusters
+
     def stories_of(self, article: str) -> list[str]:
         """The primary one first."""
         [slot] = self._books.articles.find([article])

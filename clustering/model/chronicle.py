@@ -25,6 +25,7 @@ class Storyline(Struct, gc=False):
     last_published_at: datetime | None
     stories: list[str]
     """Their ids, in order of time."""
+    edited: bool = False
 
 
 class Chronicle:
@@ -92,4 +93,5 @@ def _storyline(
         dated[0].first_published_at if dated else None,
         max(filter(None, (story.last_published_at for story in stories)), default=None),
         [story.cluster_id for story in (*dated, *(s for s in stories if not s.first_published_at))],
+        bool(event and event.edited),
     )

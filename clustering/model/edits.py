@@ -10,6 +10,7 @@ MAX_EDIT_BYTES = 100_000
 MAX_NAMED = 1000
 
 Action = Literal["together", "apart", "move", "detach", "headline"]
+Level = Literal["story", "storyline"]
 Status = Literal["waiting", "standing", "overridden", "refused"]
 
 ERASED = ""
@@ -28,6 +29,7 @@ class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
     documents: Annotated[tuple[str, ...], Meta(description="The ids of the articles.")]
     text: Annotated[str | None, Meta(description="With `headline`: the headline.")] = None
     by: Annotated[str | None, Meta(description="Who made it.")] = None
+    level: Annotated[Level, Meta(description="What it corrects.")] = "story"
 
     @property
     def movers(self) -> tuple[str, ...]:
@@ -36,7 +38,7 @@ class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def is_tie(self) -> bool:
-        """Whether its articles must share a story."""
+        """Whether its articles must share a story, or at that level a storyline."""
         return self.action in ("together", "move", "detach")
 
 
@@ -59,6 +61,7 @@ class EditState(Struct, gc=False):
     documents: Annotated[list[str], Meta(description="The ids of the articles that it names.")]
     text: Annotated[str | None, Meta(description="With `headline`: the headline.")]
     by: Annotated[str | None, Meta(description="Who made it.")]
+    level: Annotated[Level, Meta(description="What it corrects.")]
     at: Annotated[datetime | None, Meta(description="When it was made, if known.")]
     status: Annotated[Status, Meta(description="What has become of it.")]
     reason: Annotated[str | None, Meta(description="Why it was refused.")]

@@ -117,3 +117,4 @@ class StorylineEvent(Struct, gc=False, omit_defaults=True):
     split_from: Annotated[
         str | None, Meta(description="With `created`: the storyline that it broke away from.")
     ] = None
+    edited: Annotated[bool, Meta(description="True while an edit shapes the storyline.")] = False

@@ -316,6 +316,18 @@ class Weaving(NamedTuple):
     """The most in one review."""
     seniority: float = 20.0
     """A story of twice the size speaks for its storyline so many days longer."""
+    precedence: int = 180
+    emphasis: int = 2
+    """Those that an edit has joined speak so many days longer, and so many times as loudly as all
+    the others, or a small part would not draw its own sequels."""
+    staleness: int = 8
+    """Within a batch, a profile waits until one story in so many has changed."""
+    slight: int = 2
+    """Storylines of so many stories at most are listed apart, and never crowd out the others."""
+    heaviest: int = 1000
+    """No story counts for more articles."""
+    renaming: int = 32
+    """A storyline is named afresh when it has grown by half, or by so many stories."""
     patience: int = 30 * DAY
     longest_silence: int = 365 * DAY
     """A storyline waits `patience` beyond the window for each of its stories, up to this."""

@@ -147,6 +147,10 @@ class StorylineRow(Struct, array_like=True, gc=False):
     """Its forgotten stories, in a bounded number of spells: each one's start, and its articles."""
     into: str | None = None
     split_from: str | None = None
+    edited: bool = False
+    """This and the next two are as a cluster's."""
+    retitled: bool = False
+    edits: tuple[str, ...] | None = None
 
 
 class EditRow(Struct, array_like=True, frozen=True, gc=False):
@@ -169,6 +173,8 @@ class EditRow(Struct, array_like=True, frozen=True, gc=False):
     """The stories that it took articles out of."""
     overridden_by: str | None = None
     reason: str | None = None
+    parts: tuple[tuple[str, ...], ...] = ()
+    """For an edit of storylines, whose `origins` are storylines: the largest stories of each."""
 
     @property
     def shapes(self) -> list[str]:

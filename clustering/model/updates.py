@@ -6,6 +6,7 @@ from functools import cached_property
 from time import perf_counter
 from typing import NamedTuple
 
+from clustering.model.edits import Status
 from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import EditRow, Rows
 
@@ -65,6 +66,7 @@ class Sizes(NamedTuple):
     open_storylines: int
     dormant_storylines: int
     """Those of the open ones that have no open story."""
+    edits: dict[Status, int]
     effective_window: int | None
     """In milliseconds: the window, or less when the cap on documents shortens it."""
     watermark: int | None

@@ -69,7 +69,7 @@ def _storyline(event: StorylineEvent) -> StorylineRow | None:
     counts = event.version, event.size, event.articles
     dates = _time(event.first_published_at), _time(event.last_published_at), to_time(event.time)
     words = event.name, NAME_SEPARATOR.join(event.names), " ".join(event.keywords)
-    return StorylineRow(event.storyline_id, *counts, *dates, *words)
+    return StorylineRow(event.storyline_id, *counts, *dates, *words, edited=event.edited)
 
 
 def _gathered(

@@ -3,6 +3,8 @@
 from copy import deepcopy
 from operator import attrgetter
 
+from clustering.editing.docket import Docket
+from clustering.editing.storyline_editor import StorylineEditor
 from clustering.ledger import storage
 from clustering.ledger.publisher import Occasion
 from clustering.model.events import Event, StorylineEvent
@@ -38,11 +40,21 @@ def reweave(
     books, time = storage.restore([], clusters), to_time(occasion.time)
     window = milliseconds(settings.window) if settings.window else 0
     weaver = Weaver(books, history, rows, window, Recipe.of(settings).weaving)
-    weaver.seat(books.clusters.find(leaving))
+    weaver.fabric.seat(books.clusters.find(leaving))
     books.described.append(books.clusters.find(described))
-    weaver.weave(events, occasion, time)
+
+    docket = Docket(held.edits)
+    editor = StorylineEditor(weaver.fabric, docket)
+    for edit in filter(None, rows.edits.values()):
+        docket.put(edit)
+    editor.follow()
+    weaver.place(time)
+    editor.make(lambda edit, reason: docket.put(edit, status="refused", reason=reason))
+    rows.edits = docket.rows(changed=False)
+
+    weaver.tell(events, occasion)
     live = sum(row.expired_at is None for row in filter(None, rows.articles.values()))
     told = weaver.publish(occasion, time, live)
     rows.clusters = {row.id: row for row in storage.cluster_rows(books, books.clusters.slots())}
-    rows.storylines = weaver.rows(changed=False)
+    rows.storylines = weaver.fabric.rows(changed=False)
     return told

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from clustering.editing.conflicts import standing
+from clustering.editing.conflicts import holding, standing
 from clustering.editing.labels import labelled
 from clustering.engine import Engine
 from clustering.model.edits import Edit, Submission
@@ -13,7 +13,7 @@ from clustering.model.rows import ArticleRow, EditRow, Rows
 
 
 def shaped_stories(held: Rows) -> set[str]:
-    return {story for row in standing(filter(None, held.edits.values())) for story in row.shapes}
+    return {story for row in holding(filter(None, held.edits.values())) for story in row.shapes}
 
 
 def regroup(engine: Engine, held: Rows) -> list[EditRow]:

@@ -1,7 +1,7 @@
 """Writes what a batch did to the storylines as events: each one's net change, once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,219 +9,226 @@ import numpy as np
 from msgspec.structs import replace
 
 from clustering.ledger.publisher import Occasion, datetimes
-from clustering.model.events import SCHEMA_VERSION, Chapter, CloseReason, StorylineEvent
-from clustering.model.recipe import Weaving
+from clustering.model.events import SCHEMA_VERSION, Chapter, CloseReason, Event, StorylineEvent
 from clustering.model.rows import split_names
-from clustering.model.times import UNDATED
-from clustering.native.chains import END
 from clustering.native.kernel import Flags, Ints
 from clustering.native.register import Register, objects
-from clustering.storylines.loom import Loom
-from clustering.storylines.past import with_spells
+from clustering.storylines import rounds
+from clustering.storylines.fabric import Fabric
+from clustering.storylines.loom import EMPTIED, EXPIRED
 from clustering.storylines.profiles import speakers_of
-from clustering.storylines.titling import Speaker, naming
+from clustering.storylines.rounds import NEWS, REMOVED, STORY, STORYLINE
+from clustering.storylines.titling import Naming, Speaker, naming
 
 _NOTHING: Ints = np.zeros(0, np.int32)
+_NO_CHANGES: Ints = np.zeros((0, 3), np.int32)
 _STORIES_PER_EVENT = 2000
-_RENAMING = 32
-"""A storyline is named afresh when it has grown by half, or by so many stories."""
+_REASONS: dict[int, CloseReason] = {EXPIRED: "expired", EMPTIED: "emptied"}
+_UNNAMED = Naming("", "", "", ())
 
 
 @dataclass
 class Minutes:
-    """What one batch has done. The arrays hold stories, and beside some of them storylines."""
+    """What one batch has done to the stories."""
 
+    events: Sequence[Event] = ()
+    changes: Ints = field(default_factory=lambda: _NO_CHANGES)
     joined: Ints = field(default_factory=lambda: _NOTHING)
-    joined_to: Ints = field(default_factory=lambda: _NOTHING)
-    left: Ints = field(default_factory=lambda: _NOTHING)
-    left_from: Ints = field(default_factory=lambda: _NOTHING)
     forgotten: Ints = field(default_factory=lambda: _NOTHING)
-    forgotten_from: Ints = field(default_factory=lambda: _NOTHING)
-    resent: Ints = field(default_factory=lambda: _NOTHING)
-    resent_to: Ints = field(default_factory=lambda: _NOTHING)
     described: Ints = field(default_factory=lambda: _NOTHING)
-    endings: dict[int, CloseReason | None] = field(default_factory=dict)
-    """The storylines that closed, with the reason, or that merged."""
 
 
 def bulletins(
-    loom: Loom,
-    storylines: Register,
-    stories: Register,
-    minutes: Minutes,
-    occasion: Occasion,
-    rules: Weaving,
-) -> list[StorylineEvent]:
-    """Mutates the rows of the storylines that it publishes."""
-    added, removed = _added(stories, minutes), _removed(stories, minutes)
-    disturbed = {*loom.storylines_of(minutes.described).tolist(), *minutes.forgotten_from.tolist()}
-    touched = {*added, *removed, *minutes.endings, *disturbed} - {END}
-    if not touched:
-        return []
-    slots = np.array([*touched], np.int32)
-    slots = slots[np.argsort(storylines["birth"][slots])]
-    _note_lineage(loom, storylines, slots)
-    sizes = (
-        storylines["size"][slots]
-        + _counts(minutes.joined_to, slots)
-        - _counts(minutes.left_from, slots)
-    )
-    storylines.write(slots, size=sizes)
-    is_told = _rename(loom, storylines, stories, slots, minutes, rules)
-    is_told |= [
-        slot in added or slot in removed or slot in minutes.endings for slot in slots.tolist()
-    ]
-    is_told &= (storylines["version"][slots] > 0) | (loom.wefts["into"][slots] == 0)
-    _add_up(loom, storylines, slots := slots[is_told])
-
-    events: list[StorylineEvent] = []
-    versions = []
-    for slot, event in zip(slots.tolist(), _drafts(storylines, slots, occasion), strict=True):
-        event.added, event.removed = added.get(slot, []), removed.get(slot, [])
-        if len(event.added) + len(event.removed) > _STORIES_PER_EVENT:
-            events += _in_parts(event, {*stories["id"][minutes.joined]})
-        else:
-            events.append(event)
-        if slot in minutes.endings:
-            if (last := events[-1]).type == "created":
-                events.append(
-                    last := replace(last, version=last.version + 1, added=[], split_from=None)
-                )
-            last.into, last.reason = storylines["into"][slot], minutes.endings[slot]
-            last.type = "merged" if last.into else "closed"
-        versions.append(events[-1].version)
-    storylines.write(slots, version=versions)
-    return events
-
-
-def _added(stories: Register, minutes: Minutes) -> dict[int, list[Chapter]]:
-    """By storyline, the stories that have joined it or changed, in order of time."""
-    slots = np.concatenate([minutes.joined, minutes.resent])
-    homes = np.concatenate([minutes.joined_to, minutes.resent_to])
-    slots, firsts = np.unique(slots, return_index=True)
-    slots, homes = slots[homes[firsts] != END], homes[firsts][homes[firsts] != END]
-    order = np.lexsort((stories["birth"][slots], stories["first_published_at"][slots]))
-    slots = slots[order]
-    dates = (datetimes(stories[end][slots]) for end in ("first_published_at", "last_published_at"))
-    chapters = map(Chapter, *stories.read(slots, "id", "size"), *dates)
-    added = defaultdict(list)
-    for home, chapter in zip(homes[order].tolist(), chapters, strict=True):
-        added[home].append(chapter)
-    return added
-
-
-def _removed(stories: Register, minutes: Minutes) -> dict[int, list[str]]:
-    removed = defaultdict(list)
-    for id_, home in sorted(
-        zip(stories["id"][minutes.left], minutes.left_from.tolist(), strict=True)
+    fabric: Fabric, minutes: Minutes, occasion: Occasion
+) -> tuple[list[StorylineEvent], Ints]:
+    """The events, and the storylines that have ended. Mutates the rows of those published."""
+    loom, storylines = fabric.loom, fabric.storylines
+    if not (len(touched := loom.touched.drain()) or len(minutes.described)):
+        return [], _NOTHING
+    _note_lineage(fabric, touched)
+    lone, changes, slots = rounds.sort_out(loom, minutes.changes, touched, minutes.described)
+    events = _of_lone_stories(fabric, lone, minutes.events) if len(lone) else []
+    if not len(slots):
+        return events, _NOTHING
+    wefts = loom.wefts[slots]
+    has_ended = wefts["ending"] > 0
+    ended = slots[has_ended]
+    is_told = _rename(fabric, slots, changes, minutes) | has_ended | (wefts["news"] > 0)
+    if len(ended):
+        is_told &= (storylines["version"][slots] > 0) | (wefts["into"] == 0)
+    rounds.add_up(storylines.sheet, loom.wefts, slots := slots[is_told])
+    added, removed = _chapters(fabric.stories, changes)
+    for slot, ending, event in zip(
+        slots.tolist(),
+        wefts["ending"][is_told].tolist(),
+        _drafts(storylines, slots, occasion),
+        strict=True,
     ):
-        removed[home].append(id_)
-    return removed
+        version = event.version
+        events.append(event)
+        if slot in added or slot in removed:
+            event.added, event.removed = added[slot], removed[slot]
+            if len(event.added) + len(event.removed) > _STORIES_PER_EVENT:
+                events[-1:] = _in_parts(event, {*fabric.stories["id"][minutes.joined]})
+        if ending:
+            if (last := events[-1]).type == "created":
+                last = replace(last, version=last.version + 1, added=[], split_from=None)
+                events.append(last)
+            last.reason = _REASONS.get(ending)
+            last.type, last.into = (
+                ("closed", None) if last.reason else ("merged", storylines["into"][slot])
+            )
+        if events[-1].version != version:
+            storylines.write(np.array([slot], np.int32), version=events[-1].version)
+    return events, ended
 
 
-def _counts(storylines: Ints, among: Ints) -> Ints:
-    ordered = np.sort(storylines)
-    counts: Ints = ordered.searchsorted(among, "right") - ordered.searchsorted(among)
-    return counts
-
-
-def _note_lineage(loom: Loom, storylines: Register, slots: Ints) -> None:
-    """A survivor takes over the past of the storyline that has merged into it."""
-    wefts, ids, pasts = loom.wefts, storylines["id"], storylines["past"]
-    for slot in slots[(wefts["into"][slots] > 0) | (wefts["origin"][slots] > 0)].tolist():
-        one, origin, survivor = np.array([slot], np.int32), wefts["origin"][slot] - 1, slot
-        while wefts["into"][survivor]:
-            survivor = wefts["into"][survivor] - 1
-        if survivor != slot:
-            past = objects([with_spells(pasts[survivor], pasts[slot])])
-            storylines.write(np.array([survivor], np.int32), past=past)
-            storylines.write(one, into=ids[survivor], past=objects([()]))
-        elif storylines["version"][origin]:
-            storylines.write(one, split_from=ids[origin])
-        wefts["origin"][slot] = 0
-
-
-def _rename(
-    loom: Loom,
-    storylines: Register,
-    stories: Register,
-    slots: Ints,
-    minutes: Minutes,
-    rules: Weaving,
-) -> Flags:
-    """Name those that have outgrown their names, or lost what they cite. Returns which differ."""
-    fields, wefts = ("name", "names", "keywords"), loom.wefts[slots]
-    before = [storylines[name][slots] for name in fields]
-    name, names, keywords = after = [column.copy() for column in before]
-    cited, named_sizes = storylines["cited"][slots], storylines["named_size"][slots]
-
-    are_alone, are_empty = wefts["stories"] == 1, wefts["stories"] == 0
-    alone = wefts["head"][are_alone] - 1
-    for column, source in zip(after, ("headline", "names", "keywords"), strict=True):
-        column[are_alone], column[are_empty] = stories[source][alone], ""
-    cited[are_alone | are_empty], named_sizes[are_alone] = objects([()]), 0
-
-    if len(several := (wefts["stories"] > 1).nonzero()[0]):
-        unsure = {
-            *stories["id"][np.concatenate([minutes.described, minutes.left, minutes.forgotten])]
-        }
-        sizes, then = storylines["size"][slots[several]], named_sizes[several]
-        is_due = abs(sizes - then) >= np.clip(then // 2, 1, _RENAMING)
-        is_due |= [not unsure.isdisjoint(some or ()) for some in cited[several]]
-        due, named_sizes[several[is_due]] = several[is_due], sizes[is_due]
-        bounds, chosen = speakers_of(loom, slots[due], rules)
-        speakers = list(map(Speaker, *stories.read(chosen, *Speaker._fields)))
-        for at, (start, end) in zip(due.tolist(), pairwise(bounds.tolist()), strict=True):
-            name[at], names[at], keywords[at], cited[at] = naming(speakers[start:end])
+def _of_lone_stories(fabric: Fabric, changes: Ints, told: Sequence[Event]) -> list[StorylineEvent]:
+    """Most storylines have one story, and only repeat its event."""
+    storylines, stories = fabric.storylines, fabric.stories
+    slots, alone = changes[:, STORYLINE].copy(), changes[:, STORY].astype(np.intp)
+    rounds.add_up(storylines.sheet, fabric.loom.wefts, slots)
     storylines.write(
-        slots, cited=cited, named_size=named_sizes, **dict(zip(fields, after, strict=True))
+        slots,
+        name=stories["headline"][alone],
+        names=stories["names"][alone],
+        keywords=stories["keywords"][alone],
     )
-    differs: Flags = (name != before[0]) | (names != before[1]) | (keywords != before[2])
+    return [
+        StorylineEvent(
+            SCHEMA_VERSION,
+            "updated" if version > 1 else "created",
+            story.stream,
+            story.storyline_id,
+            version,
+            story.batch,
+            story.time,
+            1,
+            story.size,
+            story.headline,
+            story.names,
+            story.keywords,
+            first := story.first_published_at,
+            last := story.last_published_at,
+            [Chapter(story.cluster_id, story.size, first, last)],
+            [],
+            None,
+            None,
+            None if version > 1 else split_from,
+        )
+        for story, version, split_from in zip(
+            map(told.__getitem__, changes[:, NEWS].tolist()),
+            *storylines.read(slots, "version", "split_from"),
+            strict=True,
+        )
+    ]
+
+
+def _chapters(
+    stories: Register, changes: Ints
+) -> tuple[defaultdict[int, list[Chapter]], defaultdict[int, list[str]]]:
+    """By storyline: the stories that have joined it or changed, and those that have left."""
+    added, removed = defaultdict[int, list[Chapter]](list), defaultdict[int, list[str]](list)
+    if len(changes):
+        slots = changes[:, STORY]
+        firsts, lasts = stories["first_published_at"][slots], stories["last_published_at"][slots]
+        chapters = map(
+            Chapter, *stories.read(slots, "id", "size"), *map(datetimes, (firsts, lasts))
+        )
+        for (_, home, news), chapter in zip(changes.tolist(), chapters, strict=True):
+            if news == REMOVED:
+                removed[home].append(chapter.id)
+            else:
+                added[home].append(chapter)
+    return added, removed
+
+
+def _note_lineage(fabric: Fabric, slots: Ints) -> None:
+    """A survivor takes over the past of the storyline that has merged into it."""
+    storylines, wefts = fabric.storylines, fabric.loom.wefts
+    intos, origins = wefts["into"], wefts["origin"]
+    if not len(slots := slots[(intos[slots] | origins[slots]) > 0]):
+        return
+    for slot in slots[np.argsort(storylines["birth"][slots])].tolist():
+        one, origin, survivor = np.array([slot], np.int32), origins[slot] - 1, slot
+        while intos[survivor]:
+            survivor = intos[survivor] - 1
+        if survivor != slot:
+            storylines.write(one, into=storylines["id"][survivor])
+            if storylines["past"][slot]:
+                fabric.add_to_past(survivor, fabric.take_past(slot))
+        elif storylines["version"][origin]:
+            storylines.write(one, split_from=storylines["id"][origin])
+        origins[slot] = 0
+
+
+def _rename(fabric: Fabric, slots: Ints, changes: Ints, minutes: Minutes) -> Flags:
+    """Name those that have outgrown their names, or lost what they cite. Returns which differ."""
+    storylines, stories, wefts = fabric.storylines, fabric.stories, fabric.loom.wefts
+    fields = ("name", "names", "keywords", "cited", "named_size", "size", "retitled")
+    rows = list(zip(*storylines.read(slots, *fields), strict=True))
+    left = changes[changes[:, NEWS] == REMOVED, STORY]
+    unsure = {*stories["id"][np.concatenate([minutes.described, left, minutes.forgotten])].tolist()}
+    headlines, names, keywords = (stories[field] for field in ("headline", "names", "keywords"))
+    namings, due = dict[int, tuple[str, str, str, tuple[str, ...]]](), []
+    for at, (count, head, (_, _, _, cited, then, size, _)) in enumerate(
+        zip(wefts["stories"][slots].tolist(), wefts["head"][slots].tolist(), rows, strict=True)
+    ):
+        if count == 1:
+            namings[at] = headlines[head - 1], names[head - 1], keywords[head - 1], ()
+        elif not count:
+            namings[at] = _UNNAMED
+        elif abs(size - then) >= min(max(then // 2, 1), fabric.rules.renaming) or not (
+            unsure.isdisjoint(cited)
+        ):
+            due.append(at)
+    if due:
+        bounds, chosen = speakers_of(fabric.loom, slots[due], fabric.rules)
+        speakers = list(map(Speaker, *stories.read(chosen, *Speaker._fields)))
+        for at, (start, end) in zip(due, pairwise(bounds.tolist()), strict=True):
+            namings[at] = naming(speakers[start:end])
+
+    differs, written = np.zeros(len(slots), np.bool_), {}
+    for at, (name, *rest) in namings.items():
+        *before, size, is_retitled = rows[at]
+        after = [before[0] if is_retitled else name, *rest, size if rest[-1] else 0]
+        if after != before:
+            written[at], differs[at] = after, after[:3] != before[:3]
+    if written:
+        columns = zip(fields, zip(*written.values(), strict=True), strict=False)
+        storylines.write(slots[[*written]], **{name: objects(values) for name, values in columns})
     return differs
 
 
-def _add_up(loom: Loom, storylines: Register, slots: Ints) -> None:
-    wefts, pasts = loom.wefts[slots], storylines["past"][slots]
-    articles, firsts = wefts["articles"], wefts["first_published_at"]
-    for at in pasts.astype(np.bool_).nonzero()[0].tolist():
-        articles[at] += sum(count for _, count in pasts[at])
-        if (start := pasts[at][0][0]) is not None and (firsts[at] == UNDATED or start < firsts[at]):
-            firsts[at] = start
-    storylines.write(
-        slots,
-        articles=articles,
-        first_published_at=firsts,
-        last_published_at=wefts["last_published_at"],
-        last_time=wefts["last_time"],
-    )
-
-
 def _drafts(storylines: Register, slots: Ints, occasion: Occasion) -> list[StorylineEvent]:
-    """Each storyline's next version, as yet with no change of stories."""
+    """Each storyline's present version, as yet with no change of stories."""
     stream, batch, time = occasion
     fields = ("id", "version", "size", "articles", "name", "names", "keywords", "split_from")
     return [
         StorylineEvent(
             SCHEMA_VERSION,
-            "updated" if version else "created",
+            "updated" if version > 1 else "created",
             stream,
             id_,
-            version + 1,
+            version,
             batch,
             time,
             size,
             articles,
             name,
             split_names(names),
-            keywords.split(),
+            words.split(),
             first,
             last,
             [],
             [],
-            split_from=None if version else split_from,
+            None,
+            None,
+            None if version > 1 else origin,
+            edited,
         )
-        for id_, version, size, articles, name, names, keywords, split_from, first, last in zip(
-            *storylines.read(slots, *fields),
+        for id_, version, size, articles, name, names, words, origin, edited, first, last in zip(
+            *storylines.read(slots, *fields, "edited"),
             datetimes(storylines["first_published_at"][slots]),
             datetimes(storylines["last_published_at"][slots]),
             strict=True,

@@ -7,6 +7,8 @@ country and the wording of earnings, which are spread over thousands, bind none.
 
 import math
 
+import numpy as np
+
 from clustering.model.recipe import Weaving
 from clustering.native.chains import END, following
 from clustering.native.kernel import Ints, inline, lean, wide
@@ -40,34 +42,33 @@ def name_cosine(one: Ints, other: Ints) -> float:
 @lean
 def kinship(loom: Loom, theme: Ints, mass: int, own: int, storyline: int, rules: Weaving) -> float:
     """In units of what it takes to join. `own` is the storyline with this profile, or END."""
-    entries, weft, profile = (
-        loom.concordance.entries,
-        loom.wefts[storyline],
-        loom.profiles[storyline],
-    )
-    names = words = owned_names = owned_words = 0.0
+    entries, weft = loom.concordance.entries, loom.wefts[storyline]
+    profile, twins = loom.profiles[storyline], loom.scratch.twins
+    names, words = _agreement(theme, profile, twins)
+    if not names or not words or (own != END and weft.pinned and loom.wefts[own].pinned):
+        return 0.0
+    (my_names, my_words), (its_names, its_words) = _squares(theme), _squares(profile)
+    mine, its = rules.padding * (my_names + my_words), rules.padding * (its_names + its_words)
+    name_norm = math.sqrt((my_names + mine) * (its_names + its))
+    word_norm = math.sqrt((my_words + mine) * (its_words + its))
+    by_names, by_words = names / name_norm, words / word_norm
+    if by_names * by_words < rules.faint**2 or by_words - by_names > rules.template:
+        return 0.0
+
+    owned_names = owned_words = 0.0
     heft = math.sqrt((mass if own == END else loom.wefts[own].heft) * weft.heft)
     unseen = rules.unseen * UNIT * heft**rules.crowding
     for rank in range(WIDTH):
-        term, twin = theme[rank], _twin(theme[rank], profile)
+        term, twin = theme[rank], twins[rank]
         if term and twin:
             held, product = mass * (term & UNIT), (term & UNIT) * (twin & UNIT)
             total = entries[place_of(entries, wide(term), TOTAL), AMOUNT] + held * (own == END)
             share = (held + weft.mass * (twin & UNIT)) / (total + unseen)
             owned = product * min(share / rules.owned, 1.0) ** rules.ownership
             if (term | twin) & IS_NAME:
-                names, owned_names = names + product, owned_names + owned
+                owned_names += owned
             else:
-                words, owned_words = words + product, owned_words + owned
-    if not names or not words:
-        return 0.0
-    (my_names, my_words), (its_names, its_words) = _squares(theme), _squares(profile)
-    mine, its = rules.padding * (my_names + my_words), rules.padding * (its_names + its_words)
-    name_norm = math.sqrt((my_names + mine) * (its_names + its))
-    word_norm = math.sqrt((my_words + mine) * (its_words + its))
-    names, words = names / name_norm, words / word_norm
-    if names * words < rules.faint**2 or words - names > rules.template:
-        return 0.0
+                owned_words += owned
     score = (owned_names / name_norm) ** rules.names * (owned_words / word_norm) ** (
         1 - rules.names
     )
@@ -128,12 +129,28 @@ def _is_routine(loom: Loom, storyline: int) -> bool:
 
 
 @inline
+def _agreement(theme: Ints, profile: Ints, twins: Ints) -> tuple[int, int]:
+    """The products of their names, and of their other words. Fills `twins` as `_twin` would."""
+    names = whole = 0
+    for rank in range(WIDTH):
+        twins[rank] = _twin(theme[rank], profile)
+    for rank in range(WIDTH):
+        product = (theme[rank] & UNIT) * (twins[rank] & UNIT)
+        names, whole = (
+            names + product * ((theme[rank] | twins[rank]) & IS_NAME > 0),
+            whole + product,
+        )
+    return names, whole - names
+
+
+@inline
 def _twin(term: int, theme: Ints) -> int:
     """The same term as a theme has it, or 0."""
-    twin = 0
+    twin = np.int32(0)
     for rank in range(WIDTH):
-        twin |= theme[rank] * (theme[rank] ^ term < 1 << KEY_SHIFT)
-    return twin
+        is_same = np.int32(theme[rank] ^ term) < np.int32(1 << KEY_SHIFT)
+        twin = np.int32(twin | (theme[rank] if is_same else np.int32(0)))
+    return wide(twin)
 
 
 @inline

@@ -23,13 +23,17 @@ _STORYLINE = record(
     articles=(np.int32, 0),
     named_size=(np.int32, 0),
     unreviewed=(np.int32, 0),
+    edited=(np.bool_, False),
+    retitled=(np.bool_, False),
 )
-_OBJECTS = ("name", "names", "keywords", "cited", "past", "into", "split_from")
+_OBJECTS = ("name", "names", "keywords", "cited", "past", "into", "split_from", "edits")
 
 _WEFT = record(
     first_published_at=(np.int64, 0),
     last_published_at=(np.int64, 0),
     last_time=(np.int64, 0),
+    past_start=(np.int64, 0),  # These two sum up its forgotten stories.
+    past_articles=(np.int32, 0),
     head=(np.int32, 0),  # Of the chain of its remembered stories.
     stories=(np.int32, 0),
     articles=(np.int32, 0),
@@ -37,13 +41,30 @@ _WEFT = record(
     heft=(np.float32, 0),  # The mean size of its stories.
     changes=(np.int32, 0),  # Since it was profiled.
     votes=(np.int32, 0),
+    pinned=(np.int32, 0),  # How many of its stories are PINNED at least, and how many BOUND.
+    bound=(np.int32, 0),
     into=(np.int32, 0),  # These two are slots plus one, and last for a batch.
     origin=(np.int32, 0),
+    news=(np.int32, 0),  # How many things this batch has to tell of it.
     kind=(np.uint8, 0),
     is_dormant=(np.bool_, False),
-    has_ended=(np.bool_, False),
+    ending=(np.uint8, 0),
 ).dtype
-_THREAD = record(storyline=(np.int32, 0), speaks=(np.bool_, False)).dtype
+_THREAD = record(
+    storyline=(np.int32, 0),  # Its open storyline, plus one.
+    told=(np.int32, 0),  # The same, as its row has it.
+    change=(np.int32, 0),  # Scratch.
+    pin=(np.uint8, 0),
+    speaks=(np.bool_, False),
+    was_placed=(np.bool_, False),
+).dtype
+
+ABSORBED, EXPIRED, EMPTIED = 1, 2, 3
+"""How a storyline has ended."""
+
+NOTED, PINNED, BOUND = 1, 2, 3
+"""What edits make of a story. It is remembered while its storyline is open; it also stays in
+that, which merges with no other that has such a story; that also keeps all its members."""
 
 TAKEN, BORN = 0, 1
 
@@ -59,6 +80,8 @@ class Scratch(NamedTuple):
     met: Ints
     halves: Ints
     """Two themes."""
+    theme: Ints
+    twins: Ints
     blender: Longs
 
     @staticmethod
@@ -69,6 +92,8 @@ class Scratch(NamedTuple):
             masses=np.zeros(MOST_BLENDED, np.int32),
             met=np.zeros(candidates, np.int32),
             halves=np.zeros((2, WIDTH), np.int32),
+            theme=np.zeros(WIDTH, np.int32),
+            twins=np.zeros(WIDTH, np.int32),
             blender=blender(),
         )
 
@@ -80,7 +105,7 @@ class Loom(NamedTuple):
     gists: Ints
     storylines: Sheet
     threads: Records
-    """For each story: its open storyline plus one, and whether it is among the speakers there."""
+    """For each story: its place among the storylines."""
     links: Ints
     wefts: Records
     """For each storyline: what its remembered stories add up to."""
@@ -91,6 +116,8 @@ class Loom(NamedTuple):
     """The storylines whose stories have changed in this batch."""
     moved: Roster
     """The stories that have joined or left one."""
+    touched: Roster
+    """The storylines that may have something to publish."""
     counters: Longs
     """How many of the vacant slots are TAKEN, and how many storylines were ever BORN."""
     scratch: Scratch
@@ -108,6 +135,7 @@ class Loom(NamedTuple):
             concordance=Concordance.empty(),
             stirred=Roster.empty(),
             moved=Roster.empty(),
+            touched=Roster.empty(),
             counters=np.zeros(2, np.int64),
             scratch=Scratch.of(candidates),
         ).fitted(stories, storylines)
@@ -126,6 +154,7 @@ class Loom(NamedTuple):
             concordance=self.concordance.with_room(storylines.capacity),
             stirred=self.stirred.with_room(storylines.capacity),
             moved=self.moved.with_room(stories.capacity),
+            touched=self.touched.with_room(storylines.capacity),
         )
 
     def storylines_of(self, stories: Ints) -> Ints:

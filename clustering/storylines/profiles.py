@@ -11,23 +11,22 @@ from clustering.model.recipe import Weaving
 from clustering.model.times import DAY, UNDATED
 from clustering.native.chains import END, following, link, unlink
 from clustering.native.kernel import Ints, Longs, inline, kernel, lean, wide
+from clustering.native.register import Records
 from clustering.native.roster import enrol
-from clustering.storylines.concordance import ESTABLISHED, SLIGHT, enter, is_full
-from clustering.storylines.loom import Loom
-from clustering.text.themes import MOST_BLENDED, blend
+from clustering.storylines.concordance import ESTABLISHED, SLIGHT, enter
+from clustering.storylines.loom import BOUND, PINNED, Loom
+from clustering.text.themes import MOST_BLENDED, WIDTH, blend
 
 BIRTH_BITS = 39
 _DAYS_BEFORE = 1 << 20
 """Makes the day of any date positive."""
-_HEAVIEST = 1000
-_FEW = 2
 
 
 @lean
 def attach(loom: Loom, story: int, storyline: int) -> None:
     weft = loom.wefts[storyline]
     weft.head = link(loom.links, wide(weft.head), story)
-    weft.stories += 1
+    _count(loom, story, storyline, 1)
     loom.threads[story].storyline = storyline + 1
     enrol(loom.moved, story)
     stir(loom, storyline)
@@ -38,10 +37,18 @@ def detach(loom: Loom, story: int) -> None:
     storyline = wide(loom.threads[story].storyline - 1)
     weft = loom.wefts[storyline]
     weft.head = unlink(loom.links, wide(weft.head), story)
-    weft.stories -= 1
+    _count(loom, story, storyline, -1)
     loom.threads[story].storyline = 0
     enrol(loom.moved, story)
     stir(loom, storyline)
+
+
+@inline
+def _count(loom: Loom, story: int, storyline: int, sign: int) -> None:
+    weft, pin = loom.wefts[storyline], loom.threads[story].pin
+    weft.stories += sign
+    weft.pinned += sign * (pin >= PINNED)
+    weft.bound += sign * (pin == BOUND)
 
 
 @inline
@@ -51,8 +58,8 @@ def stir(loom: Loom, storyline: int) -> None:
 
 
 @inline
-def mass_of(loom: Loom, story: int) -> int:
-    return wide(min(loom.stories[story]["size"], _HEAVIEST))
+def mass_of(loom: Loom, story: int, rules: Weaving) -> int:
+    return wide(min(loom.stories[story]["size"], rules.heaviest))
 
 
 @lean
@@ -77,10 +84,11 @@ def choose_speakers(loom: Loom, storyline: int, rules: Weaving) -> int:
         row = loom.stories[story]
         day = max(row.last_time // DAY + _DAYS_BEFORE, 0)
         rank = day + int(rules.seniority * np.log2(max(row["size"], 1)))
+        rank += rules.precedence * (loom.threads[story].pin == BOUND)
         count = keep_best(keys, slots, wide(count), rank << BIRTH_BITS | row.birth, story)
         story = following(loom.links, story)
     for i in range(count):
-        loom.scratch.masses[i] = mass_of(loom, wide(slots[i]))
+        loom.scratch.masses[i] = mass_of(loom, wide(slots[i]), rules)
     return count
 
 
@@ -95,58 +103,56 @@ def withdraw(loom: Loom, storyline: int) -> None:
 
 @lean
 def profile(loom: Loom, storyline: int, rules: Weaving) -> None:
-    withdraw(loom, storyline)
     weft, scratch = loom.wefts[storyline], loom.scratch
     recent = _add_up(loom, storyline, rules)
     count = choose_speakers(loom, storyline, rules)
-    if count:
-        speakers, mass, mean = scratch.slots[:count], 0, loom.profiles[storyline]
-        for i, story in enumerate(speakers):
-            loom.threads[story].speaks, mass = True, mass + scratch.masses[i]
-        blend(loom.gists, speakers, scratch.masses, count, scratch.blender, mean)
-        weft.heft = weft.articles / weft.stories
-        weft.mass, weft.kind = max(mass, recent), ESTABLISHED if count > _FEW else SLIGHT
-        enter(loom.concordance, storyline, mean, wide(weft.mass), wide(weft.kind), wide(1))
+    if not count:
+        withdraw(loom, storyline)
+        return
+    speakers, mass, mean = scratch.slots[:count], 0, loom.profiles[storyline]
+    for i, story in enumerate(speakers):
+        loom.threads[story].speaks, mass = True, mass + scratch.masses[i]
+    if weft.bound:
+        _emphasise(loom, speakers, rules)
+    blend(loom.gists, speakers, scratch.masses, count, scratch.blender, scratch.twins)
+    mass, kind = max(mass, recent), ESTABLISHED if count > rules.slight else SLIGHT
+    weft.heft, weft.changes = weft.articles / weft.stories, 0
+    differs = mass != weft.mass or kind != weft.kind
+    for rank in range(WIDTH):
+        differs |= mean[rank] != scratch.twins[rank]
+    if differs:
+        withdraw(loom, storyline)
+        for rank in range(WIDTH):
+            mean[rank] = scratch.twins[rank]
+        weft.mass, weft.kind = mass, kind
+        enter(loom.concordance, storyline, mean, wide(mass), wide(kind), wide(1))
 
 
 @lean
-def profile_all(loom: Loom, storylines: Ints, rules: Weaving) -> int:
-    """Those that have changed. Returns how many were seen to before the concordance filled."""
-    for done, storyline in enumerate(storylines):
-        if is_full(loom.concordance):
-            return done
-        if loom.wefts[storyline].changes:
-            profile(loom, wide(storyline), rules)
-    return len(storylines)
+def _emphasise(loom: Loom, speakers: Ints, rules: Weaving) -> None:
+    masses, bound, rest = loom.scratch.masses, 0, 0
+    for i, story in enumerate(speakers):
+        bound += loom.threads[story].pin == BOUND
+        rest += masses[i]
+    for i, story in enumerate(speakers):
+        if loom.threads[story].pin == BOUND:
+            masses[i] = rules.emphasis * rest // bound
 
 
 @lean
-def attach_all(loom: Loom, stories: Ints, storylines: Ints) -> None:
+def move_all(loom: Loom, stories: Ints, storylines: Ints) -> None:
     for i, story in enumerate(stories):
+        if loom.threads[story].storyline:
+            detach(loom, wide(story))
         attach(loom, wide(story), wide(storylines[i]))
 
 
-@lean
-def detach_all(loom: Loom, stories: Ints) -> None:
-    for story in stories:
-        detach(loom, wide(story))
-
-
-@lean
-def end_all(loom: Loom, storylines: Ints) -> None:
-    for storyline in storylines:
-        withdraw(loom, wide(storyline))
-        loom.wefts[storyline].has_ended = True
-
-
-@lean
-def release_all(loom: Loom, storylines: Ints) -> None:
-    """Let go of ended storylines' stories, which goes unrecorded."""
-    for storyline in storylines:
-        story = wide(loom.wefts[storyline].head - 1)
-        while story != END:
-            loom.threads[story].storyline = 0
-            story = following(loom.links, story)
+@kernel
+def members_of(wefts: Records, links: Ints, storyline: int) -> Ints:
+    members, story = np.empty(wefts[storyline].stories, np.int32), wide(wefts[storyline].head - 1)
+    for i in range(len(members)):
+        members[i], story = story, following(links, story)
+    return members
 
 
 @kernel
@@ -181,6 +187,6 @@ def _add_up(loom: Loom, storyline: int, rules: Weaving) -> int:
     recent, story = 0, wide(weft.head - 1)
     while story != END:
         if loom.stories[story].last_time >= weft.last_time - rules.patience:
-            recent += mass_of(loom, story)
+            recent += mass_of(loom, story, rules)
         story = following(loom.links, story)
     return recent

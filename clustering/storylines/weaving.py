@@ -1,47 +1,32 @@
 """The four moves: a story joins a storyline or leaves it, and storylines merge or split."""
 
 from clustering import lineage
-from clustering.ledger.books import MERGED
 from clustering.model.recipe import Weaving
 from clustering.native.chains import END, following
-from clustering.native.kernel import Flags, Ints, inline, lean, wide
+from clustering.native.kernel import Ints, inline, lean, wide
 from clustering.native.register import edit
+from clustering.native.roster import enrol
 from clustering.storylines.concordance import is_full
 from clustering.storylines.kinship import closest, kinship, name_cosine
-from clustering.storylines.loom import BORN, TAKEN, Loom
+from clustering.storylines.loom import ABSORBED, BORN, PINNED, TAKEN, Loom
 from clustering.storylines.profiles import (
     attach,
     choose_speakers,
     detach,
     mass_of,
     profile,
-    stir,
 )
-from clustering.text.themes import blend
+from clustering.text.themes import WIDTH, blend
 
 MOST_FOUNDED = 2
 """By the placing of one story."""
 
 _Standing = lineage.Standing
 _outlives, _breakaway_keeps_id = inline(lineage.outlives), inline(lineage.breakaway_keeps_id)
-_STALE = 8
-"""Within a batch, a profile waits until one story in so many has changed."""
 
 
 @lean
-def prune(loom: Loom, stories: Ints) -> None:
-    """Note that stories have changed. One that has merged or emptied leaves its storyline."""
-    for story in stories:
-        storyline = loom.threads[story].storyline
-        if storyline:
-            if loom.stories[story].status == MERGED or not loom.stories[story]["size"]:
-                detach(loom, wide(story))
-            else:
-                stir(loom, wide(storyline - 1))
-
-
-@lean
-def place_all(loom: Loom, stories: Ints, are_new: Flags, vacant: Ints, rules: Weaving) -> int:
+def place_all(loom: Loom, stories: Ints, vacant: Ints, rules: Weaving) -> int:
     """Place new stories, and reconsider the others. New storylines take the `vacant` slots.
 
     Returns how many were seen to before room ran out.
@@ -50,20 +35,24 @@ def place_all(loom: Loom, stories: Ints, are_new: Flags, vacant: Ints, rules: We
         if is_full(loom.concordance) or loom.counters[TAKEN] + MOST_FOUNDED > len(vacant):
             return done
         home = wide(loom.threads[story].storyline - 1)
-        if are_new[done] or (home != END and not loom.wefts[home].has_ended):
-            if are_new[done] or loom.wefts[home].stories > 1:
-                home = _place(loom, wide(story), home, vacant, rules)
-            else:
-                profile(loom, home, rules)
-                edit(loom.storylines, home).unreviewed = 1
+        if home != END and loom.wefts[home].ending:
+            continue
+        if home != END and loom.wefts[home].stories == 1:
+            profile(loom, home, rules)
+            edit(loom.storylines, home).unreviewed = 1
+        elif home == END or not (loom.wefts[home].bound or loom.threads[story].pin >= PINNED):
+            home = _place(loom, wide(story), home, vacant, rules)
+        if loom.storylines.rows[home].unreviewed:
             _review(loom, home, vacant, rules)
     return len(stories)
 
 
-@lean
+@inline
 def _place(loom: Loom, story: int, home: int, vacant: Ints, rules: Weaving) -> int:
     """Returns the story's storyline. It leaves its `home` only on good evidence."""
-    gist, mass, bond = loom.gists[story], mass_of(loom, story), 0.0
+    gist, mass, bond = loom.scratch.theme, mass_of(loom, story, rules), 0.0
+    for rank in range(WIDTH):  # A contiguous copy can be compared many terms at a time.
+        gist[rank] = loom.gists[story, rank]
     if home != END:
         detach(loom, story)
         profile(loom, home, rules)
@@ -91,14 +80,16 @@ def _review(loom: Loom, storyline: int, vacant: Ints, rules: Weaving) -> None:
         other, most = closest(loom, loom.profiles[storyline], mass, storyline, rules)
         if most < 1:
             break
-        storyline = _merge(loom, storyline, other, rules)
+        storyline = merge(loom, storyline, other, rules)
     edit(loom.storylines, storyline).unreviewed = 0
-    if loom.wefts[storyline].stories >= 2 * rules.least_piece and _divides(loom, storyline, rules):
+    weft = loom.wefts[storyline]
+    is_free = weft.pinned < 2 and not weft.bound
+    if is_free and weft.stories >= 2 * rules.least_piece and _divides(loom, storyline, rules):
         _split(loom, storyline, vacant, rules)
 
 
 @lean
-def _merge(loom: Loom, kept: int, gone: int, rules: Weaving) -> int:
+def merge(loom: Loom, kept: int, gone: int, rules: Weaving) -> int:
     """Returns the survivor."""
     if _outlives(_standing(loom, gone), _standing(loom, kept)):
         kept, gone = gone, kept
@@ -107,7 +98,8 @@ def _merge(loom: Loom, kept: int, gone: int, rules: Weaving) -> int:
         detach(loom, story)
         attach(loom, story, kept)
     profile(loom, gone, rules)
-    loom.wefts[gone].into, loom.wefts[gone].has_ended = kept + 1, True
+    loom.wefts[gone].into, loom.wefts[gone].ending = kept + 1, ABSORBED
+    enrol(loom.touched, gone)
     _refresh(loom, kept, rules)
     return kept
 
@@ -160,7 +152,7 @@ def _is_first_side(loom: Loom, story: int) -> bool:
     return name_cosine(gist, halves[0]) > name_cosine(gist, halves[1])
 
 
-@lean
+@inline
 def _found(loom: Loom, origin: int, vacant: Ints) -> int:
     storyline = wide(vacant[loom.counters[TAKEN]])
     loom.counters[TAKEN] += 1
@@ -170,9 +162,9 @@ def _found(loom: Loom, origin: int, vacant: Ints) -> int:
     return storyline
 
 
-@lean
+@inline
 def _refresh(loom: Loom, storyline: int, rules: Weaving) -> None:
-    if _STALE * loom.wefts[storyline].changes >= loom.wefts[storyline].stories:
+    if rules.staleness * loom.wefts[storyline].changes >= loom.wefts[storyline].stories:
         profile(loom, storyline, rules)
 
 

@@ -1,6 +1,6 @@
 """Every metric, declared once. Each has the label `stream`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, Generic, TypeVar, get_args, overload
@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, get_args, overload
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from clustering.model.edits import Status
 from clustering.model.events import EventType
 from consumer.service.histograms import BulkHistogram
 
@@ -74,6 +75,11 @@ class StreamMetrics:
     storyline_events = _Metric(
         Counter, "Storyline events of committed batches.", label=("type", get_args(EventType))
     )
+    edit_records = _Metric(
+        Counter,
+        "Edits and undoings taken, and dead letters for edits.",
+        label=("outcome", ("edit", "undo", "refused")),
+    )
     batches = _Metric(Counter, "Batches committed.")
     recoveries = _Metric(Counter, "Times an error made this instance restore its state.")
     redis_rewrites = _Metric(Counter, "Times Redis had a gap and was rewritten from memory.")
@@ -94,6 +100,7 @@ class StreamMetrics:
     open_clusters = _Metric(Gauge, "Clusters that have a live member.")
     open_storylines = _Metric(Gauge, "Storylines that a story can join.")
     dormant_storylines = _Metric(Gauge, "Open storylines that have no open story.")
+    edits = _Metric(Gauge, "Edits that the stream holds.", label=("status", get_args(Status)))
     window_seconds = _Metric(Gauge, "The window that is set; 0 for none.")
     effective_window_seconds = _Metric(Gauge, "The window, as the cap on documents shortens it.")
     watermark_timestamp_seconds = _Metric(Gauge, "The stream's event time.")
@@ -107,6 +114,10 @@ class StreamMetrics:
 
     def count(self, counter: _Metric[Counter], label: str, amount: int) -> None:
         self.series[counter.attribute, label].inc(amount)
+
+    def show(self, gauge: _Metric[Gauge], values: Mapping[Any, int]) -> None:
+        for label in gauge.label[1] if gauge.label else ():
+            self.series[gauge.attribute, label].set(values.get(label, 0))
 
     def spent(self, stage: str, seconds: float) -> None:
         self.series["stage_seconds", stage].observe(seconds)

@@ -17,7 +17,7 @@ from consumer.web.pacing import Pacer
 from consumer.web.parameters import Stream
 from consumer.web.refusals import UNAVAILABLE
 from state.queries.answers import Candidates, about
-from state.queries.corrections import by_articles, edits_of, find_edit, is_taken
+from state.queries.corrections import by_articles, edits_of, find_edit, find_storyline, is_taken
 from state.queries.kindred import merge_candidates
 from state.queries.reader import BadQuery, Reader
 
@@ -71,7 +71,7 @@ def edit_routes(
         with suppress(*UNAVAILABLE):  # An edit that names articles needs no Redis.
             edit = edit and by_articles(reader, edit)
         if edit and len(set(edit.documents)) < len(edit.documents):
-            raise BadQuery("These are one story already.")
+            raise BadQuery(f"These are one {edit.level} already.")
         place = editing.send(stream, id_, edit)
         with suppress(*UNAVAILABLE):
             if is_taken(reader, *place):
@@ -83,14 +83,17 @@ def edit_routes(
     @router.get("/edits", responses=responses(Edits))
     async def list_edits(
         stream: Stream,
-        story: Annotated[str, Query(description="Only the latest 50 of this story.")] = "",
+        story: Annotated[
+            str, Query(description="Only the latest 50 of this story or storyline.")
+        ] = "",
         limit: Annotated[int, Query(ge=0, le=10_000, description="How many, up to 10,000.")] = 100,
     ) -> Response:
         """Who has changed what."""
         reader = reader_of(stream)
 
         def answer() -> Edits:
-            if (row := reader.survivor(story) if story else None) is None and story:
+            row = reader.survivor(story) or find_storyline(reader, story) if story else None
+            if story and not row:
                 raise reader.absence(_NO_STORY)
             return Edits(bool(editing), edits_of(reader, row)[:limit] if limit else [])
 
@@ -110,7 +113,7 @@ def edit_routes(
 
     @router.post("/edits", openapi_extra=schemas.body(Edit), **writing)  # type: ignore[arg-type]
     async def make_an_edit(stream: Stream, request: Request) -> Response:
-        """Needs the token. The `id` may be left out, and a story's id may stand for an article."""
+        """Needs the token. The `id` may be left out, and a story or storyline may be named."""
         body = b""
         async for chunk in request.stream():
             if len(body := body + chunk) > MAX_EDIT_BYTES:

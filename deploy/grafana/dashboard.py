@@ -124,6 +124,21 @@ ROWS = {
             },
         ),
         Panel(
+            "Edits held",
+            "A waiting edit names an article that has not come.",
+            "short",
+            {
+                "{{status}}": f"sum by (status) ({series('edits')} "
+                f"and ignoring (status) {series('leader')} == 1)"
+            },
+        ),
+        Panel(
+            "Edits taken",
+            "Edits, undoings and refusals a second. A refusal has a dead letter.",
+            "cps",
+            {"{{outcome}}": rate("edit_records_total", by="outcome")},
+        ),
+        Panel(
             "Re-clustered region",
             "Vertices that a batch had to look at again.",
             "short",

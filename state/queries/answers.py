@@ -81,6 +81,7 @@ class StorylineSummary(Struct):
     first_published_at: Annotated[datetime | None, about("The earliest article's time.")]
     last_published_at: Annotated[datetime | None, about("The latest article's time.")]
     split_from: Annotated[str | None, about("The storyline that it broke away from.")]
+    edited: Annotated[bool, about("True while an edit shapes it.")]
 
 
 AnyStoryline = TypeVar("AnyStoryline", bound=StorylineSummary)

@@ -7,23 +7,25 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from clustering.model.edits import Edit, EditState
-from clustering.model.rows import ClusterRow, EditRow
+from clustering.model.rows import ClusterRow, EditRow, StorylineRow
 from state.codec import decode_edit_row
 from state.head import CHECKPOINT_FIELDS, decode_checkpoint
 from state.lookups import entry_id
 from state.queries.reader import Reader
+from state.queries.timelines import survivor
 
 _PATIENCE = 3.0
 _PAUSE = 0.02
 _LATEST = 20
+_CHAPTERS = 200
 
 
 def find_edit(reader: Reader, id: str) -> EditState | None:
     return next(iter(_states(_decoded(reader.values("edits", [id])))), None)
 
 
-def edits_of(reader: Reader, story: ClusterRow | None) -> list[EditState]:
-    """A story's latest, or else all of the stream's. The newest is first."""
+def edits_of(reader: Reader, story: ClusterRow | StorylineRow | None) -> list[EditState]:
+    """A story's or a storyline's latest, or else all of the stream's. The newest is first."""
     if story:
         return _states(_decoded(reader.values("edits", story.edits or ())))
     cursor, rows = reader.scan(reader.keys.edits, 0, 1000)
@@ -33,13 +35,22 @@ def edits_of(reader: Reader, story: ClusterRow | None) -> list[EditState]:
     return _states(_decoded(rows.values()))
 
 
+def find_storyline(reader: Reader, id: str) -> StorylineRow | None:
+    """It, or the one that it has merged into, if that is open."""
+    return next(iter(reader.storylines([survivor(reader, id)])), None)
+
+
 def by_articles(reader: Reader, edit: Edit) -> Edit:
-    """The edit with an article of each story that it names in the place of an article."""
-    known = {article.id for article in reader.articles(edit.documents)}
-    named = [
-        id if id in known or not (story := reader.survivor(id)) else _spokesman(reader, story) or id
-        for id in edit.documents
-    ]
+    """The edit with an article in the place of each story or storyline that it names.
+
+    One that names a storyline is an edit of storylines. It keeps a story with no article left.
+    """
+    known, named = {article.id for article in reader.articles(edit.documents)}, []
+    for id in edit.documents:
+        story = None if id in known else reader.survivor(id)
+        if not (id in known or story) and (story := _chief(reader, id)):
+            edit = replace(edit, level="storyline")
+        named.append((_spokesman(reader, story) or story.id) if story else id)
     return replace(edit, documents=tuple(named))
 
 
@@ -59,7 +70,14 @@ def _spokesman(reader: Reader, story: ClusterRow) -> str | None:
     """Its lead, or else a late member that is in no other story."""
     latest = map(entry_id, reader.members([story.id], _LATEST, "", backwards=True))
     articles = reader.articles([*filter(None, [story.lead]), *latest])
-    return next((one.id for one in articles if one.clusters == (story.id,)), story.lead)
+    own = (one.id for one in articles if one.clusters == (story.id,))
+    return next(own, articles[0].id if articles else None)
+
+
+def _chief(reader: Reader, storyline: str) -> ClusterRow | None:
+    """The largest of its latest stories."""
+    entries = reader.chapters(survivor(reader, storyline), _CHAPTERS)
+    return max(reader.clusters([*map(entry_id, entries)]), key=attrgetter("size"), default=None)
 
 
 def _decoded(rows: Iterable[bytes | None]) -> Iterator[EditRow]:

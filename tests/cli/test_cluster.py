@@ -146,6 +146,25 @@ def test_no_server_library_is_loaded(spawn):
     assert not loaded & {"confluent_kafka", "redis", "fastapi", "rich", "sklearn", "httpx"}
 
 
+def test_edits_of_storylines_take_effect(starwire, write):
+    first, second = (line["members"][0] for line in starwire("cluster", SAMPLE).lines[:2])
+    edits = [
+        {"id": "join", "action": "together", "documents": [first, second], "level": "storyline"},
+        {
+            "id": "name",
+            "action": "headline",
+            "documents": [first],
+            "text": "Both",
+            "level": "storyline",
+        },
+        {"id": "bad", "action": "together", "documents": [first, second], "level": "saga"},
+    ]
+    result = starwire("cluster", SAMPLE, "--storylines", "--edits", write(edits, "edits.jsonl"))
+    assert (result.lines[0]["name"], result.lines[0]["edited"]) == ("Both", True)
+    assert result.lines[0]["size"] >= 2
+    assert "edits.jsonl:3: level must be one of story, storyline" in result.err
+
+
 def test_edits_take_effect_and_bad_ones_are_named_by_line(starwire, write):
     first, second = (line["members"] for line in starwire("cluster", SAMPLE).lines[:2])
     edits = [

@@ -86,9 +86,9 @@ class Desk(Subscriber):
             self.fold(event)
         return update
 
-    def edit(self, id_, action=None, *documents, text=None, **clock):
+    def edit(self, id_, action=None, *documents, text=None, level="story", **clock):
         """With no action, it undoes the edit."""
-        edit = action and Edit(id_, action, documents, text)
+        edit = action and Edit(id_, action, documents, text, level=level)
         return self.feed([], edits=[Submission(id_, edit)], **clock)
 
     def trickle(self, records, **clock):

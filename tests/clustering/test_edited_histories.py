@@ -14,10 +14,16 @@ from tests.clustering.test_histories import LIMITS, live_through, settings_of
 SIZES = {"together": [2, 2, 3], "apart": [2], "move": [2], "detach": [1, 3], "headline": [1]}
 
 
+def is_yet_to_be_made(row):
+    """An edit of storylines also waits for its stories to be published."""
+    return row.status == "waiting" or (row.edit.level == "storyline" and not row.origins)
+
+
 class RandomEditor:
     """Edits at random, and judges by what a subscriber sees."""
 
-    def __init__(self, seed, settings):
+    def __init__(self, seed, settings, levels=("story",)):
+        self.levels = levels
         self.rng, self.is_all_published = random.Random(f"edits {seed}"), settings.min_size == 1
         self.made, self.before, self.seen = 0, {}, Counter()
 
@@ -44,17 +50,21 @@ class RandomEditor:
         size = rng.choice(SIZES[action])
         documents = rng.sample(pool if len(pool) >= size else ["d1", "d2", "d3"], size)
         text = f"Headline {self.made}" if action == "headline" else None
-        return Submission(name, Edit(name, action, tuple(documents), text))
+        level = rng.choice(self.levels) if len(self.levels) > 1 else self.levels[0]
+        return Submission(name, Edit(name, action, tuple(documents), text, level=level))
 
-    def check(self, subscriber, stored, update, retracted, forgotten):
+    def check(self, subscriber, follower, stored, update, retracted):
         assert not any(
             f'"{id_}"'.encode() in msgspec.json.encode(stored.edits)
             for id_ in {gone for event in update.events for gone in event.withdrawn}
         )
         for row in stored.edits.values():
             self.seen[row.edit.action, row.status] += 1
-            if row.status == "standing":
+            if row.status == "standing" and row.edit.level == "story":
                 self._check_holds(subscriber, stored, row)
+            elif row.status == "standing":
+                self._check_storylines(follower, stored, row)
+        self._check_labels(follower, stored)
         self._check_nothing_fell(subscriber, stored, retracted)
         self.before = dict(stored.edits)
 
@@ -79,6 +89,34 @@ class RandomEditor:
                 assert subscriber.latest[story].edited
                 assert edit.text in (None, subscriber.latest[story].headline)
 
+    def _check_storylines(self, follower, stored, row):
+        """A story that is unpublished or empty is in none, and a closed one cannot follow."""
+        edit, homes = row.edit, []
+        for id_, story in zip(edit.documents, row.stories, strict=True):
+            if id_ in stored.articles:
+                name = stored.articles[id_].clusters[0]
+                while stored.clusters[name].into:
+                    name = stored.clusters[name].into
+                assert name == story, row
+            homes += [name for name in follower.open() if story in follower.members[name]]
+        self.seen["storyline", edit.action] += len(homes) == len(edit.documents)
+        assert len(set(homes)) == (len(homes) if edit.action == "apart" else bool(homes)), row
+        for home in homes:
+            assert follower.latest[home].edited, row
+            assert edit.text in (None, follower.latest[home].name), row
+
+    def _check_labels(self, follower, stored):
+        """No storyline keeps the mark or the name of an edit that has gone."""
+        for name in follower.open():
+            rows = [
+                row
+                for row in stored.edits.values()
+                if (row.edit.level, row.status) == ("storyline", "standing")
+                and not follower.members[name].keys().isdisjoint(row.shapes)
+            ]
+            assert follower.latest[name].edited == bool(rows)
+            assert stored.storylines[name].retitled == any(row.edit.text for row in rows)
+
     def _check_nothing_fell(self, subscriber, stored, retracted):
         """An edit stops standing only by another's doing, or with what it names."""
         touched = {one.id for one in self.sent}
@@ -98,12 +136,12 @@ class RandomEditor:
                 ), was
             elif was.edit.action != "headline":
                 assert now.status == "overridden"
-                assert touched or any(row.status == "waiting" for row in self.before.values())
+                assert touched or any(map(is_yet_to_be_made, self.before.values()))
 
 
-def edited_life(profile, limits, seed, batches=60, most=10):
+def edited_life(profile, limits, seed, batches=60, most=10, levels=("story",)):
     settings = settings_of(profile, **limits)
-    editor = RandomEditor(seed, settings)
+    editor = RandomEditor(seed, settings, levels)
     _, departed = live_through(settings, f"edited {seed}", batches, most, editor=editor)
     return editor.seen, departed
 
@@ -114,6 +152,14 @@ def edited_life(profile, limits, seed, batches=60, most=10):
 def test_edits_hold_events_fold_and_a_restored_engine_agrees(profile, limits, seed):
     seen, _ = edited_life(profile, LIMITS[limits], f"{profile} {limits} {seed}")
     assert sum(seen[action, "standing"] for action in SIZES) > 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("limits", LIMITS)
+@pytest.mark.parametrize("levels", [["storyline"], ["story", "storyline"]], ids="+".join)
+def test_so_do_the_edits_of_storylines(levels, limits, seed):
+    seen, _ = edited_life("news", LIMITS[limits], f"{levels} {limits} {seed}", levels=levels)
+    assert sum(seen["storyline", action] for action in SIZES) > 5
 
 
 def test_they_hold_past_forgetting_and_after_the_vertices_are_numbered_afresh():

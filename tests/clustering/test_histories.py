@@ -190,7 +190,7 @@ def live_through(settings, seed, batches, most, has_clock=True, editor=None):
         forgotten |= known - set(stored.articles)
         check_clusters(subscriber, stored, settings, forgotten)
         if editor:
-            editor.check(subscriber, stored, update, retired, forgotten)
+            editor.check(subscriber, follower, stored, update, retired)
         follower.check(stored, subscriber)
         if rng.random() < 0.2:
             twin = Tidy(settings, rows=copied(stored))

@@ -33,6 +33,7 @@ class NightDesk:
         for one in named:
             self._unnamed.remove(one)
         edit = {"id": id, "action": kind, "documents": named, "text": f"Headline {id}"}
+        edit["level"] = choose(["story", "story", "storyline"])
         self._recent.append((id.encode(), json.dumps(edit).encode()))
         return self._recent[-1]
 
@@ -47,6 +48,7 @@ def check_edits(evidence, clusters, holders):
             erased.add(key.decode())
         else:
             latest[key.decode()] = value and json.loads(value)
+    storylines = _storylines(evidence)
     letters, rows = Counter(evidence.edit_letters), evidence.edits
     for origin in sorted(malformed | letters.keys()):
         if letters[origin] != 1:
@@ -58,7 +60,7 @@ def check_edits(evidence, clusters, holders):
         elif edit and not row and id not in erased:
             yield f"{id} was lost"
         elif row and row.status == "standing":
-            yield from _untruths(edit, row, clusters, holders)
+            yield from _untruths(edit, row, clusters, holders, storylines)
     for id, row in rows.items():
         if row.status == "overridden" and row.overridden_by not in latest:
             yield f"{id} was overridden by no edit"
@@ -67,7 +69,20 @@ def check_edits(evidence, clusters, holders):
                 yield f"{id} names {named}, which was retracted"
 
 
-def _untruths(edit, row, clusters, holders):
+def _storylines(evidence):
+    """For each story, the latest event of its storyline, if that is open."""
+    latest, homes = {}, {}
+    for key, event in evidence.storyline_events:
+        latest[key] = event
+        homes |= dict.fromkeys((story["id"] for story in event["added"]), key)
+    return {
+        story: latest[key]
+        for story, key in homes.items()
+        if latest[key]["type"] in ("created", "updated")
+    }
+
+
+def _untruths(edit, row, clusters, holders, storylines):
     def survivor(id):
         while clusters[id].into:
             id = clusters[id].into
@@ -75,8 +90,23 @@ def _untruths(edit, row, clusters, holders):
 
     named = [id for id in edit["documents"] if id in row.edit.documents and id in holders]
     stories = [set(map(survivor, holders[id])) for id in named]
-    if edit["action"] == "headline" and named:
+    if edit.get("level") == "storyline":
+        homes = [[storylines[story] for story in some if story in storylines] for some in stories]
+        yield from _untruths_of_storylines(edit, [*filter(None, homes)])
+    elif edit["action"] == "headline" and named:
         if edit["text"] not in {clusters[story].headline for story in stories[0]}:
             yield f"{edit['id']} stands, and no story has its headline"
     elif len(named) == 2 and stories[0].isdisjoint(stories[1]) != (edit["action"] == "apart"):
         yield f"{edit['id']} ({edit['action']}) stands, and its articles are in {stories}"
+
+
+def _untruths_of_storylines(edit, homes):
+    """`homes` has, for each article, the latest events of the open storylines that hold it."""
+    ids = [{event["storyline_id"] for event in events} for events in homes]
+    if not all(any(event.get("edited") for event in events) for events in homes):
+        yield f"{edit['id']} stands, and {ids} are not marked as edited"
+    if edit["action"] == "headline" and homes:
+        if edit["text"] not in {event["name"] for event in homes[0]}:
+            yield f"{edit['id']} stands, and no storyline has its name"
+    elif len(ids) == 2 and ids[0].isdisjoint(ids[1]) != (edit["action"] == "apart"):
+        yield f"{edit['id']} ({edit['action']}) stands, and its articles are in {ids}"

@@ -29,8 +29,9 @@ def test_the_load_reaches_every_kind_of_change(sound):
     assert any(event["retracted"] for event in events)
     assert any(event.get("withdrawn") and not event["size"] for event in events)
     assert sound.dead_letters
-    standing = {row.edit.action for row in sound.edits.values() if row.status == "standing"}
-    assert standing == {"together", "apart", "move", "headline"}
+    standing = [row.edit for row in sound.edits.values() if row.status == "standing"]
+    assert {edit.action for edit in standing} == {"together", "apart", "move", "headline"}
+    assert {edit.level for edit in standing} == {"story", "storyline"}
     assert sound.head["counts"]["unchanged"]
     assert "a1" not in sound.articles, "retention should have run out for the first article"
 
@@ -109,6 +110,11 @@ def let_edits_come_undone(evidence):
     ]
 
 
+def let_edits_of_storylines_come_undone(evidence):
+    for _, event in evidence.storyline_events:
+        event.pop("edited", None)
+
+
 def lose_a_storyline_event(evidence):
     evidence.storyline_events.pop()
 
@@ -159,6 +165,7 @@ SPOILERS = {
     skip_an_edit: "edits",
     refuse_an_edit_twice: "edits",
     let_edits_come_undone: "edits",
+    let_edits_of_storylines_come_undone: "edits",
     repeat_an_event: "versions",
     lose_an_event: "versions",
     misstate_a_size: "events",

@@ -1,4 +1,5 @@
 import threading
+from collections import Counter
 
 import pytest
 
@@ -22,6 +23,7 @@ def batch(*numbers, **rows):
         timestamps=list(numbers),
         edits_read=EditsRead("edits", numbers[-1:]),
         spent_edits=list(map(str, numbers)),
+        edit_outcomes=Counter(edit=len(numbers)),
     )
 
 

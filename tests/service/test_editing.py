@@ -98,6 +98,14 @@ def test_bad_edits_get_dead_letters_and_one_that_is_early_waits(running, monkeyp
     assert story(0, 1, 2, 3, 8) in groups(running)
     assert head.counts.dead == 0
 
+    def metric(name, **labels):
+        return running.instances[0].metric(name, running.stream, **labels)
+
+    wait_until(lambda: metric("edits", status="waiting") == 0, "the gauge", 60)
+    wait_until(lambda: metric("edit_records_total", outcome="refused") == 2, "the counter", 60)
+    wait_until(lambda: metric("edits", status="standing") == 1, "the gauge", 60)
+    assert metric("edit_records_total", outcome="edit") == 2
+
 
 def test_a_retraction_clears_the_topic_of_the_article_and_undoes_nothing(running):
     put(running, "e", {"action": "together", "documents": ["a0", "a4"]})
@@ -151,6 +159,48 @@ def test_a_standby_takes_edits_over_http_from_whoever_has_the_token(running):
         assert call("GET", f"stories/{target}")[1]["edited"]
         call("DELETE", "edits/e%2F1", **bearer)
         wait_until(lambda: story(0, 1, 2, 3) in groups(running), "the undoing", 60)
+
+
+def storylines(deployment):
+    """The open ones' latest events."""
+    events = (json.loads(one.value()) for one in deployment.read(deployment.names.storylines))
+    latest = {event["storyline_id"]: event for event in events}
+    return [event for event in latest.values() if event["type"] in ("created", "updated")]
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_storylines_are_edited_by_every_route_and_hold_through_a_rebuild(running, is_lost):
+    first, second = (event["storyline_id"] for event in storylines(running))
+    assert not command(running, "together", first, second, "--id", "join").exit_code
+    wait_until(lambda: len(storylines(running)) == 1, "the edit", 60)
+    with http(running, edit_token=TOKEN) as call:
+        name = {"id": "name", "action": "headline", "documents": [second], "text": "Both"}
+        assert call("POST", "edits", name, authorization=f"Bearer {TOKEN}")[0] in (200, 202)
+        put(running, "nothing", None)
+        listed = call("GET", f"edits?story={second}")[1]["edits"]
+        assert [(one["id"], one["level"]) for one in listed] == [
+            ("name", "storyline"),
+            ("join", "storyline"),
+        ]
+    [before] = storylines(running)
+    assert (before["size"], before["name"], before["edited"]) == (2, "Both", True)
+    assert len(groups(running)) == 2
+
+    while running.instances:
+        running.instances.pop().stop()
+    if is_lost:
+        running.delete_topic(running.names.changelog)
+        running.redis.delete(*running.keys)
+    rebuilt = CliRunner().invoke(starwire, ["stream", "rebuild", "--yes", *running.arguments])
+    assert not rebuilt.exit_code, rebuilt.output
+    running.start().becomes("leading")
+    put(running, "nothing", None)
+    [after] = storylines(running)
+    assert (after["storyline_id"], after["name"]) == (before["storyline_id"], "Both")
+    assert after["version"] >= before["version"]
+    assert not command(running, "apart", "--storylines", "a0", "a4").exit_code
+    wait_until(lambda: len(storylines(running)) == 2, "the edit", 60)
+    assert not running.dead_letters()
 
 
 def test_edits_hold_through_a_rebuild(running):

@@ -10,6 +10,7 @@ from clustering.model.settings import EngineSettings
 from consumer.web import live, pacing
 from consumer.web.edit_routes import Editing
 from state.head import EditsRead
+from tests.clustering.affairs import episode
 from tests.clustering.newsroom import DAY, article, vocabulary
 from tests.web.test_page import MARKUP
 
@@ -83,7 +84,7 @@ def pick(page, *ids):
 def undo(page, deed):
     expect(page.locator(".history li")).to_contain_text([deed])
     expect(page.locator(".history li")).to_contain_text(["Night desk"])
-    expect(page.locator(".corrections")).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".corrections").last).to_have_attribute("aria-busy", "false")
     press(page, "Undo")
     expect(page.locator(".history li")).to_have_count(0)
     has_articles(page, 4)
@@ -98,7 +99,7 @@ def test_a_candidate_is_merged(editing):
 
 def test_picked_articles_move_to_a_story_that_was_searched_for(editing, newsroom):
     pick(editing, "Fire1")
-    editing.get_by_label("Find another story").fill("vote")
+    editing.get_by_label("Find another story", exact=True).fill("vote")
     press(editing, "Move here")
     has_articles(editing, 3)
     assert newsroom.story_of("Fire1") == newsroom.story_of("Vote0")
@@ -132,8 +133,77 @@ def test_a_headline_is_rewritten_and_stays_text(editing):
     expect(heading).to_have_text(before)
 
 
+@pytest.fixture
+def weaving(editing, newsroom):
+    """The page, open at a storyline of three stories. Another has two."""
+    for number, place in enumerate("ababa"):
+        newsroom.apply(episode(place, place, number, 9 * number))
+    editing.goto(editing.url.partition("story=")[0] + "story=" + newsroom.story_of("a-a-4-0"))
+    has_stories(editing, 3)
+    editing.locator(".storyline summary").click()
+    return editing
+
+
+def has_stories(page, count):
+    expect(page.locator(".storyline ol li")).to_have_count(count)
+
+
+def undo_weaving(page, deed):
+    expect(page.locator(".storyline .history li")).to_contain_text([deed])
+    expect(page.locator(".storyline .corrections")).to_have_attribute("aria-busy", "false")
+    press(page, "Undo")
+    expect(page.locator(".history li")).to_have_count(0)
+    has_stories(page, 3)
+
+
+def find_storyline(page, place):
+    page.get_by_label("Find another storyline").fill(vocabulary(f"names {place}", 1)[0])
+    expect(page.locator(".storyline .targets li")).to_contain_text(["2 stories"])
+
+
+def test_storylines_are_merged(weaving):
+    find_storyline(weaving, "b")
+    press(weaving, "Merge storylines")
+    has_stories(weaving, 5)
+    undo_weaving(weaving, "Merged storylines")
+
+
+def test_a_story_moves_to_another_storyline(weaving):
+    weaving.locator(".storyline .pick").first.check()
+    find_storyline(weaving, "b")
+    press(weaving, "Move stories here")
+    has_stories(weaving, 2)
+    undo_weaving(weaving, "Moved a story")
+
+
+@pytest.mark.parametrize(
+    ("button", "deed"),
+    [
+        ("Make a storyline", "Split off 2 stories"),
+        ("Divide the storyline between them", "Set two stories apart"),
+    ],
+)
+def test_picked_stories_divide_a_storyline(weaving, button, deed):
+    weaving.locator(".storyline .pick").first.check()
+    weaving.locator(".storyline .pick").last.check()
+    press(weaving, button)
+    expect(weaving.locator(".storyline ol li")).not_to_have_count(3)
+    undo_weaving(weaving, deed)
+
+
+def test_a_storyline_is_renamed_and_its_name_stays_text(weaving):
+    name = weaving.locator(".storyline summary bdi")
+    before = name.text_content()
+    expect(weaving.locator(".storyline").get_by_label("Name", exact=True)).to_have_value(before)
+    weaving.locator(".storyline").get_by_label("Name", exact=True).fill(MARKUP)
+    press(weaving, "Set name")
+    expect(name).to_have_text(MARKUP)
+    undo_weaving(weaving, MARKUP)
+    expect(name).to_have_text(before)
+
+
 def test_a_refusal_says_why(editing, newsroom):
-    expect(editing.locator(".edit-tools")).to_be_visible()
+    expect(editing.locator(".edit-tools").last).to_be_visible()
     press(editing, "Pause")
     newsroom.apply(idle=9 * DAY)
     press(editing, "Set headline")
@@ -143,7 +213,7 @@ def test_a_refusal_says_why(editing, newsroom):
 def test_without_the_right_token_nothing_changes(opened, newsroom):
     requested = []
     opened.on("request", lambda request: requested.append(request.url))
-    expect(opened.locator(".edit-tools")).to_be_hidden()
+    expect(opened.locator(".edit-tools").last).to_be_hidden()
     opened.locator("#edit").click()
     sign_in(opened, "")
     expect(opened.locator("#sign-in")).to_be_visible()

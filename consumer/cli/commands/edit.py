@@ -1,4 +1,4 @@
-"""`starwire edit`: corrects a running stream's stories."""
+"""`starwire edit`: corrects a running stream's stories and storylines."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -23,7 +23,7 @@ from consumer.kafka.edit_sender import EditSender
 from consumer.service.config import ServiceConfig
 from consumer.service.redis_client import connect_redis, explain_redis
 from consumer.service.topic_names import Names
-from state.queries.corrections import by_articles, edits_of, find_edit, is_taken
+from state.queries.corrections import by_articles, edits_of, find_edit, find_storyline, is_taken
 from state.queries.reader import Reader
 from state.store import REDIS_ERRORS
 
@@ -60,9 +60,10 @@ class _Target(NamedTuple):
 
 @click.group()
 def edit() -> None:
-    """Correct a stream's stories, or list or undo corrections.
+    """Correct a stream's stories or storylines, or list or undo corrections.
 
-    Where an ARTICLE is asked for, a story's id stands for that story's lead article.
+    Where an ARTICLE is asked for, a story's id stands for that story's lead article. A storyline's
+    stands for its chief story, and implies --storylines.
     """
 
 
@@ -85,13 +86,20 @@ def _action(name: str, summary: str, *arguments: Callable[[Command], Command]) -
     @_targeted
     @click.option("--id", "id_", help="A name for the edit. It replaces any other of that name.")
     @click.option("--by", help="Who makes the edit.")
+    @click.option(
+        "--storylines",
+        "level",
+        flag_value="storyline",
+        help="Correct storylines: whole stories move, and a headline names the storyline.",
+    )
     def make(target: _Target, id_: str | None, documents: Sequence[str] | str, **more: Any) -> None:
         named = [documents] if isinstance(documents, str) else documents
         fields = {"id": id_ or new_id(), "action": name, "documents": named, **more}
         made = _read(fields)
         try:
             with target.reader() as reader:
-                fields["documents"] = by_articles(reader, made).documents
+                made = by_articles(reader, made)
+                fields |= {"documents": made.documents, "level": made.level}
         except CommandError as error:
             say(f"starwire: {error}; every id is taken for an article's")
         target.write(made.id, _read(fields))
@@ -141,11 +149,12 @@ def undo(target: _Target, ids: Sequence[str]) -> None:
 @_targeted
 @format_option
 def list_edits(target: _Target, story: str | None, readable: bool) -> None:
-    """List the edits of the stream or of one story, oldest first."""
+    """List the edits of the stream, or of one story or storyline, oldest first."""
     with target.reader() as reader:
-        if story and not reader.survivor(story):
+        row = reader.survivor(story) or find_storyline(reader, story) if story else None
+        if story and not row:
             raise CommandError(f"there is no story {story}")
-        states = edits_of(reader, reader.survivor(story) if story else None)
+        states = edits_of(reader, row)
     for state in reversed(states):
         click.echo(printable(_line(state)) if readable else msgspec.json.encode(state))
 
@@ -156,6 +165,7 @@ def _line(state: EditState) -> str:
         f"{state.at:%Y-%m-%d %H:%M}" if state.at else None,
         f"{state.status:10}",
         " ".join([state.action, *state.documents]),
+        "(storylines)" if state.level == "storyline" else None,
         state.text and f'"{state.text}"',
         state.by and f"by {state.by}",
         state.reason and f"({state.reason})",

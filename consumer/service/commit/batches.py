@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     timestamps: list[int]
     edits_read: EditsRead
     spent_edits: list[str]
+    edit_outcomes: Counter[str]
 
 
 def wall_clock() -> int:
@@ -80,6 +81,8 @@ def compute(
         timestamps=[entry.timestamp for entry in entries],
         edits_read=mail.read,
         spent_edits=update.spent_edits,
+        edit_outcomes=Counter(["edit" if one.edit else "undo" for one in mail.submissions])
+        + Counter(refused=len(refusals)),
     )
 
 
@@ -104,6 +107,7 @@ def combine(first: Batch, second: Batch) -> Batch:
         counts=first.counts + second.counts,
         timestamps=first.timestamps + second.timestamps,
         spent_edits=first.spent_edits + second.spent_edits,
+        edit_outcomes=first.edit_outcomes + second.edit_outcomes,
     )
 
 
@@ -116,6 +120,8 @@ def report_committed(batch: Batch, metrics: StreamMetrics) -> None:
         metrics.count(StreamMetrics.events, kind, count)
     for kind, count in Counter(event.type for event in batch.storyline_events).items():
         metrics.count(StreamMetrics.storyline_events, kind, count)
+    for outcome, count in batch.edit_outcomes.items():
+        metrics.count(StreamMetrics.edit_records, outcome, count)
 
 
 def report_sizes(engine: Engine, metrics: StreamMetrics) -> None:
@@ -128,6 +134,7 @@ def report_sizes(engine: Engine, metrics: StreamMetrics) -> None:
     metrics.open_clusters.set(sizes.open_clusters)
     metrics.open_storylines.set(sizes.open_storylines)
     metrics.dormant_storylines.set(sizes.dormant_storylines)
+    metrics.show(StreamMetrics.edits, sizes.edits)
     metrics.window_seconds.set(window.total_seconds() if window else 0)
     metrics.effective_window_seconds.set((sizes.effective_window or 0) / 1000)
     metrics.watermark_timestamp_seconds.set((sizes.watermark or 0) / 1000)

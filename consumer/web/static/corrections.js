@@ -1,4 +1,4 @@
-// The open story's edits, and the tools that make more.
+// The edits of the open story or of its storyline, and the tools that make more.
 
 import { Refusal, get } from "./api.js";
 import { el, redraw } from "./dom.js";
@@ -6,12 +6,23 @@ import { clearPicks, isEditing, makeEdit, picks, undoEdit } from "./editor.js";
 import { count, moment } from "./format.js";
 import { href } from "./route.js";
 
-const DEEDS = {
-  together: () => "Merged stories",
-  apart: () => "Set two articles apart",
-  move: () => "Moved an article",
-  detach: ({ documents }) => `Split off ${count(documents.length, "article")}`,
-  headline: ({ text }) => `Wrote the headline “${text}”`,
+const LEVELS = {
+  story: {
+    tally: (number) => count(number, "article"),
+    title: "Headline",
+    hint: "Tick articles below to split them off, or to move them to another story.",
+    buttons: { headline: "Set headline", together: "Merge", move: "Move here", detach: "Split off" },
+    deeds: { together: "Merged stories", apart: "Set two articles apart", move: "Moved an article" },
+    target: ({ cluster_id: id, headline: title, size }) => ({ id, title, size }),
+  },
+  storyline: {
+    tally: (number) => count(number, "story", "stories"),
+    title: "Name",
+    hint: "Tick stories above to split them off, or to move them to another storyline.",
+    buttons: { headline: "Set name", together: "Merge storylines", move: "Move stories here", detach: "Make a storyline" },
+    deeds: { together: "Merged storylines", apart: "Set two stories apart", move: "Moved a story" },
+    target: ({ storyline_id: id, storyline, headline }) => ({ id, title: storyline?.name ?? headline, size: storyline?.size ?? 1 }),
+  },
 };
 const OUTCOMES = {
   sent: "Sent. It takes effect when the service reads it.",
@@ -22,43 +33,45 @@ const OUTCOMES = {
 export class Corrections {
   #stream;
   #reload;
-  #story = null;
+  #level;
+  #words;
+  #subject = null;
   #edits = [];
   #others = [];
-  #headline = el("input", { "aria-label": "Headline", maxlength: 500, required: "", dir: "auto" });
-  #search = el("input", { type: "search", placeholder: "Find another story", "aria-label": "Find another story" });
+  #title = el("input", { maxlength: 500, required: "", dir: "auto" });
+  #search = el("input", { type: "search" });
   #picked = el("div.picked");
-  #targets = el("ul.targets", { "aria-label": "Other stories" });
+  #targets = el("ul.targets");
   #outcome = el("p.outcome", { role: "status" });
   #history = el("div.history");
-  #tools = el(
-    "fieldset.edit-tools",
-    el("h3", "Edit"),
-    el("form", { onsubmit: (event) => this.#retitle(event) }, this.#headline, el("button", "Set headline")),
-    this.#picked,
-    this.#search,
-    this.#targets,
-  );
+  #tools = el("fieldset.edit-tools", { hidden: "" });
   node = el("div.corrections", this.#tools, this.#outcome, this.#history);
 
-  /** `reload` asks the page to load the story again. */
-  constructor(stream, reload) {
+  /** `reload` asks the page to load the story again. `level` is "story" or "storyline". */
+  constructor(stream, reload, level = "story") {
     this.#stream = stream;
     this.#reload = reload;
+    this.#level = level;
+    this.#words = LEVELS[level];
+    this.#title.ariaLabel = this.#words.title;
+    this.#search.placeholder = this.#search.ariaLabel = `Find another ${level}`;
     this.#search.oninput = reload;
-    this.#tools.hidden = true;
-    picks.clear();
+    this.#targets.ariaLabel = `Another ${level}`;
+    const form = el("form", { onsubmit: (event) => this.#retitle(event) }, this.#title, el("button", this.#words.buttons.headline));
+    this.#tools.append(el("h3", `Edit the ${level}`), form, this.#picked, this.#search, this.#targets);
+    picks[level].clear();
   }
 
-  async show(story) {
-    const id = story.cluster_id;
-    if (this.#headline.value === (this.#story?.headline ?? "")) this.#headline.value = story.headline;
-    this.#story = story;
-    const canEdit = isEditing() && story.status === "open";
-    const hasEdits = story.edited || this.#edits.length || canEdit;
+  /** At the level of storylines, `whole` is the story's. */
+  async show(story, whole = story) {
+    const subject = { ...this.#words.target(story), ...(whole.name && { title: whole.name }) };
+    if (this.#title.value === (this.#subject?.title ?? "")) this.#title.value = subject.title;
+    this.#subject = subject;
+    const canEdit = isEditing() && whole.status === "open";
+    const hasEdits = (whole.edited || this.#edits.length || canEdit) && (whole === story || whole.status === "open");
     [{ edits: this.#edits }, this.#others] = await Promise.all([
-      hasEdits ? get([this.#stream, "edits"], { story: id }) : { edits: [] },
-      canEdit ? this.#otherStories(id) : [],
+      hasEdits ? get([this.#stream, "edits"], { story: subject.id }) : { edits: [] },
+      canEdit ? this.#findOthers(story.cluster_id) : [],
     ]);
     this.#tools.hidden = !canEdit;
     this.#draw();
@@ -69,45 +82,54 @@ export class Corrections {
     redraw(this.#history, null, () => []);
   }
 
-  async #otherStories(id) {
+  /** A storyline is found through its stories. */
+  async #findOthers(id) {
     const q = this.#search.value.trim();
-    if (!q) return (await get([this.#stream, "stories", id, "candidates"])).candidates;
-    const { stories } = await get([this.#stream, "search"], { q, status: "open", limit: 6 });
-    return stories.filter((story) => story.cluster_id !== id).map((story) => ({ story, shared: [] }));
+    const isOfStories = this.#level === "story";
+    const found = q
+      ? (await get([this.#stream, "search"], { q, ...(isOfStories && { status: "open" }), limit: isOfStories ? 6 : 20 })).stories.map((story) => ({ story }))
+      : (await get([this.#stream, "stories", id, "candidates"])).candidates;
+    const others = found.map(({ story, shared = [] }) => ({ ...this.#words.target(story), story: story.cluster_id, shared }));
+    const isFirst = (one, place) => others.findIndex((other) => other.id === one.id) === place;
+    return others.filter((one, place) => one.id && one.id !== this.#subject.id && isFirst(one, place)).slice(0, 6);
   }
 
+  #edit = (action, documents, more) => makeEdit(this.#stream, { action, documents, level: this.#level, ...more });
+
   #draw() {
-    const chosen = [...picks.keys()];
-    const articles = [...new Set([...picks.values()].flat())];
+    const [picked, { tally, hint, buttons, deeds, title }] = [picks[this.#level], this.#words];
+    const chosen = [...picked.keys()];
+    const members = [...new Set([...picked.values()].flat())];
     const button = (text, work) => el("button", { type: "button", onclick: () => this.#do(work) }, text);
-    const edit = (action, documents) => makeEdit(this.#stream, { action, documents });
-    redraw(this.#picked, [...picks], () =>
-      articles.length
+    redraw(this.#picked, [...picked], () =>
+      members.length
         ? [
-            el("b", `${count(articles.length, "article")} picked`),
-            button("Split off", () => edit("detach", articles)),
-            chosen.length === 2 && button("Divide the story between them", () => edit("apart", chosen)),
+            el("b", `${tally(members.length)} picked`),
+            button(buttons.detach, () => this.#edit("detach", members)),
+            chosen.length === 2 && button(`Divide the ${this.#level} between them`, () => this.#edit("apart", chosen)),
           ]
-        : "Tick articles below to split them off, or to move them to another story.",
+        : hint,
     );
-    const moveTo = async (id) => (await Promise.all(articles.map((one) => edit("move", [one, id])))).at(-1);
-    redraw(this.#targets, [this.#others, articles], () =>
-      this.#others.map(({ story: { cluster_id: id, headline, size }, shared }) =>
+    const moveTo = async (id) => (await Promise.all(members.map((one) => this.#edit("move", [one, id])))).at(-1);
+    redraw(this.#targets, [this.#others, members], () =>
+      this.#others.map(({ id, story, title, size, shared }) =>
         el(
           "li",
-          el("a", { href: href({ story: id }) }, el("bdi", headline)),
-          el("span", [count(size, "article"), ...shared.slice(0, 3)].join(" · ")),
-          articles.length
-            ? button("Move here", () => moveTo(id))
-            : button("Merge", () => edit("together", [this.#story.cluster_id, id])),
+          el("a", { href: href({ story }) }, el("bdi", title)),
+          el("span", [tally(size), ...shared.slice(0, 3)].join(" · ")),
+          members.length
+            ? button(buttons.move, () => moveTo(id))
+            : button(buttons.together, () => this.#edit("together", [this.#subject.id, id])),
         ),
       ),
     );
+    const deed = ({ action, documents, text }) =>
+      deeds[action] ?? (text ? `Wrote the ${title.toLowerCase()} “${text}”` : `Split off ${tally(documents.length)}`);
     const drawEdit = (made) =>
       el(
         "li",
         { "data-status": made.status },
-        el("bdi", DEEDS[made.action](made)),
+        el("bdi", deed(made)),
         el("span", [made.by, made.at && moment(made.at), made.status === "overridden" && "overridden"].filter(Boolean).join(" · ")),
         isEditing() && button("Undo", () => undoEdit(this.#stream, made.id)),
       );
@@ -118,8 +140,7 @@ export class Corrections {
 
   #retitle(event) {
     event.preventDefault();
-    const edit = { action: "headline", documents: [this.#story.cluster_id], text: this.#headline.value };
-    this.#do(() => makeEdit(this.#stream, edit));
+    this.#do(() => this.#edit("headline", [this.#subject.id], { text: this.#title.value }));
   }
 
   async #do(work) {
@@ -128,7 +149,7 @@ export class Corrections {
     this.#say("Saving…");
     try {
       this.#say(OUTCOMES[(await work()).status] ?? "Done.");
-      this.#headline.value = this.#story.headline;
+      this.#title.value = this.#subject.title;
       clearPicks();
     } catch (error) {
       this.#say(error instanceof Refusal ? error.message : "The server cannot be reached.", true);

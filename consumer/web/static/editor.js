@@ -8,8 +8,8 @@ const form = $("sign-in").querySelector("form");
 
 /** Fires "change" when editing begins or ends, and when the picked articles change. */
 export const desk = new EventTarget();
-/** For each picked article, its id and those of its reprints. */
-export const picks = new Map();
+/** By level: for each picked article, its id and those of its reprints; or the picked stories. */
+export const picks = { story: new Map(), storyline: new Map() };
 
 export const isEditing = () => sessionStorage.getItem("token") !== null;
 
@@ -49,19 +49,20 @@ export async function offerEditing(stream) {
 }
 
 export function clearPicks() {
-  picks.clear();
+  for (const picked of Object.values(picks)) picked.clear();
   for (const box of document.querySelectorAll(".pick")) box.checked = false;
   announce();
 }
 
-export function pickBox({ id, title }, reprints = []) {
+export function pickBox({ id, title }, reprints = [], level = "story") {
+  const picked = picks[level];
   const ids = [id, ...reprints.map((copy) => copy.id)];
   const onchange = ({ target }) => {
-    if (target.checked) picks.set(id, ids);
-    else picks.delete(id);
+    if (target.checked) picked.set(id, ids);
+    else picked.delete(id);
     announce();
   };
-  return el("input.pick", { type: "checkbox", "aria-label": `Pick ${title}`, checked: picks.has(id) && "", onchange });
+  return el("input.pick", { type: "checkbox", "aria-label": `Pick ${title}`, checked: picked.has(id) && "", onchange });
 }
 
 export const makeEdit = (stream, edit) =>

@@ -29,7 +29,7 @@ export class StoryView {
   constructor(stream, id, reload) {
     this.stream = stream;
     this.id = id;
-    this.#storyline = new StorylineView(stream);
+    this.#storyline = new StorylineView(stream, reload);
     this.#timeline = new Timeline(stream);
     this.#corrections = new Corrections(stream, reload);
     this.#body = el("div", { hidden: "" }, el("h3", "Timeline"), this.#timeline.node, this.#more);

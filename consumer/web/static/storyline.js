@@ -1,7 +1,9 @@
 // The open story's storyline: its volume over time, and its stories in order.
 
 import { get } from "./api.js";
+import { Corrections } from "./corrections.js";
 import { el, redraw, svg } from "./dom.js";
+import { isEditing, pickBox } from "./editor.js";
 import { DAY, calendarDate, calendarDay, count } from "./format.js";
 import { href, route } from "./route.js";
 
@@ -10,29 +12,39 @@ const BARS = 90;
 const LONGEST_GAP = 400 * DAY; // no storyline waits so long, so an earlier date is wrong
 
 export class StorylineView {
-  node = el("details.storyline", { hidden: "" });
+  #summary = el("summary");
+  #stories = el("div");
+  node = el("details.storyline", { hidden: "" }, this.#summary, this.#stories);
   #edition = "";
   #timeline = null;
+  #corrections;
 
-  constructor(stream) {
+  /** `reload` asks the page to load the story again. */
+  constructor(stream, reload) {
     this.stream = stream;
+    this.#corrections = new Corrections(stream, reload, "storyline");
+    this.node.append(this.#corrections.node);
     this.node.open = Boolean(route().group);
+    this.node.ontoggle = () => this.node.open && reload();
   }
 
-  /** A story that is alone in its storyline shows none. */
-  async show({ cluster_id: current, storyline_id: id, storyline, status }) {
-    const edition = [id, storyline?.version].join();
-    if (edition !== this.#edition) {
-      const isWorthAsking = storyline || (id && status === "closed");
+  /** A story that is alone in its storyline shows none, but to an editor. */
+  async show(story) {
+    const { cluster_id: current, storyline_id: id, storyline, status } = story;
+    const edition = [id, storyline?.version, isEditing()].join();
+    if (edition !== this.#edition || (isEditing() && !storyline)) {
+      const isWorthAsking = storyline || (id && (status === "closed" || isEditing()));
       this.#timeline = isWorthAsking ? await this.#fetch(id) : null;
       this.#edition = edition;
     }
     const timeline = this.#timeline;
-    this.node.hidden = !(timeline?.size > 1);
+    this.node.hidden = !(timeline?.size > 1 || (timeline && isEditing()));
     if (this.node.hidden) return;
     const place = this.node.querySelector("ol")?.scrollTop;
-    redraw(this.node, [edition, current, href({})], () => draw(timeline, current));
+    redraw(this.#summary, [id, timeline.version], () => drawSummary(timeline));
+    redraw(this.#stories, [id, timeline.version, current, href({})], () => draw(timeline, current));
     this.node.querySelector("ol").scrollTop = place ?? this.#placeOfCurrent();
+    if (this.node.open) await this.#corrections.show(story, timeline);
   }
 
   #placeOfCurrent = () => (this.node.querySelector("[aria-current]")?.offsetTop ?? 0) - 100;
@@ -44,11 +56,14 @@ export class StorylineView {
   }
 }
 
-function draw({ name, size, articles, volume, stories }, current) {
-  const tally = `${count(size, "story", "stories")}, ${count(articles, "article")}`;
+function drawSummary({ name, size, articles, edited }) {
+  const tally = `${count(size, "story", "stories")}, ${count(articles, "article")}${edited ? " · edited" : ""}`;
+  return [el("span.label", "Storyline"), el("bdi", name), el("span", tally)];
+}
+
+function draw({ size, volume, stories }, current) {
   const largest = Math.max(...stories.map((story) => story.size));
   return [
-    el("summary", el("span.label", "Storyline"), el("bdi", name), el("span", tally)),
     drawVolume(volume),
     el("ol", stories.map((story) => drawChapter(story, largest, story.cluster_id === current))),
     stories.length < size && el("p.caveat", `These are ${stories.length} of its largest and latest stories.`),
@@ -58,6 +73,7 @@ function draw({ name, size, articles, volume, stories }, current) {
 function drawChapter({ cluster_id: story, first_published_at: start, headline, size }, largest, isCurrent) {
   return el(
     "li",
+    pickBox({ id: story, title: headline }, [], "storyline"),
     el(
       "a",
       { href: href({ story }), "aria-current": isCurrent && "true" },

@@ -29,7 +29,7 @@ def board(rows):
     def rank(row):
         articles = sum(map(sum, weights[row.id].values()))
         heard = sum(max(some) for source, some in weights[row.id].items() if source)
-        return -standing(chorus(articles, heard), row.last_time, row.routine)
+        return -standing(chorus(articles + row.repercussions, heard), row.last_time, row.routine)
 
     return sorted((r for r in rows.clusters.values() if is_listed(r) and r.size > 1), key=rank)
 

@@ -274,7 +274,8 @@ def is_listed(cluster: ClusterRow) -> bool:
 
 def best_standing(cluster: ClusterRow) -> float:
     """Its standing if every article had come when the latest one did."""
-    return standing(chorus(cluster.size, cluster.sources), cluster.last_time or 0, cluster.routine)
+    voices = chorus(cluster.size + cluster.repercussions, cluster.sources)
+    return standing(voices, cluster.last_time or 0, cluster.routine)
 
 
 def article_time(article: ArticleRow) -> int:

@@ -56,6 +56,7 @@ _CLUSTER = record(
     described_size=(np.int64, 0),
     surge=(np.float64, NO_SURGE),
     sources=(np.int32, 0),
+    repercussions=(np.int32, 0),
     gist=(AS_BYTES, b""),
     status=(np.uint8, OPEN),
     routine=(np.bool_, False),

@@ -14,6 +14,7 @@ from clustering.ledger.description import Describer
 from clustering.ledger.holders import Holders
 from clustering.ledger.publisher import Occasion, notice, publish
 from clustering.ledger.quotations import Quotations
+from clustering.ledger.repercussions import weigh_repercussions
 from clustering.ledger.reprints import Reprints
 from clustering.ledger.routines import mark_routines
 from clustering.ledger.seating import forget_all, place_all, revise_all
@@ -47,7 +48,7 @@ class Ledger:
         self._holders = Holders(self._books)
         self._reprints, self._quotations = Reprints(self._books), Quotations(self._books)
         self._describer = Describer(self._books, self._reprints, recipe.describing)
-        self._recurring = recipe.recurring
+        self._recurring, self._resounding = recipe.recurring, recipe.resounding
         self._live, self._expired = Agenda(), Agenda()
         slots = self._articles.slots()
         is_live = self._articles["vertex"][slots] != NO_VERTEX
@@ -214,9 +215,8 @@ class Ledger:
         if self._books.seating.journal.unsettled.order[0]:
             changed = self._clusters.settle(time)
             self._describer.describe(changed, self._holders, corpus)
-            mark_routines(
-                self._books, changed, self._holders.numbers, corpus.index, self._recurring
-            )
+            mark_routines(self._books, changed, self._holders.numbers, corpus, self._recurring)
+            weigh_repercussions(self._books, changed, self._holders, corpus, time, self._resounding)
 
     def store_marks(self, graph: Graph) -> None:
         self._holders.store_marks(graph.remarked.drain(), graph.centre)

@@ -181,6 +181,8 @@ def _drafts(books: Books, slots: Ints, tallies: _Tallies, occasion: Occasion) ->
         event.breaking = breaking(surge, event.sources, time)
     for place in clusters["edited"][slots].nonzero()[0].tolist():
         events[place].edited = True
+    for place in clusters["repercussions"][slots].nonzero()[0].tolist():
+        events[place].repercussions = int(clusters["repercussions"][slots[place]])
     return events
 
 

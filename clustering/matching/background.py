@@ -18,7 +18,7 @@ ROW = "background"
 
 _BITS = 18
 _MIXER = 0x9E3779B1
-_DOCUMENTS, _LAST_SERIAL = 0, 1
+DOCUMENTS, _LAST_SERIAL = 0, 1
 _LEAST_TURN, _LARGEST_SAMPLE = 32, 2000
 _WINDOWS = 8
 _LEAST_MEMORY, _MOST_MEMORY = 4000, 60_000
@@ -62,11 +62,11 @@ class Background(NamedTuple):
 
     def add(self, hashes: Ints, documents: int, last_serial: int, live: int) -> None:
         """Add the terms of so many documents. Older counts halve to make room."""
-        if self.totals[_DOCUMENTS] > min(max(_WINDOWS * live, _LEAST_MEMORY), _MOST_MEMORY):
+        if self.totals[DOCUMENTS] > min(max(_WINDOWS * live, _LEAST_MEMORY), _MOST_MEMORY):
             self.counts[:] //= 2
-            self.totals[_DOCUMENTS] //= 2
+            self.totals[DOCUMENTS] //= 2
         _count(self.counts, hashes)
-        self.totals[:] = self.totals[_DOCUMENTS] + documents, last_serial
+        self.totals[:] = self.totals[DOCUMENTS] + documents, last_serial
 
 
 @inline
@@ -89,4 +89,4 @@ def usual_share(background: Background, term_hash: int, present: float, prior: i
     """The share of documents that usually hold a term, with `prior` at its present share added."""
     one, other = _cells(term_hash)
     holders = min(background.counts[one], background.counts[other])
-    return float((holders + prior * present) / (background.totals[_DOCUMENTS] + prior))
+    return float((holders + prior * present) / (background.totals[DOCUMENTS] + prior))

@@ -114,6 +114,11 @@ class Corpus:
         """By vertex."""
         return self._serials[: self._numbered]
 
+    @property
+    def hashes(self) -> Ints:
+        """By term."""
+        return self._terms.hashes
+
     def start_batch(self) -> None:
         self._changed.drain()
         self._has_learned = False

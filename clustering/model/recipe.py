@@ -254,14 +254,49 @@ class Recurring(NamedTuple):
     """So many of the sample, which is the latest members, are compared with its older ones."""
     numbers: float = 0.6
     """A table has this share of numbers among its heaviest terms."""
+    few_numbers: float = 0.35
+    many_texts: int = 12
+    table_terms: int = 20
+    """This share is enough in so many texts of one outlet, unless they are shorter than this."""
     least_days: int = 3
     gap: int = 42 * HOUR
+    """It grows to twice this with the story's age, as a follow-up may reuse the last report."""
     wording: float = 0.68
     ageing: float = 0.3
-    least_wording: float = 0.23
+    least_wording: float = 0.34
     """A series repeats `wording / days ** ageing` of its words after the gap, and this at least."""
-    lenience: float = 0.75
+    same_title: float = 0.7
+    """One title counts as this share of the words."""
+    prior: int = 300
+    steady: float = 0.3
+    novelty: float = 0.5
+    most_wording: float = 0.8
+    """It needs `novelty` more for each unit by which its words' log burst exceeds `steady`."""
+    lenience: float = 0.6
     """It stays routine with this share of the evidence, so that the mark does not flap."""
+
+
+class Resounding(NamedTuple):
+    """What a story's repercussions add to its rank."""
+
+    least_size: int = 7
+    sample: int = 24
+    terms: int = 16
+    """The heaviest terms of its latest articles stand for it."""
+    reach: int = 128
+    prior: int = 300
+    """As `Matching.reach` and `background_prior`."""
+    cosine: float = 0.11
+    burst: float = 1.3
+    """A repercussion has this cosine with it, and shares a term at so many times its usual rate."""
+    own_figures: float = 0.15
+    figures: float = 0.3
+    """With this share of numbers among its chief terms, a story has none, and a report is none."""
+    usual: float = 8.0
+    worth: float = 2.0
+    """Beyond so many recent ones, which any subject has, each counts as this many articles."""
+    most: float = 10.0
+    """They come to at most so many times its own recent articles."""
 
 
 class Theming(NamedTuple):
@@ -344,6 +379,7 @@ class Recipe(NamedTuple):
     describing: Describing
     suspecting: Suspecting = Suspecting()
     recurring: Recurring = Recurring()
+    resounding: Resounding = Resounding()
     theming: Theming = Theming()
     weaving: Weaving = Weaving()
     bridging: Bridging | None = None

@@ -114,6 +114,7 @@ class ClusterRow(Struct, array_like=True, gc=False):
     """The blend of its members' themes. Its lead and `quoted` hold every term."""
     storyline: str | None = None
     """None until it is published. A storyline that has closed has no row."""
+    repercussions: int = 0
 
     @property
     def is_chapter(self) -> bool:

@@ -95,6 +95,7 @@ def _draft(row: ClusterRow, occasion: Occasion) -> Event:
         split_from=None if row.version else row.split_from,
         names=row.names,
         routine=row.routine,
+        repercussions=row.repercussions,
         edited=row.edited,
         languages=row.languages,
         breaking=breaking(row.surge, row.sources, to_time(occasion.time)),

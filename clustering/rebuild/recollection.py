@@ -114,6 +114,7 @@ def _cluster(event: Event, before: ClusterRow | None) -> ClusterRow:
         lead=event.lead,
         names=event.names,
         routine=event.routine,
+        repercussions=event.repercussions,
         edited=event.edited,
         gist=b"",
         storyline=event.storyline_id or None,

@@ -7,7 +7,7 @@ import pytest
 
 from clustering.model.documents import Document
 from clustering.model.table import Table
-from tests.clustering.newsroom import START, Desk, article, vocabulary
+from tests.clustering.newsroom import START, Desk, article, report, vocabulary
 
 FORMS = {
     "en": "Exchange rates today. The Holm central bank quoted the crown at {} to buy and {} to "
@@ -86,3 +86,36 @@ def test_a_series_that_bursts_is_news_again():
     assert marks(desk) == [True]
     desk.trickle([bulletin(5, "es", f"Desk {n}", edition=n) for n in range(40)])
     assert marks(desk) == [False]
+
+
+def steady_wire(desk, days):
+    """Unrelated articles, enough of which expire for the engine to know what is usual."""
+    for day in days:
+        desk.feed([article(f"filler {day} {n} ", 0, day) for n in range(100)])
+
+
+@pytest.mark.parametrize(("since", "is_routine"), [(-14, True), (0, False)])
+def test_a_daily_toll_is_news_while_its_words_are_new_to_the_wire(since, is_routine):
+    desk = Desk()
+    for day in range(-14, 6):
+        steady_wire(desk, [day])
+        if day >= since:
+            text = " ".join(vocabulary("landslip", 20) + vocabulary(f"toll {day}", 5))
+            desk.feed([Document(f"toll{day}", "", text, START + timedelta(day), source="Post")])
+    assert marks(desk) == [is_routine]
+
+
+def test_one_report_full_of_figures_is_news_however_often_it_is_reprinted():
+    desk, text = Desk(), "Holm count " + " ".join(map(str, range(7001, 7025)))
+    desk.feed([Document(str(n), "", text, START, source=f"Desk {n}") for n in range(5)])
+    assert marks(desk) == [False]
+
+
+@pytest.mark.parametrize(("count", "is_routine"), [(6, False), (14, True)])
+def test_a_wordy_table_is_routine_once_an_outlet_has_sent_many(count, is_routine):
+    desk, rng = Desk(), random.Random(1)
+    rates = [str(rate) for rate in range(5000, 5020)]
+    for number in range(count):
+        text = " ".join(report("deposits", number).split() + rng.sample(rates, 15))
+        desk.feed([Document(str(number), text=text, published_at=START)])
+    assert marks(desk) == [is_routine]

@@ -1,0 +1,130 @@
+"""Weighs a story's repercussions: recent reports elsewhere that are like it, but not one with it.
+
+A crash is told market by market, in dozens of small stories, and none of them is large. A single
+bursting word would not find them: so does the name of a month burst.
+"""
+
+import math
+
+import numpy as np
+
+from clustering.ledger.books import Books, Seating
+from clustering.ledger.holders import Holders
+from clustering.ledger.samples import latest_live
+from clustering.matching.background import DOCUMENTS
+from clustering.matching.corpus import Corpus
+from clustering.matching.index import Index
+from clustering.matching.series import burst_of, numeric_share
+from clustering.model.prominence import HALF_LIFE
+from clustering.model.recipe import Resounding
+from clustering.native.kernel import Ints, Longs, inline, kernel, lean, rank_largest, wide
+from clustering.native.lists import KEY, VALUE, Lists, pairs_of
+from clustering.text.weights import TERM_SCALE
+
+
+def weigh_repercussions(
+    books: Books, slots: Ints, holders: Holders, corpus: Corpus, time: int, rules: Resounding
+) -> None:
+    """They are as of the story's latest article, so they stay as they are once that is old."""
+    clusters = books.clusters
+    slots = slots[
+        (clusters["size"][slots] >= rules.least_size) | (clusters["repercussions"][slots] > 0)
+    ]
+    if len(slots := slots[clusters["last_time"][slots] > time - HALF_LIFE]):
+        weights = _weights(
+            books.seating, slots, holders.numbers, holders.lists, corpus.index, corpus.hashes, rules
+        )
+        if (changed := weights != clusters["repercussions"][slots]).any():
+            clusters.write(slots[changed], repercussions=weights[changed])
+            books.redescribed.update(slots[changed].tolist())
+
+
+@kernel
+def _weights(
+    seating: Seating,
+    clusters: Ints,
+    numbers: Ints,
+    holders: Lists,
+    index: Index,
+    hashes: Ints,
+    rules: Resounding,
+) -> Longs:
+    """Reports full of figures count on neither side, or earnings would be the great story."""
+    weights = np.zeros(len(clusters), np.int64)
+    latest, centre = np.empty(rules.sample, np.int32), np.empty((rules.terms, 2), np.int64)
+    keys, near = (
+        np.empty(rules.sample * rules.terms, np.int64),
+        np.empty(rules.terms * rules.reach + 1, np.int32),
+    )
+    for i, cluster in enumerate(clusters):
+        members = pairs_of(seating.members, cluster)
+        sample = latest[: latest_live(seating.articles.rows, members, latest)]
+        now, own = seating.clusters.rows[cluster].last_time, 0.0
+        for place, article in enumerate(sample):
+            own += _faded(now - seating.articles.rows[article].time)
+            sample[place] = numbers[article]
+        if (
+            len(sample) < rules.least_size
+            or numeric_share(index, sample, wide(0)) >= rules.own_figures
+        ):
+            continue
+        terms, others = _sum_up(index, sample, keys, centre), 0.0
+        for place in range(_find_near(index, hashes, centre[:terms], near, rules)):
+            is_prose = numeric_share(index, near[place : place + 1], wide(0)) < rules.figures
+            if is_prose and not _is_in(seating, holders, near[place], cluster):
+                others += _faded(now - index.times[near[place]])
+        weights[i] = min(rules.worth * max(others - rules.usual, 0.0), rules.most * own)
+    return weights
+
+
+@inline
+def _faded(age: int) -> float:
+    return float(0.5 ** (max(age, 0) / HALF_LIFE))
+
+
+@inline
+def _is_in(seating: Seating, holders: Lists, vertex: int, cluster: int) -> bool:
+    held = pairs_of(holders, vertex)
+    seats = pairs_of(seating.seats, held[0, KEY]) if len(held) else held
+    return bool(len(seats) and seats[0, KEY] == cluster)
+
+
+@lean
+def _sum_up(index: Index, sample: Ints, keys: Longs, centre: Longs) -> int:
+    """Fill `centre` with the heaviest terms of the sample's sum. The first met wins a tie."""
+    total, count, width = index.scratch.query, 0, len(centre)
+    for vertex in sample:
+        for pair in pairs_of(index.vectors, vertex)[:width]:
+            total[pair[KEY]] += max(pair[VALUE], 0)
+    for place, vertex in enumerate(sample):
+        for rank, pair in enumerate(pairs_of(index.vectors, vertex)[:width]):
+            keys[count] = wide(total[pair[KEY]]) << 16 | 0xFFFF - place * width - rank
+            count += total[pair[KEY]] > 0
+            total[pair[KEY]] = 0
+    count = rank_largest(keys[:count], wide(width))
+    for i in range(count):
+        place, rank = divmod(0xFFFF - (keys[i] & 0xFFFF), width)
+        centre[i, KEY] = pairs_of(index.vectors, sample[place])[rank, KEY]
+        centre[i, VALUE] = keys[i] >> 16
+    return count
+
+
+@lean
+def _find_near(index: Index, hashes: Ints, centre: Longs, near: Ints, rules: Resounding) -> int:
+    """Fill `near` with the vertices that are close to the centre, partly by a bursting term."""
+    tallies, met, square = index.scratch.tallies, 0, 0
+    is_young = index.background.totals[DOCUMENTS] < rules.prior  # Any term may be bursting.
+    for i in range(len(centre)):
+        term, weight = centre[i, KEY], centre[i, VALUE]
+        is_bursting = is_young or burst_of(index, hashes, term, rules.prior) > rules.burst
+        square += weight * weight
+        for vertex, theirs in pairs_of(index.postings, term)[-rules.reach :]:
+            near[met] = vertex
+            met += tallies[vertex] == 0
+            tallies[vertex] = tallies[vertex] + 2 * weight * theirs | is_bursting
+    least, count = 2 * rules.cosine * math.sqrt(square) * TERM_SCALE, 0
+    for vertex in near[:met]:
+        near[count] = vertex
+        count += tallies[vertex] & 1 and tallies[vertex] >= least
+        tallies[vertex] = 0
+    return count

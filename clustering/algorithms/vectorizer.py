@@ -15,7 +15,7 @@ from clustering.model.rows import ArticleRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.native.lists import KEY, VALUE
 from clustering.native.numbering import Numbering
-from clustering.text.bags import HASH, SPELLING
+from clustering.text.bags import HASH, MAX_TERMS, SPELLING
 from clustering.text.weights import Scales, weigh
 
 
@@ -39,9 +39,11 @@ class Vectorizer:
         self.words = []
         frequency = np.bincount(terms).astype(np.int32)
         pairs = np.empty((len(terms), 2), np.int32)
+        room = np.empty(MAX_TERMS, np.int64)
         for start, end in pairwise(bounds.tolist()):
             bag = bags[start:end], terms[start:end]
-            pairs[start:end], places = weigh(*bag, frequency, len(documents), self._scales)
+            weighted = weigh(*bag, frequency, len(documents), self._scales, pairs[start:end], room)
+            places = room[:weighted]
             self.words.append(" ".join(spellings[bags[start + places[:WORDS], SPELLING]]))
         self.index = Index.empty().with_room(len(documents), len(firsts), len(pairs))
         post_all(self.index, np.arange(len(documents), dtype=np.int32), bounds, pairs)

@@ -33,8 +33,8 @@ from clustering.furniture.stretches import (
 )
 from clustering.furniture.testimony import WITNESSES, Newcomers, spread, suspicion_of, weigh
 from clustering.model.recipe import Suspecting
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, kernel, lean, view, wide
-from clustering.native.prefetch import prefetch
 from clustering.text.lexicon import END
 
 _MOST_MENDED = 32

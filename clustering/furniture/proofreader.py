@@ -31,6 +31,7 @@ class Proofreader:
     def __init__(self, settings: EngineSettings, recipe: Recipe, rows: Rows) -> None:
         self._analyser = Analyser(settings.language, recipe.weighting, rows.progress)
         self._rules, self._is_learning = recipe.suspecting, recipe.weighting.for_news
+        self._weighted = recipe.weighting.terms
         self._is_embedding = settings.embeds
         self.dossiers = Dossiers(self._rules.articles, rows.learned)
         self.recalls: dict[str, Recall] = {}
@@ -66,22 +67,25 @@ class Proofreader:
         Texts are not kept, so it is made of the headline and the vertex's terms.
         """
         terms = np.frombuffer(vertex.terms, "<i4").reshape(-1, 2)
-        hashes, weights = terms[terms[:, 1] >= 0].T
-        is_furniture = np.isin(hashes, list(recall.hashes))
-        taint = np.sum(weights[is_furniture] ** 2.0) / max(np.sum(weights**2.0), 1)
+        masses = {
+            term: weight**2 for term, weight in terms[: self._weighted].tolist() if weight > 0
+        }
+        taint = sum(map(masses.get, recall.hashes, repeat(0))) / max(sum(masses.values()), 1)
         if taint < self._rules.taint:
             return None
+        hashes = terms[terms[:, 1] >= 0, 0].tolist()
         title = titles.headline(article.headline or article.title, recall.parts, recall.parts)
         title = "" if WHOLE_TITLE in recall.parts else title
         document = Document(article.id, title, lang=recall.language)
-        titled = self.read_again([document]).terms[:, HASH]
-        is_kept = ~is_furniture & ~np.isin(hashes, titled)
+        dropped = recall.hashes.union(self.read_again([document]).terms[:, HASH].tolist())
         # The lowest bit of a term's traits marks a name.
         names = [traits & 1 for traits in vertex.traits[::2]]
         spelt = zip(vertex.words.split(), chain(names, repeat(0)), strict=False)
         words = [word.capitalize() if is_name else word for word, is_name in spelt]
-        spellings = words + list(map(stand_in, hashes[len(words) :].tolist()))
-        document.text = " ".join(spellings[place] for place in np.flatnonzero(is_kept))
+        spellings = words + list(map(stand_in, hashes[len(words) :]))
+        document.text = " ".join(
+            word for word, term in zip(spellings, hashes, strict=False) if term not in dropped
+        )
         if vertex.embedding and taint < _SPOILT:
             document.vector = np.frombuffer(vertex.embedding, np.int8).tolist()
         return document

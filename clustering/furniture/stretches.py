@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustering.furniture.dossiers import GIST, GIST_TERMS, KEY, TITLE_TERMS
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, lean, wide
 from clustering.text.lexicon import CENTIBELS, END, HAS_DIGIT, HASH, IGNORED, STEM
 
@@ -61,6 +62,8 @@ def cut_text(text: Ints, title: Ints, meanings: Ints, edges: Ints, stretches: Lo
 def _sentences(text: Ints, title: Ints, meanings: Ints, edges: Ints) -> int:
     """Fill `edges` with each sentence's start and stop. The title, if it is quoted, is in none."""
     first = meanings[title[0], HASH] if _SHORT - 1 <= len(title) <= _LONG else -1
+    for word in text:
+        prefetch(meanings, word)
     count = start = at = 0
     while at < len(text):
         word, after = text[np.uint64(at)], at

@@ -1,6 +1,5 @@
 """Picks a story's main names from those of some of its articles."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
@@ -22,13 +21,15 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
     names = list(map(split_names, of_articles))
     if len(names) == 1:
         return dict.fromkeys(names[0], 0)
-    votes = Counter(chain.from_iterable(names))
+    votes: dict[str, int] = {}
+    for name in chain.from_iterable(names):
+        votes[name] = votes.get(name, 0) + 1
     totals: dict[str, int] = {}
     spellings: dict[str, str] = {}
-    for name, count in votes.most_common(_CONTENDERS):
-        key = f" {name.casefold()} "
+    for name in sorted(votes, key=votes.__getitem__, reverse=True)[:_CONTENDERS]:
+        key, count = f" {name.casefold()} ", votes[name]
         for other in totals:
-            if _are_one(key, other):
+            if (key in other or other in key) and _are_one(key, other):
                 is_fuller = len(key) > len(other) and _SHARE * count >= totals[other]
                 if is_fuller or (key == other and spellings[other].isupper()):
                     totals[key], spellings[key] = totals.pop(other), name
@@ -45,6 +46,5 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
 
 
 def _are_one(first: str, second: str) -> bool:
-    """As `Volcker` and `Paul Volcker` are, but not `Japan` and `Bank of Japan`."""
-    short, long = sorted((first, second), key=len)
-    return short in long and (" of " in short or " of " not in long)
+    """One holds the other. `Volcker` is `Paul Volcker`, but `Japan` is not the `Bank of Japan`."""
+    return (" of " in first) == (" of " in second)

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, lean
 
 ROW = "background"
@@ -82,6 +83,12 @@ def _count(counts: NDArray[np.uint16], hashes: Ints) -> None:
         one, other = _cells(term_hash)
         count = min(min(counts[one], counts[other]) + 1, 0xFFFF)
         counts[one], counts[other] = max(counts[one], count), max(counts[other], count)
+
+
+@inline
+def expect_usual(background: Background, term_hash: int) -> None:
+    for cell in _cells(term_hash):
+        prefetch(background.counts, cell)
 
 
 @inline

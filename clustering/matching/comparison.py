@@ -21,7 +21,8 @@ from clustering.matching.traits import (
     Traits,
     rarity_of,
 )
-from clustering.native.kernel import Ints, inline, lean, wide
+from clustering.native.instructions import trailing_zeros
+from clustering.native.kernel import Ints, inline, lean, unsigned
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.text.weights import TERM_SCALE
 
@@ -79,37 +80,40 @@ def gather(index: Index, query: Query, other: int, ranks: int, days: float, out:
     """
     vector, traits = pairs_of(index.vectors, other), index.traits[other]
     marks, query_ranks = index.scratch.query, index.scratch.ranks
-    terms = common = runs = held_there = 0
+    terms = len(vector)
+    while terms and vector[terms - 1, VALUE] == SIGNATURE:
+        terms -= 1
+    common = runs = held_there = 0
     previous = -1
     for i in range(len(vector)):
-        place = marks[np.uint32(vector[i, KEY])] >> MARK_SHIFT
-        held_there |= 1 << query_ranks[np.uint32(place)]
-        terms += vector[i, VALUE] != SIGNATURE
+        place = marks[unsigned(vector[i, KEY])] >> MARK_SHIFT
+        held_there |= 1 << query_ranks[unsigned(place)]
         common += place > 0
         runs += (place == previous + 1) & (previous > 0)
         previous = place
 
-    held_here = shared = is_cased = square = 0
-    product = named = rare = burst = top_burst = top_term = top_name = rarities = 0.0
+    held_here = is_cased = square = shared = 0
+    both = index.scratch.opening
     for rank in range(min(terms, TRAITS)):
+        mark, counts = marks[unsigned(vector[rank, KEY])], ranks >> rank & 1
         is_cased |= traits[rank] & IS_CERTAIN
-        if not ranks >> rank & 1:
-            continue
-        mark = marks[np.uint32(vector[rank, KEY])]
-        square += wide(vector[rank, VALUE]) * vector[rank, VALUE]
-        held_here |= (mark > 0) << rank
-        if mark & WEIGHT:
-            own = query_ranks[mark >> MARK_SHIFT] - 1
-            weight = (mark & WEIGHT) * vector[rank, VALUE] / TERM_SCALE**2
-            rarity, is_name = (
-                rarity_of(query.traits[own]),
-                query.traits[own] & traits[rank] & IS_NAME,
-            )
-            shared, product, named = shared + 1, product + weight, named + weight * is_name
-            rare, rarities = rare + weight * rarity, rarities + max(rarity - 4, 0)
-            burst, top_burst = burst + weight * query.bursts[own], max(top_burst, query.bursts[own])
-            top_term = max(top_term, weight * rarity * rarity)
-            top_name = max(top_name, weight * rarity * rarity * is_name)
+        square += counts * vector[rank, VALUE] * vector[rank, VALUE]
+        held_here |= counts * (mark > 0) << rank
+        both[unsigned(shared)] = rank
+        shared += counts * (mark & WEIGHT > 0)
+
+    product = named = rare = burst = top_burst = top_term = top_name = rarities = 0.0
+    for i in range(shared):
+        rank = unsigned(both[i])
+        mark = marks[unsigned(vector[rank, KEY])]
+        own = unsigned(query_ranks[unsigned(mark >> MARK_SHIFT)] - 1)
+        weight = (mark & WEIGHT) * vector[rank, VALUE] / TERM_SCALE**2
+        rarity, is_name = rarity_of(query.traits[own]), query.traits[own] & traits[rank] & IS_NAME
+        product, named = product + weight, named + weight * is_name
+        rare, rarities = rare + weight * rarity, rarities + max(rarity - 4, 0)
+        burst, top_burst = burst + weight * query.bursts[own], max(top_burst, query.bursts[own])
+        top_term = max(top_term, weight * rarity * rarity)
+        top_name = max(top_name, weight * rarity * rarity * is_name)
 
     scale = TERM_SCALE / math.sqrt(square)
     cosine, whole = product * scale, product + _TINY
@@ -133,15 +137,16 @@ def _order(index: Index, vector: Ints, traits: Traits) -> float:
     """Of the vertex's opening terms that the query has, the share that it has after the last."""
     places, held = index.scratch.opening, 0
     for rank in range(min(len(vector), TRAITS)):
-        place = index.scratch.query[np.uint32(vector[rank, KEY])] >> MARK_SHIFT
-        if place and traits[rank]:
-            places[traits[rank] >> PLACE_SHIFT] = place
-            held |= 1 << (traits[rank] >> PLACE_SHIFT)
+        place = index.scratch.query[unsigned(vector[rank, KEY])] >> MARK_SHIFT
+        own = unsigned(traits[rank] >> PLACE_SHIFT if traits[rank] else LAST_PLACE)
+        places[own] = place
+        held |= (place > 0) << own
+    held &= ~(1 << LAST_PLACE)
     steps = forward = previous = 0
-    for own in range(LAST_PLACE):
-        if held >> own & 1:
-            steps, forward = steps + (previous > 0), forward + (0 < previous < places[own])
-            previous = places[own]
+    while held:
+        place, held = places[unsigned(trailing_zeros(held))], held & held - 1
+        steps, forward = steps + (previous > 0), forward + (previous > 0) * (previous < place)
+        previous = place
     return (forward + 0.5) / (steps + 1)
 
 
@@ -152,7 +157,7 @@ def _side(
     """The one-sided measures. `held` has a bit for each weighted term that the other has too."""
     kept = names = names_kept = title = title_lost = top_lost = numbers_lost = 0.0
     opening = opening_kept = titled = titled_kept = first = first_kept = 0.0
-    unit = (scale / TERM_SCALE) ** 2
+    unit, named = (scale / TERM_SCALE) ** 2, 0
     for rank in range(TRAITS):
         marks = traits[rank]
         if not marks:
@@ -167,12 +172,16 @@ def _side(
         title, title_lost = title + mass * is_titled, title_lost + lost * is_titled
         opening, opening_kept = opening + early, opening_kept + early * has
         numbers_lost += lost * (marks & IS_NUMBER > 0)
-        if marks & IS_NAME:
-            names, names_kept = names + mass, names_kept + mass - lost
-            name = telling * is_titled
-            titled, titled_kept = titled + name, titled_kept + name * has
-            name = telling * _FIRST[marks >> PLACE_SHIFT]
-            first, first_kept = first + name, first_kept + name * has
+        named |= (marks & IS_NAME) << rank
+    while named:
+        rank, named = unsigned(trailing_zeros(named)), named & named - 1
+        marks, weight, has = traits[rank], float(vector[rank, VALUE]), float(held >> rank & 1)
+        mass, telling = unit * weight * weight, _TELLING[marks >> RARITY_SHIFT & RAREST]
+        names, names_kept = names + mass, names_kept + mass * has
+        name = telling * (marks & IS_TITLED > 0)
+        titled, titled_kept = titled + name, titled_kept + name * has
+        name = telling * _FIRST[marks >> PLACE_SHIFT]
+        first, first_kept = first + name, first_kept + name * has
     return (
         (names_kept + 0.01) / (names + 0.02),
         names - names_kept,

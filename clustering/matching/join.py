@@ -10,22 +10,22 @@ from clustering.matching.comparison import FEATURES, JACCARD, Evidence
 from clustering.matching.index import (
     LOW,
     SCORE_SCALE,
-    SIGNATURE,
     Index,
     has_room,
     post,
     search,
     with_edges,
 )
-from clustering.matching.parts import divide
-from clustering.matching.query import Query, query_of, spread, wipe
+from clustering.matching.parts import Parting, divide
+from clustering.matching.query import Query, blank_query, query_of, spread, wipe
 from clustering.matching.roundups import as_later_witness, earlier_witnesses, has_parts, retold_part
 from clustering.matching.scorer import Scorer
 from clustering.matching.similarity import NO_EMBEDDING, Shortlist, names_conflict, shortlisted
 from clustering.matching.traits import TRAITS
 from clustering.model.recipe import Matching, Roundups
-from clustering.native.kernel import Floats, Ints, Longs, keep_largest, kernel, lean, wide
-from clustering.native.lists import KEY, VALUE, assign
+from clustering.native.kernel import Floats, Ints, Longs, keep_largest, kernel, lean
+from clustering.native.lists import assign
+from clustering.text.bags import FIRST_SENTENCE
 from clustering.text.weights import Scales
 
 
@@ -54,7 +54,13 @@ class Trace(NamedTuple):
         return Trace(np.full(shape, -1, np.int32), np.zeros((*shape, FEATURES), np.float32))
 
 
-@kernel
+class _Room(NamedTuple):
+    blank: Query
+    parting: Parting
+    keys: Longs
+    spare: Shortlist
+
+
 def join(
     index: Index,
     graph: Graph,
@@ -72,67 +78,36 @@ def join(
     each document's heaviest terms; and the new edges. Of equally similar vertices, the later
     wins. Earlier vertices may be marked as roundups.
     """
-    documents = len(new.times)
-    vertices = np.empty(documents, np.int32)
-    heaviest = np.full((documents, TRAITS), -1, np.int32)
-    edges = np.empty((0, 3), np.int32)
-    keys = np.empty(first + documents, np.int64)
-    spare = Shortlist(np.empty_like(keys), np.empty_like(trace.evidence[0]))
-    edge_count = wide(0)
-    for document in range(documents):
-        vertex = first + document
-        start, end = new.bounds[document], new.bounds[document + 1]
-        query = query_of(
-            index, new.bags[start:end], new.terms[start:end], new.times[document], scales, rules
+    keys, spare = np.empty((2, first + len(new.times)), np.int64)
+    parting = Parting.of(new.bags[:, FIRST_SENTENCE].max(initial=0) if rules.for_news else 0)
+    room = _Room(blank_query(), parting, keys, Shortlist(spare, np.empty_like(trace.evidence[0])))
+    return _join(index, graph, new, first, room, trace, scorer, scales, rules, roundups)
+
+
+@kernel
+def _join(
+    index: Index,
+    graph: Graph,
+    new: Arrivals,
+    first: int,
+    room: _Room,
+    trace: Trace,
+    scorer: Scorer,
+    scales: Scales,
+    rules: Matching,
+    roundups: Roundups,
+) -> tuple[Ints, Ints, Ints]:
+    vertices = np.empty(len(new.times), np.int32)
+    heaviest = np.full((len(new.times), TRAITS), -1, np.int32)
+    edges, edge_count = np.empty((0, 3), np.int32), 0
+    for document in range(len(vertices)):
+        vertex, rows = first + document, heaviest[document]
+        vertices[document], count = _join_one(
+            index, graph, new, document, vertex, rows, room, trace, scorer, scales, rules, roundups
         )
-        query = _signed(query, new.signatures[document])
-        index.times[vertex], graph.roundup[vertex] = query.time, False
-        index.echo[vertex], index.norms[vertex] = False, new.norms[document]
-        for i in range(new.embeddings.shape[1]):
-            index.embeddings[vertex, i] = new.embeddings[document, i]
-
-        vertices[document] = vertex
-        if not rules.for_news:
-            chosen = keys[: search(index, query.vector, rules, keys)]
-        else:
-            bounds = divide(index, query, scales, roundups)
-            spread(index.scratch, query)
-            room = Shortlist(keys, trace.evidence[document % len(trace.others)])
-            own = vertex if len(index.gist) else NO_EMBEDDING
-            count = shortlisted(index, query, own, room, scorer, rules)
-            for i in range(count):
-                trace.others[document % len(trace.others), i] = keys[i] & LOW
-            chosen = keys[:0]
-            # In a roundup, even the closest match is to one part alone.
-            if (
-                len(bounds) > 2
-                and count
-                and retold_part(index, query, bounds, keys[0] & LOW, roundups) >= 0
-            ):
-                chosen = earlier_witnesses(
-                    index, graph, query, bounds, spare, scorer, scales, rules, roundups
-                )
-            graph.roundup[vertex] = len(chosen) > 1
-            original, repeated = _original(room, count, rules)
-            if repeated >= rules.reprint and graph.roundup[original] >= graph.roundup[vertex]:
-                vertices[document] = original
-            elif not graph.roundup[vertex]:
-                chosen = keys[: _closest(index, graph, query, room, count, scorer, rules, roundups)]
-            is_telling = end - start >= rules.echo_terms or len(chosen) == rules.edges
-            index.echo[vertex] = repeated >= rules.echo and is_telling
-            wipe(index.scratch, query)
-        for rank, place in enumerate(query.places[:TRAITS]):
-            heaviest[document, rank] = start + place
-        for rank in range(TRAITS):
-            index.traits[vertex, rank] = query.traits[rank]
-        if vertices[document] != vertex:
-            assign(index.vectors, vertex, query.vector)
-            continue
-
-        _note_edges(index, graph, vertex, chosen)
-        edges = with_edges(edges, edge_count, vertex, chosen)
-        edge_count += len(chosen)
-        post(index, vertex, query.vector)
+        if count:
+            edges = with_edges(edges, edge_count, vertex, room.keys[:count])
+            edge_count += count
     for i in range(edge_count):
         for end in (edges[i, 0], edges[i, 1]):
             index.scratch.gained[end] = index.scratch.latest[end] = 0
@@ -140,19 +115,78 @@ def join(
     return vertices, heaviest, edges[:edge_count]
 
 
-@kernel
-def _signed(query: Query, signatures: Ints) -> Query:
-    vector = query.vector
-    if not len(signatures):
-        return query
-    signed = np.empty((len(vector) + len(signatures), 2), np.int32)
-    for i in range(len(vector)):
-        signed[i, KEY], signed[i, VALUE] = vector[i, KEY], vector[i, VALUE]
-    for i, signature in enumerate(signatures):
-        signed[len(vector) + i, KEY], signed[len(vector) + i, VALUE] = signature, SIGNATURE
-    return Query(
-        query.bag, query.terms, signed, query.places, query.traits, query.bursts, query.time
-    )
+@lean
+def _join_one(
+    index: Index,
+    graph: Graph,
+    new: Arrivals,
+    document: int,
+    vertex: int,
+    heaviest: Ints,
+    room: _Room,
+    trace: Trace,
+    scorer: Scorer,
+    scales: Scales,
+    rules: Matching,
+    roundups: Roundups,
+) -> tuple[int, int]:
+    """Returns the vertex that stands for it, and how many of `room.keys` are its neighbours."""
+    start, end = new.bounds[document], new.bounds[document + 1]
+    bag, terms, time = new.bags[start:end], new.terms[start:end], new.times[document]
+    query = query_of(index, bag, terms, new.signatures[document], time, room.blank, scales, rules)
+    index.times[vertex], graph.roundup[vertex] = time, False
+    index.echo[vertex], index.norms[vertex] = False, new.norms[document]
+    for i in range(new.embeddings.shape[1]):
+        index.embeddings[vertex, i] = new.embeddings[document, i]
+
+    if rules.for_news:
+        turn = document % len(trace.others)
+        shortlist = Shortlist(room.keys, trace.evidence[turn])
+        bounds = room.parting.bounds[: divide(index, query, room.parting, scales, roundups) + 1]
+        spread(index.scratch, query)
+        own = vertex if len(index.gist) else NO_EMBEDDING
+        count = shortlisted(index, query, own, shortlist, scorer, rules)
+        for i in range(count):
+            trace.others[turn, i] = room.keys[i] & LOW
+        chosen, closest = 0, room.keys[0] & LOW
+        # In a roundup, even the closest match is to one part alone.
+        if len(bounds) > 2 and count and retold_part(index, query, bounds, closest, roundups) >= 0:
+            chosen = earlier_witnesses(
+                index,
+                graph,
+                query,
+                bounds,
+                room.parting,
+                room.spare,
+                scorer,
+                scales,
+                rules,
+                roundups,
+            )
+        graph.roundup[vertex] = chosen > 1
+        original, repeated = _original(shortlist, count, rules)
+        if repeated < rules.reprint or graph.roundup[original] < graph.roundup[vertex]:
+            original = vertex
+            if graph.roundup[vertex]:
+                for i in range(chosen):
+                    room.keys[i] = room.parting.witnesses[i]
+            else:
+                chosen = _closest(index, graph, query, shortlist, count, scorer, rules, roundups)
+        is_telling = end - start >= rules.echo_terms or chosen == rules.edges
+        index.echo[vertex] = repeated >= rules.echo and is_telling
+        wipe(index.scratch, query)
+    else:
+        original, chosen = vertex, search(index, query.vector, rules, room.keys)
+    for rank, place in enumerate(query.places[:TRAITS]):
+        heaviest[rank] = start + place
+    for rank in range(TRAITS):
+        index.traits[vertex, rank] = query.traits[rank]
+    if original != vertex:
+        assign(index.vectors, vertex, query.vector)
+        return original, 0
+    _note_edges(index, graph, vertex, room.keys[:chosen])
+    post(index, vertex, query.vector)
+    return vertex, chosen
 
 
 @lean

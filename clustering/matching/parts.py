@@ -1,34 +1,62 @@
 """Cuts a text where it changes the subject: between sentences, where few telling words recur."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from clustering.matching.index import Index
-from clustering.matching.query import Query
+from clustering.matching.query import Query, blank_query
 from clustering.matching.traits import NO_PART, PART_SHIFT
 from clustering.model.recipe import Roundups
-from clustering.native.kernel import Floats, Ints, Longs, kernel, lean
-from clustering.text.bags import CENTIBELS, COUNT, FIRST_SENTENCE, KIND, LAST_SENTENCE, NAME, NUMBER
+from clustering.native.kernel import Floats, Ints, Longs, lean
+from clustering.text.bags import (
+    CENTIBELS,
+    COUNT,
+    FIRST_SENTENCE,
+    KIND,
+    LAST_SENTENCE,
+    MAX_TERMS,
+    NAME,
+    NUMBER,
+)
 from clustering.text.weights import Scales, present_share
 
 _MOST_USES = 8
 
 
-@kernel
-def divide(index: Index, query: Query, scales: Scales, rules: Roundups) -> Longs:
-    """The places in the bag that bound the parts. Marks each weighted term's part in the traits.
+class Parting(NamedTuple):
+    """Room for `divide`, and for matching the parts."""
 
-    The cleanest cut is made first, the earlier in a tie. The title's own terms are in no part.
+    bounds: Longs
+    masses: Floats
+    ends: Floats
+    witnesses: Longs
+    blank: Query
+
+    @staticmethod
+    def of(sentences: int) -> "Parting":
+        bounds, witnesses = np.empty((2, NO_PART + 1), np.int64)
+        return Parting(
+            bounds, np.empty(MAX_TERMS), np.empty(sentences + 1), witnesses, blank_query()
+        )
+
+
+@lean
+def divide(index: Index, query: Query, room: Parting, scales: Scales, rules: Roundups) -> int:
+    """Fill `room.bounds` with the places in the bag that bound the parts, and count the parts.
+
+    Marks each weighted term's part in the traits. The cleanest cut is made first, the earlier in
+    a tie. The title's own terms are in no part.
     """
     bag, length = query.bag, len(query.bag)
     while length and not bag[length - 1, FIRST_SENTENCE]:
         length -= 1
-    bounds = np.zeros(NO_PART + 1, np.int64)
-    bounds[1], parts = length, 1
+    bounds, masses, ends = room.bounds, room.masses, room.ends
+    bounds[0], bounds[1], parts = 0, length, 1
     if length and bag[0, FIRST_SENTENCE] < bag[length - 1, FIRST_SENTENCE]:
-        masses, ends = np.empty(length), np.empty(bag[:, FIRST_SENTENCE].max() + 1)
         unseen = 1 / (index.counted[0] + scales.rules.prior_documents + 1)
         for place in range(length):
-            holders = index.frequency[query.terms[place]]
+            holders = index.frequency[np.uint32(query.terms[place])]
             share = present_share(holders, index.counted[0], bag[place, CENTIBELS], scales)
             kind = bag[place, KIND]
             emphasis = min(bag[place, COUNT], _MOST_USES) * (1 + (kind == NAME)) * (kind != NUMBER)
@@ -39,7 +67,7 @@ def divide(index: Index, query: Query, scales: Scales, rules: Roundups) -> Longs
         while part < parts and place >= bounds[part + 1]:
             part += 1
         query.traits[rank] |= (part if part < parts else NO_PART) << PART_SHIFT
-    return bounds[: parts + 1]
+    return parts
 
 
 @lean

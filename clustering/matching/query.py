@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.matching.background import usual_share
-from clustering.matching.index import Index, Scratch
+from clustering.matching.background import expect_usual, usual_share
+from clustering.matching.index import SIGNATURE, Index, Scratch
 from clustering.matching.traits import (
     IS_CERTAIN,
     IS_NAME,
@@ -21,7 +21,8 @@ from clustering.matching.traits import (
     Traits,
 )
 from clustering.model.recipe import Matching
-from clustering.native.kernel import Floats, Ints, Longs, kernel, lean
+from clustering.native.instructions import prefetch
+from clustering.native.kernel import Floats, Ints, Longs, lean, view
 from clustering.native.lists import KEY, VALUE
 from clustering.text.bags import (
     CENTIBELS,
@@ -30,10 +31,12 @@ from clustering.text.bags import (
     HASH,
     IN_TITLE,
     KIND,
+    MAX_TERMS,
     NAME,
     NUMBER,
     UNSURE,
 )
+from clustering.text.signatures import BANDS
 from clustering.text.weights import Scales, present_share, weigh
 
 MARK_SHIFT = 16
@@ -53,16 +56,46 @@ class Query(NamedTuple):
     time: int
 
 
-@kernel
+def blank_query() -> Query:
+    """Room for `query_of`, with its signatures."""
+    terms, places = np.empty(0, np.int32), np.empty(MAX_TERMS, np.int64)
+    bag, vector = np.empty((0, 0), np.int32), np.empty((MAX_TERMS + BANDS, 2), np.int32)
+    return Query(bag, terms, vector, places, np.empty(TRAITS, np.uint16), np.empty(TRAITS), 0)
+
+
+@view
 def query_of(
-    index: Index, bag: Ints, terms: Ints, time: int, scales: Scales, rules: Matching
+    index: Index,
+    bag: Ints,
+    terms: Ints,
+    signatures: Ints,
+    time: int,
+    blank: Query,
+    scales: Scales,
+    rules: Matching,
 ) -> Query:
-    """Weigh a bag. Those of its weighted terms that are guessed to be names get that kind."""
-    vector, places = weigh(bag, terms, index.frequency, index.counted[0], scales)
-    query = Query(bag, terms, vector, places, np.zeros(TRAITS, np.uint16), np.zeros(TRAITS), time)
-    if rules.for_news:
-        _characterise(index, query, scales, rules)
+    """Weigh a bag, in the arrays of `blank`. Its guessed names get that kind."""
+    vector = blank.vector[: len(bag) + len(signatures)]
+    weighted = weigh(bag, terms, index.frequency, index.counted[0], scales, vector, blank.places)
+    query = Query(bag, terms, vector, blank.places[:weighted], blank.traits, blank.bursts, time)
+    _complete(index, query, signatures, scales, rules)
     return query
+
+
+@lean
+def _complete(
+    index: Index, query: Query, signatures: Ints, scales: Scales, rules: Matching
+) -> None:
+    for place, signature in enumerate(signatures, len(query.bag)):
+        query.vector[place, KEY], query.vector[place, VALUE] = signature, SIGNATURE
+    for rank in range(TRAITS):
+        query.traits[rank] = 0
+    if rules.for_news:
+        for place in query.places:
+            expect_usual(index.background, query.bag[place, HASH])
+            prefetch(index.postings.spans, query.terms[place])
+            prefetch(index.name_votes, query.terms[place])
+        _characterise(index, query, scales, rules)
 
 
 @lean
@@ -95,7 +128,7 @@ def _characterise(index: Index, query: Query, scales: Scales, rules: Matching) -
 def spread(scratch: Scratch, query: Query) -> None:
     """Mark each of the query's terms with its place in the text, from 1, and its weight."""
     for place, term in enumerate(query.terms):
-        scratch.query[term] = place + 1 << MARK_SHIFT
+        scratch.query[np.uint32(term)] = place + 1 << MARK_SHIFT
     for rank, place in enumerate(query.places):
         scratch.query[query.vector[rank, KEY]] |= query.vector[rank, VALUE]
         scratch.ranks[place + 1] = rank + 1
@@ -104,6 +137,6 @@ def spread(scratch: Scratch, query: Query) -> None:
 @lean
 def wipe(scratch: Scratch, query: Query) -> None:
     for term in query.terms:
-        scratch.query[term] = 0
+        scratch.query[np.uint32(term)] = 0
     for place in query.places:
         scratch.ranks[place + 1] = 0

@@ -4,11 +4,10 @@ Each story shows as a witness, which is a document that matches one part and is 
 witnesses. It may come before the roundup or after it.
 """
 
-import numpy as np
-
 from clustering.graph.graph import Graph
 from clustering.matching.comparison import EVERY_TERM
 from clustering.matching.index import LOW, SCORE_SCALE, Index, has_room
+from clustering.matching.parts import Parting
 from clustering.matching.query import MARK_SHIFT, WEIGHT, Query, query_of, spread, wipe
 from clustering.matching.scorer import Scorer
 from clustering.matching.similarity import (
@@ -21,34 +20,35 @@ from clustering.matching.similarity import (
 )
 from clustering.matching.traits import IS_TITLED, NO_PART, TRAITS, Traits, part_of
 from clustering.model.recipe import Matching, Roundups
-from clustering.native.kernel import Longs, inline, kernel, lean, rank_largest, wide
+from clustering.native.kernel import Longs, inline, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.text.bags import IN_TITLE
 from clustering.text.weights import Scales
 
 
-@kernel
+@lean
 def earlier_witnesses(
     index: Index,
     graph: Graph,
     whole: Query,
     bounds: Longs,
+    parting: Parting,
     room: Shortlist,
     scorer: Scorer,
     scales: Scales,
     rules: Matching,
     roundups: Roundups,
-) -> Longs:
-    """A `similarity << 32 | vertex` for each story that the spread document's parts tell.
+) -> int:
+    """Count the stories that the spread document's parts tell, and fill `parting.witnesses`.
 
-    Each part is matched as a document would be, and its closest match is put to the test.
+    Each gets a `similarity << 32 | vertex`. A part is matched as a document would be, and its
+    closest match is put to the test.
     """
-    witnesses, count = np.empty(len(bounds) - 1, np.int64), 0
+    witnesses, count = parting.witnesses, 0
     for part in range(len(bounds) - 1):
         start, stop = bounds[part], bounds[part + 1]
-        query = query_of(
-            index, whole.bag[start:stop], whole.terms[start:stop], whole.time, scales, rules
-        )
+        bag, terms = whole.bag[start:stop], whole.terms[start:stop]
+        query = query_of(index, bag, terms, terms[:0], whole.time, parting.blank, scales, rules)
         wipe(index.scratch, whole)
         spread(index.scratch, query)
         keys = room.keys[: shortlisted(index, query, wide(NO_EMBEDDING), room, scorer, rules)]
@@ -64,7 +64,7 @@ def earlier_witnesses(
             if is_free and retold_part(index, whole, bounds, other, roundups) == part:
                 witnesses[count], count = key, count + 1
                 break
-    return witnesses[:count]
+    return count
 
 
 @lean

@@ -16,6 +16,9 @@ from clustering.native.kernel import lean
 UNITS = 32
 Weights = NDArray[np.float32]
 
+_STRIDE = 4
+"""So many features are summed in registers. The number of features is a multiple of it."""
+
 
 class Scorer(NamedTuple):
     """One hidden layer of rectified units."""
@@ -29,6 +32,7 @@ class Scorer(NamedTuple):
 @cache
 def shipped() -> Scorer:
     weights = msgspec.json.decode(files(__package__).joinpath("scorer.json").read_bytes())
+    assert len(weights["inner"]) % _STRIDE == 1
     return Scorer(*(np.array(weights[layer], np.float32) for layer in Scorer._fields))
 
 
@@ -38,10 +42,11 @@ def log_odds(scorer: Scorer, evidence: Weights, units: Weights) -> float:
     inner, outer = scorer
     for unit in range(len(units)):
         units[unit] = inner[-1, unit]
-    for feature in range(len(inner) - 1):
-        value = evidence[feature]
-        for unit in range(len(units)):
-            units[unit] += value * inner[feature, unit]
+    for first in range(0, len(inner) - _STRIDE, _STRIDE):
+        a, b, c, d = evidence[first : first + _STRIDE]
+        of_a, of_b, of_c, of_d = inner[first], inner[first + 1], inner[first + 2], inner[first + 3]
+        for i in range(len(units)):
+            units[i] = units[i] + a * of_a[i] + b * of_b[i] + c * of_c[i] + d * of_d[i]
     total = outer[-1]
     for unit in range(len(units)):
         total += outer[unit] * max(units[unit], np.float32(0))

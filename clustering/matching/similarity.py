@@ -25,11 +25,14 @@ from clustering.matching.scorer import Scorer, log_odds
 from clustering.matching.traits import TRAITS
 from clustering.model.recipe import Matching
 from clustering.model.times import DAY, UNDATED
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, keep_largest, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, expect, length_of, pairs_of
 from clustering.text.signatures import BANDS
 
 NO_EMBEDDING = -1
+
+_AHEAD = 2
 
 
 class Shortlist(NamedTuple):
@@ -53,6 +56,8 @@ def shortlisted(
     keys = room.keys
     count = keep_largest(keys[: search(index, query.vector, rules, keys)], rules.shortlist)
     for key in keys[:count]:
+        prefetch(index.vectors.spans, key & LOW)
+    for key in keys[:count]:
         expect(index.vectors, key & LOW, 0, rules.terms)
     usual, kept = _baseline(index, own), 0
     for key in keys[:count]:
@@ -61,10 +66,13 @@ def shortlisted(
         keys[kept] = int(max(meant, 0.0) * SCORE_SCALE) << 32 | key & LOW
         kept += max(cosine, meant) >= rules.least_cosine
     misses = 0
-    for i, key in enumerate(keys[: rank_largest(keys[:kept], kept)]):
+    for key in keys[: min(rank_largest(keys[:kept], kept), _AHEAD)]:
+        _expect_all_of(index, key & LOW)
+    for i, key in enumerate(keys[:kept]):
         other, score, evidence = key & LOW, 0.0, room.evidence[i]
         evidence[JACCARD] = 0
         if misses < rules.misses and i - misses < rules.edges:
+            _expect_all_of(index, keys[min(i + _AHEAD, kept - 1)] & LOW)
             bonus = 0.0
             if own != NO_EMBEDDING:
                 bonus = (key >> 32) / SCORE_SCALE - term_cosine(index, other, rules)
@@ -74,6 +82,13 @@ def shortlisted(
             misses += score < rules.beta
         keys[i] = int(score * SCORE_SCALE) << 32 | other
     return kept
+
+
+@inline
+def _expect_all_of(index: Index, vertex: int) -> None:
+    expect(index.vectors, vertex, TRAITS, length_of(index.vectors, vertex))
+    prefetch(index.traits, vertex)
+    prefetch(index.times, vertex)
 
 
 @lean
@@ -112,8 +127,8 @@ def similarity(
         score = min(rules.unjudged * likeness, 1.0)
     if cosine > rules.negligible and score >= rules.beta:
         score *= min(ceiling(index, query.bag, other, rules) / cosine, 1.0)
-    if gap > rules.span:
-        return 0.0
+    if not gap or gap > rules.span:
+        return 0.0 if gap else score
     return score * math.exp(-0.5 * (gap / (rules.decay * rules.patience)) ** 2)
 
 

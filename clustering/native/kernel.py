@@ -19,6 +19,8 @@ Floats = NDArray[np.float64]
 
 wide = cast(Callable[[Any], int], np.int64)
 """Widens an argument, as numba compiles a kernel anew for each literal and each narrower type."""
+unsigned = cast(Callable[[Any], int], np.uint32)
+"""Marks an index as not negative, which spares the steps that count one from the end."""
 
 
 def kernel(function: Function) -> Function:

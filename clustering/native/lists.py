@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, view, wide
-from clustering.native.prefetch import prefetch
 
 START, LENGTH, _BLOCK, _ROOM = range(4)
 USED, HELD, _FREE = range(3)

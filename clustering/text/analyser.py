@@ -10,12 +10,14 @@ from clustering.model.documents import Document
 from clustering.model.recipe import Weighting
 from clustering.model.rows import ProgressRow
 from clustering.model.settings import DETECTED
-from clustering.native.kernel import Ints, Longs, grown, inline, lean
+from clustering.native.instructions import prefetch
+from clustering.native.kernel import Bytes, Ints, Longs, grown, lean, unsigned
 from clustering.text import lexicon
 from clustering.text.bags import (
     CENTIBELS,
     COLUMNS,
     COUNT,
+    FIRST_WORD,
     HASH,
     IN_TITLE,
     MAX_TERMS,
@@ -23,7 +25,7 @@ from clustering.text.bags import (
     Bags,
     Prose,
 )
-from clustering.text.capitals import read_usage
+from clustering.text.capitals import letter_cases, read_usage
 from clustering.text.detection import detected
 from clustering.text.languages import language_code
 from clustering.text.lexicon import IGNORED, STEM, Lexicon
@@ -51,7 +53,8 @@ class Analyser:
     def __init__(self, language: str, rules: Weighting, progress: ProgressRow) -> None:
         self._language, self._rules, self._progress = language, rules, progress
         self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
-        self._counts = np.zeros(1, np.int32)
+        self._places = np.zeros(1, np.int32)
+        self._tallies = np.zeros((4, MAX_TERMS + 1), np.int64)
 
     def read(self, documents: Sequence[Document]) -> Reading:
         if len(self._lexicon.spellings) > _MAX_SPELLINGS:
@@ -76,7 +79,7 @@ class Analyser:
                     starts, ends = spans[new].T.tolist()
                     spellings = [text[start:end] for start, end in zip(starts, ends, strict=True)]
                     known.learn(words[new], spellings, code)
-            self._counts = grown(self._counts, len(known.stems))
+            self._places = grown(self._places, len(known.stems) + 1)
         return Reading(scanned, words, known.meanings, titles, [codes[tag] for tag in tags])
 
     def count(self, reading: Reading) -> Bags:
@@ -89,57 +92,80 @@ class Analyser:
             Prose(
                 np.frombuffer(reading.scan.text, np.uint8),
                 reading.scan.spans,
-                words.copy(),
+                np.empty_like(words),
                 np.empty(len(words), np.uint8),
+                word_bounds,
                 words,
                 known.meanings,
             ),
         )
-        meanings, counts = known.meanings, self._counts
-        _count(bags.prose.rows, word_bounds, meanings, counts, self._rules, bags.bounds, bags.terms)
-        if self._rules.for_news:
-            read_usage(bags, words, word_bounds, meanings, counts)
+        _fill(
+            bags.bounds,
+            bags.terms,
+            bags.prose,
+            self._places,
+            self._tallies,
+            letter_cases(),
+            self._rules,
+        )
         return bags._replace(terms=bags.terms[: bags.bounds[-1]])
 
 
 @lean
-def _count(
-    words: Ints,
-    word_bounds: Longs,
-    meanings: Ints,
-    counts: Ints,
-    rules: Weighting,
+def _fill(
     bounds: Longs,
     terms: Ints,
+    prose: Prose,
+    places: Ints,
+    tallies: Longs,
+    cases: Bytes,
+    rules: Weighting,
 ) -> None:
-    """Count each text and title together.
-
-    Fills `bounds` and `terms`, and overwrites `words`. `counts` is scratch, by stem.
-    """
+    """`places` is scratch, by stem from 1, and `tallies` by place in a bag from 1."""
     for document in range(len(bounds) - 1):
-        start, title, end = word_bounds[2 * document : 2 * document + 3]
-        firsts, distinct = words[start:end], 0
-        for field, is_title in ((words[start:title], False), (words[title:end], True)):
-            weight = rules.title_count if is_title else 1
-            for word in field[: _keep_terms(field, meanings)]:
-                stem = np.uint32(meanings[np.uint32(word), STEM])
-                firsts[np.uint64(distinct)] = word
-                distinct += counts[stem] == 0
-                counts[stem] = counts[stem] + weight | _TITLED * is_title
-        bounds[document + 1] = bounds[document] + min(distinct, MAX_TERMS)
-        for place, word in enumerate(firsts[:distinct]):
-            stem, row = meanings[word, STEM], bounds[document] + place
-            terms[row, HASH] = meanings[word, lexicon.HASH]
-            terms[row, IN_TITLE], terms[row, COUNT] = divmod(counts[stem], _TITLED)
-            terms[row, CENTIBELS], terms[row, SPELLING] = meanings[word, lexicon.CENTIBELS], word
-            counts[stem] = 0
+        base = bounds[document]
+        bounds[document + 1] = base + _count(prose, document, base, terms, places, tallies, rules)
+        if rules.for_news:
+            bag = terms[base : bounds[document + 1]]
+            read_usage(prose, document, base, bag, tallies[2], tallies[3], cases)
 
 
-@inline
-def _keep_terms(words: Ints, meanings: Ints) -> int:
-    """Move the words that are terms to the front, and return how many they are."""
-    kept = 0
-    for word in words:
-        words[np.uint64(kept)] = word
-        kept += meanings[np.uint32(word), STEM] != IGNORED
-    return kept
+@lean
+def _count(
+    prose: Prose,
+    document: int,
+    base: int,
+    terms: Ints,
+    places: Ints,
+    tallies: Longs,
+    rules: Weighting,
+) -> int:
+    """Fill `terms` from `base` with a text's and its title's, and return how many they are.
+
+    A word that is no term goes through the same steps under 0, as a branch would be a coin toss.
+    """
+    distinct = 0
+    words, meanings, counts, firsts = prose.spellings, prose.meanings, tallies[0], tallies[1]
+    for field in range(2):
+        start, end = prose.bounds[2 * document + field : 2 * document + field + 2]
+        weight, rows = rules.title_count if field else 1, prose.rows[start:end]
+        for at, word in enumerate(words[start:end]):
+            rows[at] = meanings[unsigned(word), STEM] - IGNORED
+            prefetch(places, rows[at])
+        for at in range(len(rows)):
+            stem = unsigned(rows[at])
+            is_new = (places[stem] == 0) & (stem > 0) & (distinct < MAX_TERMS)
+            firsts[unsigned(distinct)] = start + at
+            distinct += is_new
+            place = places[stem] = unsigned(places[stem] + is_new * distinct)
+            counts[place] = counts[place] + weight | _TITLED * field
+            rows[at] = place + base * (place > 0) - 1
+    for place in range(distinct):
+        term, word = terms[base + place], unsigned(words[unsigned(firsts[place])])
+        count, counts[place + 1] = counts[place + 1], 0
+        term[HASH] = meanings[word, lexicon.HASH]
+        term[CENTIBELS] = meanings[word, lexicon.CENTIBELS]
+        term[IN_TITLE], term[COUNT] = count >= _TITLED, count & _TITLED - 1
+        term[SPELLING], term[FIRST_WORD] = word, firsts[place]
+        places[unsigned(meanings[word, STEM] - IGNORED)] = 0
+    return distinct

@@ -27,6 +27,8 @@ class Prose(NamedTuple):
     rows: Ints
     """For each word, its row among the terms; negative for a word that is no term."""
     cases: Bytes
+    bounds: Longs
+    """As in `Scan`."""
     spellings: Ints
     meanings: Ints
     """By spelling, as in `Lexicon`."""

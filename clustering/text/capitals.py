@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from clustering.native.kernel import Bytes, Ints, Longs, inline, lean, wide
+from clustering.native.kernel import Bytes, Ints, Longs, inline, lean, unsigned, wide
 from clustering.text.bags import (
     COMMON,
     FIRST_SENTENCE,
@@ -19,11 +19,9 @@ from clustering.text.bags import (
     NAME,
     NUMBER,
     SPELLING,
-    UNSURE,
-    Bags,
     Prose,
 )
-from clustering.text.lexicon import END, HAS_DIGIT, IGNORED, ROLE, STEM
+from clustering.text.lexicon import END, HAS_DIGIT, ROLE
 from clustering.text.roles import ARTICLE, INFLECTED, NO_NAME, UNSPELLED
 
 MUTE, LOWER, CAPITAL, OPENING, DIGIT = range(5)
@@ -34,62 +32,74 @@ _CASED = 0x2000
 _TITLE_CASE = 4
 """A sentence is in title case with over this many capitalised terms for each that is not."""
 _NUMERIC = 1 << 30
+_VOTES = np.array([0, -1, 1, 0, _NUMERIC])
+"""By case, what one use says for a term being a name."""
+_MUTE_ROLES = 1 << UNSPELLED | 1 << NO_NAME
 _LONGEST_CREDIT = 6
 _BAR, _SPACE, _HYPHEN = b"| -"
 
 
 @cache
-def _cases() -> Bytes:
+def letter_cases() -> Bytes:
     named = {"Ll": LOWER, "Lu": CAPITAL, "Lt": CAPITAL}
     cases = [named.get(unicodedata.category(chr(code)), MUTE) for code in range(_CASED)]
     return np.array([*cases, MUTE], np.uint8)
 
 
-def read_usage(bags: Bags, words: Ints, bounds: Longs, meanings: Ints, rows: Ints) -> None:
-    """Fill the prose, and each term's kind and places. `rows` is scratch, by stem."""
-    _read_usage(bags.bounds, bags.terms, bags.prose, words, bounds, meanings, rows, _cases())
-
-
 @lean
-def _read_usage(
-    bounds: Longs,
-    terms: Ints,
+def read_usage(
     prose: Prose,
-    words: Ints,
-    word_bounds: Longs,
-    meanings: Ints,
-    rows: Ints,
+    document: int,
+    base: int,
+    terms: Ints,
+    votes: Longs,
+    last_sentences: Longs,
     cases: Bytes,
 ) -> None:
-    for document in range(len(bounds) - 1):
-        start, title, end = word_bounds[2 * document : 2 * document + 3]
-        for row in range(bounds[document], bounds[document + 1]):
-            rows[meanings[terms[row, SPELLING], STEM]] = row + 1
-            terms[row, KIND] = terms[row, LAST_SENTENCE] = 0
-        has_capitals = False
-        for word in range(start, end):
-            spelling = np.uint32(words[word])
-            stem = meanings[spelling, STEM]
-            prose.rows[word] = rows[max(stem, 0)] * (stem != IGNORED) - 1
-            case = _case(prose.text, wide(prose.spans[word, 0]), cases)
-            role, is_number = meanings[spelling, ROLE], meanings[spelling, HAS_DIGIT]
-            prose.cases[word] = (DIGIT if is_number else case) * (role not in (UNSPELLED, NO_NAME))
-            has_capitals |= case == CAPITAL
-        first, sentence, credit = start, 0, _credit(prose, words, title, end)
-        for word in range(start, end):
-            if words[word] == END:
-                is_wrapped = has_capitals and first not in (start, title) and _wraps(prose, first)
-                sentence += not (is_wrapped and prose.cases[first] != CAPITAL)
-                _doubt(prose, words, meanings, first, min(word, credit), has_capitals, is_wrapped)
-                _vote(terms, prose, first, word, sentence if word < title else 0)
-                first = word + 1
-        for word in range(end - 1, start - 1, -1):
-            if prose.rows[word] >= 0:
-                terms[np.uint32(prose.rows[word]), FIRST_WORD] = word
-        for row in range(bounds[document], bounds[document + 1]):
-            meaning = meanings[terms[row, SPELLING]]
-            rows[meaning[STEM]] = 0
-            terms[row, KIND] = _kind(terms[row, KIND], meaning[ROLE])
+    """Fill the cases of a document's words, and the kinds and sentences of its `terms`.
+
+    `votes` and `last_sentences` are scratch, by place in the bag from 1. Other words share place 0.
+    """
+    start, title, end = prose.bounds[2 * document : 2 * document + 3]
+    for place in range(len(terms) + 1):
+        votes[place] = last_sentences[place] = 0
+    has_capitals, has_articles = _note_cases(prose, start, end, cases)
+    first, sentence, met, credit = start, 0, 0, _credit(prose, title, end)
+    for word in range(start, end):
+        if prose.spellings[np.uint64(word)] != END:
+            continue
+        is_wrapped = has_capitals and first not in (start, title) and _wraps(prose, first)
+        sentence += not (is_wrapped and prose.cases[first] != CAPITAL)
+        if _doubt(prose, first, min(word, credit), has_capitals, is_wrapped) and has_articles:
+            _doubt_nouns(prose, first, min(word, credit))
+        number, rows = sentence * (word < title), prose.rows[first:word]
+        for at, case in enumerate(prose.cases[first:word]):
+            place = unsigned(max(rows[at] - base + 1, 0))
+            votes[place] += _VOTES[case]
+            last_sentences[place] = max(last_sentences[place], number)
+        while met < len(terms) and terms[unsigned(met), FIRST_WORD] < word:
+            terms[unsigned(met), FIRST_SENTENCE] = number
+            met += 1
+        first = word + 1
+    for place in range(len(terms)):
+        role = prose.meanings[unsigned(terms[place, SPELLING]), ROLE]
+        terms[place, KIND] = _kind(votes[place + 1], role)
+        terms[place, LAST_SENTENCE] = last_sentences[place + 1]
+
+
+@inline
+def _note_cases(prose: Prose, start: int, end: int, cases: Bytes) -> tuple[bool, bool]:
+    """Returns whether any of these words has a capital, and whether any is an article."""
+    spans, noted, seen, roles = prose.spans[start:end], prose.cases[start:end], 0, 0
+    for at, spelling in enumerate(prose.spellings[start:end]):
+        case, meaning = (
+            _case(prose.text, unsigned(spans[at, 0]), cases),
+            prose.meanings[unsigned(spelling)],
+        )
+        role = 1 << meaning[ROLE]
+        noted[at] = max(case, DIGIT * meaning[HAS_DIGIT]) * (role & _MUTE_ROLES == 0)
+        seen, roles = seen | 1 << case, roles | role
+    return bool(seen >> CAPITAL & 1), roles >> ARTICLE > 0
 
 
 @inline
@@ -104,7 +114,7 @@ def _case(text: Bytes, at: int, cases: Bytes) -> int:
 
 
 @inline
-def _credit(prose: Prose, words: Ints, title: int, end: int) -> int:
+def _credit(prose: Prose, title: int, end: int) -> int:
     """Where a few words close a title after a dash or a bar, or else the title's end.
 
     They name the outlet or the speaker and not the subject, so their capitals are taken away.
@@ -114,7 +124,7 @@ def _credit(prose: Prose, words: Ints, title: int, end: int) -> int:
         is_spaced = prose.text[at] == _SPACE
         mark, before = prose.text[at - is_spaced], prose.text[at - is_spaced - 1]
         is_dash = (mark, before) == (_HYPHEN, _SPACE) or (before == 0x80 and mark in (0x93, 0x94))
-        if words[word] != END and (mark == _BAR or (is_spaced and is_dash)):
+        if prose.spellings[word] != END and (mark == _BAR or (is_spaced and is_dash)):
             for credited in range(word, end):
                 prose.cases[credited] = LOWER
             return word
@@ -129,29 +139,27 @@ def _wraps(prose: Prose, word: int) -> bool:
 
 
 @inline
-def _doubt(
-    prose: Prose,
-    words: Ints,
-    meanings: Ints,
-    start: int,
-    end: int,
-    is_cased: bool,
-    is_wrapped: bool,
-) -> None:
-    """Correct the cases of one sentence, where they are no evidence."""
-    cases, lower, capital = prose.cases, 0, 0
-    for word in range(start, end):
-        lower += (cases[word] == LOWER) & (prose.rows[word] >= 0)
-        capital += (cases[word] == CAPITAL) & (prose.rows[word] >= 0)
-    if not is_cased or capital > _TITLE_CASE * lower:
-        for word in range(start, end):
-            if cases[word] == CAPITAL or (cases[word] == LOWER and not is_cased):
-                cases[word] = MUTE
-        return
-    if start < end and cases[start] == CAPITAL and not is_wrapped:
-        cases[start] = OPENING
+def _doubt(prose: Prose, start: int, end: int, is_cased: bool, is_wrapped: bool) -> bool:
+    """Correct the cases of one sentence, where they are no evidence. Returns whether any are."""
+    cases, rows, balance = prose.cases[start:end], prose.rows[start:end], 0
+    for at, case in enumerate(cases):
+        balance += ((case == CAPITAL) - _TITLE_CASE * (case == LOWER)) * (rows[at] >= 0)
+    if not is_cased or balance > 0:
+        for at, case in enumerate(cases):
+            if case == CAPITAL or (case == LOWER and not is_cased):
+                cases[at] = MUTE
+        return False
+    if len(cases) and cases[0] == CAPITAL and not is_wrapped:
+        cases[0] = OPENING
+    return True
+
+
+@inline
+def _doubt_nouns(prose: Prose, start: int, end: int) -> None:
+    """In German, a capital after an article or an adjective is a noun's."""
+    cases = prose.cases
     for word in range(start + 1, end):
-        role = meanings[np.uint32(words[word - 1]), ROLE]
+        role = prose.meanings[unsigned(prose.spellings[word - 1]), ROLE]
         if role >= ARTICLE and cases[word] == CAPITAL:
             if role == ARTICLE:
                 cases[word] = LOWER
@@ -160,22 +168,7 @@ def _doubt(
 
 
 @inline
-def _vote(terms: Ints, prose: Prose, start: int, end: int, sentence: int) -> None:
-    """Add up in KIND a sentence's capitals less its small letters, and note the terms' use."""
-    for word in range(start, end):
-        if prose.rows[word] >= 0:
-            row, case = np.uint32(prose.rows[word]), prose.cases[word]
-            votes = terms[row, KIND] + (case == CAPITAL) - (case == LOWER)
-            terms[row, KIND] = _NUMERIC if case == DIGIT else votes
-            last = terms[row, LAST_SENTENCE]
-            terms[row, FIRST_SENTENCE] = terms[row, FIRST_SENTENCE] if last else sentence
-            terms[row, LAST_SENTENCE] = max(last, sentence)
-
-
-@inline
 def _kind(votes: int, role: int) -> int:
-    if votes > _NUMERIC // 2:
-        return NUMBER
-    if votes < 0 or role == NO_NAME:
-        return COMMON
-    return NAME if votes else UNSURE
+    is_common = (votes < 0) | (role == NO_NAME)
+    kind = COMMON * is_common + NAME * ((votes > 0) > is_common)
+    return NUMBER if votes > _NUMERIC // 2 else kind

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering.native.kernel import Bytes, Ints, kernel, lean, wide
-from clustering.text.bags import FIRST_WORD, GUESSED_NAME, KIND, NAME, Bags, Prose
+from clustering.text.bags import FIRST_WORD, GUESSED_NAME, KIND, NAME, SPELLING, Bags, Prose
 from clustering.text.capitals import CAPITAL, DIGIT, LOWER, MUTE, OPENING
 from clustering.text.lexicon import CENTIBELS, END, PART
 from clustering.text.name_parts import (
@@ -43,14 +43,13 @@ def spelled(bags: Bags, heaviest: Ints) -> list[str]:
 def _spell(terms: Ints, prose: Prose, heaviest: Ints) -> Bytes:
     lines = np.empty(len(heaviest) * (NAMES * (_MOST_BYTES + 1) + 1), np.uint8)
     unspelled, cued = np.zeros(len(terms), np.uint8), np.zeros(len(terms), np.int32)
-    _find_cued(prose, cued)
     return lines[: _fill(terms, prose, heaviest, unspelled, cued, lines)]
 
 
 @lean
-def _find_cued(prose: Prose, cued: Ints) -> None:
+def _find_cued(prose: Prose, document: int, cued: Ints) -> None:
     """For each caseless term, note one more than the first place where a neighbour tells of it."""
-    for cue in range(len(prose.spellings) - 1, -1, -1):
+    for cue in range(prose.bounds[2 * document + 2] - 1, prose.bounds[2 * document] - 1, -1):
         part = _part(prose, cue)
         if part >= TITLE:
             word = _beside(prose, cue, 2 * (part == TITLE) - 1)
@@ -64,10 +63,14 @@ def _fill(
 ) -> int:
     """Write a line of names for each document, and return their length."""
     length = 0
-    for rows in heaviest:
+    for document, rows in enumerate(heaviest):
+        is_caseless = False
         for row in rows:
             if row >= 0:
                 unspelled[row] = terms[row, KIND] in (NAME, GUESSED_NAME)
+                is_caseless |= prose.meanings[np.uint32(terms[row, SPELLING]), PART] == CASELESS
+        if is_caseless:
+            _find_cued(prose, document, cued)
         names = 0
         for row in rows:
             if row < 0 or names == NAMES:

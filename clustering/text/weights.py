@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.model.recipe import Weighting
-from clustering.native.kernel import Floats, Ints, Longs, inline, kernel, rank_largest
+from clustering.native.kernel import Floats, Ints, Longs, inline, lean, rank_largest, unsigned
 from clustering.native.lists import KEY, VALUE
 from clustering.text.bags import CENTIBELS, COUNT, MAX_TERMS
 
@@ -44,44 +44,50 @@ class Scales(NamedTuple):
         )
 
 
-@kernel
+@lean
 def weigh(
-    bag: Ints, terms: Ints, frequency: Ints, documents: int, scales: Scales
-) -> tuple[Ints, Longs]:
-    """A bag's (term, weight) pairs, and the place in the bag of each that has weight.
+    bag: Ints,
+    terms: Ints,
+    frequency: Ints,
+    documents: int,
+    scales: Scales,
+    vector: Ints,
+    places: Longs,
+) -> int:
+    """Fill `vector` with a bag's (term, weight) pairs, and return how many have weight.
 
-    The heaviest terms come first, the earlier winning a tie; the rest follow with no weight.
-    `frequency` says how many of `documents` hold each term.
+    The heaviest terms come first, the earlier winning a tie, and `places` gets their places in the
+    bag. The rest follow with no weight. `frequency` says how many of `documents` hold each term.
     """
-    keys = np.empty(len(bag), np.int64)
+    for place in range(len(bag)):
+        places[place] = frequency[unsigned(terms[place])]
     for place in range(len(bag)):
         count = bag[place, COUNT]
         if scales.rules.for_news:
-            rarity = _rarity(frequency[terms[place]], documents, bag[place, CENTIBELS], scales)
-            emphasis = scales.emphasis[min(count, len(scales.emphasis)) - 1]
+            rarity = _rarity(places[place], documents, unsigned(bag[place, CENTIBELS]), scales)
+            emphasis = scales.emphasis[unsigned(min(count, len(scales.emphasis)) - 1)]
             weight = emphasis * scales.prominence[place] * rarity
         else:
             weight = 1 + math.log(count)
-        keys[place] = int(weight * _FINE) << _PLACE_BITS | _LAST_PLACE - place
-    heaviest = keys[: rank_largest(keys, scales.rules.terms)]
-    square = 0.0
-    for key in heaviest:
+        places[place] = int(weight * _FINE) << _PLACE_BITS | _LAST_PLACE - place
+    weighted, square = rank_largest(places[: len(bag)], scales.rules.terms), 0.0
+    for key in places[:weighted]:
         square += float(key >> _PLACE_BITS) ** 2
     scale = TERM_SCALE / math.sqrt(square)
 
-    vector = np.empty((len(bag), 2), np.int32)
-    is_heavy = np.zeros(len(bag), np.bool_)
-    for rank, key in enumerate(heaviest):
-        place = heaviest[rank] = _LAST_PLACE - (key & _LAST_PLACE)
-        is_heavy[place] = True
-        vector[rank, KEY] = terms[place]
+    for rank, key in enumerate(places[:weighted]):
+        places[rank] = _LAST_PLACE - (key & _LAST_PLACE)
+        vector[rank, KEY] = term = terms[places[rank]]
         vector[rank, VALUE] = math.ceil((key >> _PLACE_BITS) * scale)
-    rank = len(heaviest)
+        terms[places[rank]] = ~term  # A mark, which the next loop takes off.
+    rank = weighted
     for place in range(len(bag)):
-        if not is_heavy[place]:
-            vector[rank, KEY], vector[rank, VALUE] = terms[place], 0
-            rank += 1
-    return vector, heaviest
+        is_light = terms[place] >= 0
+        terms[place] ^= is_light - 1
+        if rank < len(bag):
+            vector[unsigned(rank), KEY], vector[unsigned(rank), VALUE] = terms[place], 0
+        rank += is_light
+    return weighted
 
 
 @inline

@@ -1,5 +1,6 @@
-"""Lets a kernel ask for memory before it needs it. The index is far larger than any cache."""
+"""Instructions of the processor that kernels use, and that numba has no name for."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -12,7 +13,7 @@ _FOR_READING, _KEEP_CLOSE, _DATA = map(ir.IntType(32), (0, 3, 1))
 
 
 def prefetch(array: NDArray[Any], row: int) -> None:
-    """Only a hint: the row may lie outside the array, and outside a kernel nothing happens."""
+    """Ask for memory early. The row may lie outside the array. Outside a kernel nothing happens."""
 
 
 @overload(prefetch, inline="always")  # type: ignore[untyped-decorator]
@@ -33,3 +34,15 @@ def _fetch(_typing_context: Any, address: Any) -> Any:
         builder.call(instruction, arguments)
 
     return numba.void(numba.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _trailing_zeros(_typing_context: Any, bits: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        return builder.cttz(given[0], ir.IntType(1)(0))
+
+    return numba.int64(numba.int64), emit
+
+
+trailing_zeros: Callable[[int], int] = _trailing_zeros
+"""The place of the lowest bit that is set. It serves kernels only."""

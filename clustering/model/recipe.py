@@ -210,7 +210,7 @@ class Bonding(NamedTuple):
     bond: float = 0.24
     """Stories join when the pull between them is this share of the smaller one's volume."""
     seam: float = 0.8
-    seam_edges: int = 1000
+    seam_edges: int = 500
     """They also join along so many edges, nearly as strong as those within."""
     loyalty: int = 5
     cohesion: float = 3.0

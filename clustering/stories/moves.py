@@ -9,7 +9,7 @@ from clustering.graph.graph import Graph
 from clustering.model.recipe import Bonding
 from clustering.native.kernel import Ints, Longs, ascending, kernel, lean, wide
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
-from clustering.stories.bonds import LABEL, VOLUME, join_groups, survey
+from clustering.stories.bonds import EDGES, LABEL, PULL, VOLUME, join_groups, survey
 from clustering.stories.partition import NONE, OWN_PULL, Partition, found, members, move, pull_of
 from clustering.stories.restraints import with_bars
 
@@ -82,7 +82,11 @@ def merge(
     links, groups = survey(graph, vertices[:count], partition.story, partition.scratch)
     links, labels = with_bars(links, groups, rivals, partition.scratch), groups[:, LABEL]
     for group, story in enumerate(labels):
-        groups[group, VOLUME] = partition.volume[story]
+        groups[group, VOLUME], groups[group, EDGES] = (
+            partition.volume[story],
+            partition.edges[story],
+        )
+        groups[group, PULL] = partition.volume[story] - OWN_PULL * partition.size[story]
         if story > last_old:  # nobody knows of it yet, so a small one may join twice as readily
             groups[group, VOLUME] -= min(partition.volume[story] // 2, 4 * OWN_PULL)
     merges = np.empty((len(labels), 2), np.int64)
@@ -175,7 +179,7 @@ def pieces_of(
         vertices[i] = unsorted[place]
     links, groups = survey(graph, vertices, star, partition.scratch)
     bond, seam = rules.bond / rules.cohesion, rules.seam**rules.cohesion
-    target = join_groups(links, groups, bond, seam, rules.seam_edges)
+    target = join_groups(links, groups, bond, seam, int(rules.seam_edges / rules.cohesion))
     group = 0
     for i, vertex in enumerate(vertices):
         group += star[vertex] != groups[group, LABEL]

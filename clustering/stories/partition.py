@@ -28,8 +28,8 @@ NONE = 0
 OWN_PULL = WEIGHT_SCALE // 2
 """What a vertex adds to its story's volume by itself."""
 
-_BY_VERTEX = ("story", "inner", "star", "after", "before")
-_BY_STORY = ("member", "size", "volume", "scratch")
+_BY_VERTEX = ("story", "inner", "inner_edges", "star", "after", "before")
+_BY_STORY = ("member", "size", "volume", "edges", "scratch")
 
 
 @inline
@@ -41,7 +41,8 @@ def pull_of(weight: int) -> int:
 class Partition(NamedTuple):
     story: Ints
     inner: Longs
-    """For each vertex, the pull of its edges inside its story."""
+    inner_edges: Ints
+    """For each vertex, the pull and the number of its edges inside its story."""
     star: Ints
     """For each vertex, a kernel's own number; all zero between kernels."""
     after: Ints
@@ -52,6 +53,8 @@ class Partition(NamedTuple):
     size: Ints
     volume: Longs
     """For each story, its vertices' own pull, and twice that of its inner edges."""
+    edges: Longs
+    """For each story, twice the number of its inner edges."""
     scratch: Longs
     """For each story, a kernel's own number; all zero between kernels."""
     founded: Longs
@@ -62,12 +65,14 @@ class Partition(NamedTuple):
         return Partition(
             story=np.zeros(0, np.int32),
             inner=np.zeros(0, np.int64),
+            inner_edges=np.zeros(0, np.int32),
             star=np.zeros(0, np.int32),
             after=np.zeros(0, np.int32),
             before=np.zeros(0, np.int32),
             member=np.zeros(0, np.int32),
             size=np.zeros(0, np.int32),
             volume=np.zeros(0, np.int64),
+            edges=np.zeros(0, np.int64),
             scratch=np.zeros(0, np.int64),
             founded=np.zeros(1, np.int64),
         )
@@ -82,8 +87,8 @@ class Partition(NamedTuple):
         return self._replace(**larger) if larger else self
 
     def renumber(self, vertices: Renumbering, stories: Renumbering) -> None:
-        vertices.pack(self.story, self.inner, self.after, self.before)
-        stories.pack(self.member, self.size, self.volume)
+        vertices.pack(self.story, self.inner, self.inner_edges, self.after, self.before)
+        stories.pack(self.member, self.size, self.volume, self.edges)
         count, self.founded[0] = len(vertices.kept), len(stories.kept) - 1
         vertices.rename(self.after[:count], self.before[:count], self.member[: len(stories.kept)])
         stories.rename(self.story[:count])
@@ -99,6 +104,7 @@ def found(partition: Partition) -> int:
 def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
     """Put a vertex in another story, or in NONE."""
     story, inner, volume = partition.story, partition.inner, partition.volume
+    inner_edges, edges = partition.inner_edges, partition.edges
     after, before, member, size = (
         partition.after,
         partition.before,
@@ -111,7 +117,8 @@ def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
         member[source] = after[vertex]
         size[source] -= 1
         volume[source] -= OWN_PULL + inner[vertex]
-    story[vertex], inner[vertex] = target, 0
+        edges[source] -= inner_edges[vertex]
+    story[vertex], inner[vertex], inner_edges[vertex] = target, 0, 0
     neighbours = pairs_of(graph.edges, vertex)
     for i in range(len(neighbours)):
         other, pull = neighbours[i, KEY], pull_of(neighbours[i, VALUE])
@@ -120,9 +127,13 @@ def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
         if story[other] == source:
             inner[other] -= pull
             volume[source] -= pull
+            inner_edges[other] -= 1
+            edges[source] -= 1
         elif story[other] == target:
             inner[other] += pull
             inner[vertex] += pull
+            inner_edges[other] += 1
+            inner_edges[vertex] += 1
     if target != NONE:
         if size[target] == 0:
             member[target] = after[vertex] = vertex
@@ -131,6 +142,7 @@ def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
         after[vertex], before[follower] = follower, vertex
         size[target] += 1
         volume[target] += OWN_PULL + 2 * inner[vertex]
+        edges[target] += 2 * inner_edges[vertex]
 
 
 @lean
@@ -145,12 +157,13 @@ def recount(partition: Partition, graph: Graph, vertices: Ints) -> None:
     story = partition.story
     for vertex in vertices:
         neighbours = pairs_of(graph.edges, vertex)
-        inner = 0
+        inner = edges = 0
         for i in range(len(neighbours)):
             if story[neighbours[i, KEY]] == story[vertex] != NONE:
-                inner += pull_of(neighbours[i, VALUE])
+                inner, edges = inner + pull_of(neighbours[i, VALUE]), edges + 1
         partition.volume[story[vertex]] += inner - partition.inner[vertex]
-        partition.inner[vertex] = inner
+        partition.edges[story[vertex]] += edges - partition.inner_edges[vertex]
+        partition.inner[vertex], partition.inner_edges[vertex] = inner, edges
 
 
 @kernel

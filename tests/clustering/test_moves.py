@@ -56,7 +56,7 @@ class Scene:
         centres = [o for o in near if self.graph.centre[o] and near[o] > least and allowed(o)]
         return vertex if self.graph.centre[vertex] else max(centres, key=near.get, default=vertex)
 
-    def joined(self, groups, bond, seam):
+    def joined(self, groups, bond, seam, seam_edges):
         """In each round the close pairs join, the closest first, unless the smaller is busy."""
         while True:
             close = []
@@ -64,7 +64,7 @@ class Scene:
                 if link := self.pulls(one, other):
                     small, large = sorted((other, one), key=self.volume)
                     within = max(np.mean(self.pulls(g, g) or [0]) for g in (one, other))
-                    is_seam = len(link) >= RULES.seam_edges and np.mean(link) >= seam * within
+                    is_seam = len(link) >= seam_edges and np.mean(link) >= seam * within
                     if sum(link) >= bond * self.volume(small) or is_seam:
                         close.append((sum(link) / self.volume(small), small, large))
             if not close:
@@ -83,6 +83,7 @@ class Scene:
             number = story[min(group)]
             assert members(self.partition, number).tolist() == sorted(group)
             assert self.partition.volume[number] == self.volume(group)
+            assert self.partition.edges[number] == len(self.pulls(group, group))
             for vertex in group:
                 assert self.partition.inner[vertex] == sum(self.pulls([vertex], group))
         return set(grouped(story))
@@ -124,7 +125,7 @@ def test_merge(seed):
     due = np.array(list(dict.fromkeys(scene.story)), np.int64)
     no_rivals = Lists.empty().with_room(len(scene.partition.size), 0)
     merges = merge(scene.partition, scene.graph, due, STORIES, no_rivals, RULES)
-    expected = scene.joined(grouped(scene.story), RULES.bond, RULES.seam)
+    expected = scene.joined(grouped(scene.story), RULES.bond, RULES.seam, RULES.seam_edges)
     assert scene.outcome() == expected
     assert len(merges) == len(due) - len(expected) > 0
 
@@ -149,7 +150,8 @@ def test_split(seed):
     scene = Scene(seed, lambda rng, vertex: 1)
     stars = grouped([1 + scene.closest_centre(vertex, 0, lambda _: True) for vertex in range(SIZE)])
     stars.sort(key=lambda star: scene.closest_centre(min(star), 0, lambda _: True))
-    pieces = scene.joined(stars, RULES.bond / RULES.cohesion, RULES.seam**RULES.cohesion)
+    ease = RULES.cohesion
+    pieces = scene.joined(stars, RULES.bond / ease, RULES.seam**ease, RULES.seam_edges / ease)
     large = {piece for piece in pieces if len(piece) >= RULES.least_piece}
     leavers = split(scene.partition, scene.graph, np.array([1]), RULES.least_piece, RULES)
     stayed = frozenset(range(SIZE)) - set(leavers[:, 0].tolist())

@@ -19,6 +19,7 @@ ENV NUMBA_CACHE_DIR=/var/cache/starwire/kernels \
     STARWIRE_HTTP=0.0.0.0:9464
 # numba will not even read a cache that it cannot write, and a platform may choose another user.
 RUN python -c "import clustering.engine as e, clustering.model.settings as s; e.warm_up(s.EngineSettings())" \
+    && python -c "import state.fingerprints as f; f.Fingerprints().held(f.entries({b'': b''}))" \
     && chmod --recursive a+rwX /var/cache/starwire && chmod a+rx /home/starwire
 
 EXPOSE 9464

@@ -38,7 +38,7 @@ def audit(store: Store, changelog: ChangelogReader, end: int) -> Audit:
     truth = Replica()
     changelog.seek(None)
     for batch in batches_until(changelog, end):
-        truth.replay(*batch)
+        truth.commit(*batch)
     deadline = time.monotonic() + _GRACE_SECONDS
     while _batch(store.checkpoint()) < _batch(truth.checkpoint) and time.monotonic() < deadline:
         time.sleep(0.05)
@@ -50,9 +50,9 @@ def audit(store: Store, changelog: ChangelogReader, end: int) -> Audit:
         for changes, checkpoint in batches_until(
             changelog, afterwards.receipt.changelog_offset + 1
         ):
-            truth.replay(changes, checkpoint)
+            truth.commit(changes, checkpoint)
             if checkpoint.head.batch > loaded_at:
-                copy.replay(changes, checkpoint)
+                copy.commit(changes, checkpoint)
     return Audit(truth, [*_differences(truth, copy, store)])
 
 

@@ -3,7 +3,8 @@
 A batch is its changed rows followed by its head. A null value deletes a row.
 """
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
@@ -18,6 +19,8 @@ MARKER_KEY = b"marker"
 TAGS = tuple(f"{name[0]}:".encode() for name in Tables._fields)
 """A row's key is its table's tag and then its field in Redis."""
 _RECORDS_PER_READ = 10_000
+_LONGEST_SILENCE = 20.0
+POLL_SECONDS = 0.05
 
 
 class OffsetGone(Exception):
@@ -76,6 +79,25 @@ class ChangelogReader:
             self.at_end = messages[-1].error() is not None
             self.position = (messages[-1].offset() or 0) + (not self.at_end)
         return batches
+
+    def steps_past(self, offset: int) -> Iterator[None]:
+        """Goes on until this offset has been read. Raises KafkaException if no read gets on."""
+        position, moved_at = self.position, time.monotonic()
+        while self.position <= offset:
+            yield
+            if self.position != position:
+                position, moved_at = self.position, time.monotonic()
+            elif time.monotonic() - moved_at > _LONGEST_SILENCE:
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "the changelog is silent"))
+
+    def rows_until(self, offset: int, tick: Callable[[], None]) -> Iterator[Tables]:
+        """From the start, a read at a time, whatever the batches. It raises as `read` does."""
+        self.seek(None)
+        for _ in self.steps_past(offset):
+            tick()
+            batches = [changes for changes, _ in self.read(POLL_SECONDS)]
+            rest, self._unfinished = self._unfinished, Tables.empty()
+            yield Tables.merged([*batches, rest])
 
     def lag(self) -> int:
         _, end = self._consumer.get_watermark_offsets(TopicPartition(self.topic, 0), cached=True)

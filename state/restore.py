@@ -1,17 +1,11 @@
 """Brings a stream's state into memory: quickly from Redis, and for certain from the changelog."""
 
-import time
 from collections.abc import Callable
 
-from confluent_kafka import KafkaError, KafkaException
-
-from state.changelog import ChangelogReader, OffsetGone
+from state.changelog import POLL_SECONDS, ChangelogReader, OffsetGone
 from state.codec import Tables
 from state.replica import Replica
 from state.store import REDIS_ERRORS, Store
-
-_POLL_SECONDS = 0.05
-_LONGEST_SILENCE = 20.0
 
 
 class Follower:
@@ -74,19 +68,14 @@ class Follower:
         return is_confirmed and self.replica.intact and not self._changelog.unfinished().rows()
 
     def _read_past(self, offset: int) -> None:
-        position, moved_at = self._changelog.position, time.monotonic()
-        while self._changelog.position <= offset:
+        for _ in self._changelog.steps_past(offset):
             self._read()
-            if self._changelog.position != position:
-                position, moved_at = self._changelog.position, time.monotonic()
-            elif time.monotonic() - moved_at > _LONGEST_SILENCE:
-                raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "the changelog is silent"))
 
     def _read(self) -> None:
         self._tick()
         try:
-            for changes, checkpoint in self._changelog.read(_POLL_SECONDS):
-                self.replica.replay(changes, checkpoint)
+            for changes, checkpoint in self._changelog.read(POLL_SECONDS):
+                self.replica.commit(changes, checkpoint)
                 self._confirmed = True
         except OffsetGone:
             self._start_over()

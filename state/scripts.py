@@ -32,11 +32,14 @@ STAMP = _PRELUDE + "return held_stamp(1, #KEYS)"
 
 READ = f"""{_PRELUDE}
 if held_stamp(1, #KEYS) ~= ARGV[1] then return false end
-local key, fields, values = KEYS[tonumber(ARGV[2])], cmsgpack.unpack(ARGV[3]), {{}}
-for i, field in ipairs(fields) do values[i] = redis.call('HGET', key, field) end
+local values = {{}}
+for _, read in ipairs(cmsgpack.unpack(ARGV[2])) do
+    local key, fields = KEYS[read[1]], read[2]
+    for _, field in ipairs(fields) do values[#values + 1] = redis.call('HGET', key, field) end
+end
 return values
 """
-"""Takes a stamp, a hash's number and fields. Returns their values, if Redis holds that state."""
+"""Takes a stamp, and hashes' numbers with fields. Returns the values, if Redis holds that state."""
 
 _PROCEDURES = """
 local PROCEDURES = {}

@@ -1,7 +1,7 @@
 """A stream's state in Redis: what restarts load and what queries read."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, compress, islice
@@ -15,10 +15,12 @@ from redis.exceptions import RedisClusterException
 
 from state import scripts
 from state.codec import Table, Tables, decode_article
+from state.fingerprints import fingerprint
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
 from state.keys import KEY_NAMES, Keys
 from state.lookups import Reindexing, Write, recent_writes, storyline_writes
-from state.replica import Delta, Replica
+from state.outline import INDEXED, Checklist, Delta, Outline
+from state.replica import Replica
 
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
 Client = Redis | RedisCluster
@@ -26,10 +28,17 @@ Client = Redis | RedisCluster
 Outcome = Literal["level", "gap", "ahead"]
 """Redis now holds the state offered; or it lacks what that builds on; or it holds a later one."""
 
+Source = Callable[[Checkpoint], Iterable[Tables]]
+"""Gives the rows of a state, a few thousand at a time, with any others among them."""
+
 PULSE_SECONDS = 10
 
 _NO_STATE = "none"
 _ROWS_PER_CALL = 4000  # a call holds up every other client
+
+
+class RowsMissing(Exception):
+    """A source lacks rows of the state that it was asked for."""
 
 
 class Store:
@@ -65,14 +74,14 @@ class Store:
             tables = Tables(*pool.map(partial(self._scan, tick), Tables._fields))
         return Replica(tables, checkpoint)
 
-    def catch_up(self, replica: Replica) -> Outcome:
+    def catch_up(self, outline: Outline) -> Outcome:
         """Writes what has changed since the state that Redis holds, in one atomic call."""
         outcome: Outcome = "gap"
         # A refusal tells where Redis really is, which may be recent enough too.
         for _ in range(2):
-            if not (missing := replica.since(self.stamp)):
+            if not (missing := outline.since(self.stamp)):
                 self.stamp = self.held_stamp()
-                missing = replica.since(self.stamp)
+                missing = outline.since(self.stamp)
             if not missing:
                 break
             delta, checkpoint = missing
@@ -86,26 +95,41 @@ class Store:
         return outcome
 
     def rewrite(self, replica: Replica, tick: Callable[[], None] = lambda: None) -> Outcome:
+        return self.refill(replica, lambda _: _parts(replica.tables), tick)
+
+    def refill(self, outline: Outline, source: Source, tick: Callable[[], None]) -> Outcome:
         """Copies the whole state beside the live keys, and swaps it in unless they are later."""
-        tables, checkpoint = replica.copy()
-        head, staging = checkpoint.head, self.keys.staging()
-        if self._is_past(head.batch):
+        wanted, checkpoint = outline.checklist()
+        staging, staged = self.keys.staging(), ""
+        if self._is_past(checkpoint.head.batch):
             return "ahead"
-        self.stamp = head.stamp
+        self.stamp = checkpoint.head.stamp
         self.discard_staging()
-        staged = ""
+
+        def stage(delta: Delta) -> str:
+            tick()
+            outcome, held = self._apply(staging, staged, secrets.token_hex(8), checkpoint, delta)
+            if outcome != "level":
+                raise RedisError("the copy was disturbed before it was complete")
+            return held
+
         try:
-            for part in _parts(tables):
-                tick()
-                step, delta = secrets.token_hex(8), Delta(part, {})
-                outcome, staged = self._apply(staging, staged, step, checkpoint, delta)
-                if outcome != "level":
-                    raise RedisError("the copy was disturbed before it was complete")
+            for part in _wanted_parts(wanted, source(checkpoint)):
+                staged = stage(Delta(part, {}))
+            if wanted:  # Compaction takes a row once a later batch has replaced it.
+                if not (missing := outline.since(self.stamp)):
+                    return "gap"
+                delta, checkpoint = missing
+                wanted.excuse(delta.rows)
+                if wanted:
+                    raise RowsMissing(f"the changelog lacks {len(wanted):,} of the stream's rows")
+                staged, self.stamp = stage(delta), checkpoint.head.stamp
         except OutOfMemoryError:
             self.discard_staging()
             if staged:  # There is room, but not for two copies, and the live one is out of date.
-                self._run(scripts.DISCARD, self.keys, [head.batch])
+                self._run(scripts.DISCARD, self.keys, [checkpoint.head.batch])
             raise
+        head = checkpoint.head
         swapped = self._run(scripts.SWAP, [*self.keys, *staging], [staged, head.stamp, head.batch])
         return cast(Outcome, swapped.decode())
 
@@ -150,13 +174,15 @@ class Store:
         delta: Delta,
         more: Iterable[Write] = (),
     ) -> tuple[Outcome, str]:
-        reindexing = Reindexing(delta.rows, delta.former_articles)
-        postings = self._read(keys, base, "postings", reindexing.postings.fields)
+        former, postings = self._former(keys, base, delta), None
         writes: Iterable[Write] = ()
-        if postings is None:  # Redis is elsewhere, and will say where.
+        if former is not None:
+            reindexing = Reindexing(delta.rows, former["articles"])
+            postings = self._read(keys, base, {"postings": reindexing.postings.fields})
+        if former is None or postings is None:  # Redis is elsewhere, and will say where.
             base = _NO_STATE
         else:
-            chapters = storyline_writes(delta.rows, delta.former_clusters)
+            chapters = storyline_writes(delta.rows, former["clusters"])
             writes = chain(_row_writes(delta.rows), reindexing.writes(postings), chapters, more)
         numbered = [(command, _number(key), rest) for command, key, rest in writes if rest]
         # As one argument, since redis-py is slow at each. Lua reads no `bin`, which msgspec writes.
@@ -166,10 +192,25 @@ class Store:
         outcome, held = self._run(scripts.APPLY, keys, arguments)
         return outcome.decode(), held.decode()
 
-    def _read(self, keys: Keys, stamp: str, key: str, fields: list[str]) -> list[bytes] | None:
-        """None unless Redis holds the state with this stamp."""
-        arguments = [stamp, _number(key), msgpack.packb(fields)]
-        return self._run(scripts.READ, keys, arguments) if fields else []
+    def _former(self, keys: Keys, stamp: str, delta: Delta) -> dict[str, Table] | None:
+        """The rows that a change replaces. None if Redis is elsewhere, or has altered one."""
+        if (values := self._read(keys, stamp, delta.former)) is None:
+            return None
+        rows, former = iter(values), {name: Table() for name in INDEXED}
+        for name, prints in delta.former.items():
+            table = former[name] = {key: row for key in prints if (row := next(rows))}
+            if [*map(fingerprint, table, table.values())] != [*map(prints.get, table)]:
+                return None
+        return former
+
+    def _read(
+        self, keys: Keys, stamp: str, fields: Mapping[str, Iterable[str | bytes]]
+    ) -> list[bytes] | None:
+        """The values of some fields of some hashes, if Redis holds the state with this stamp."""
+        if not (reads := [(_number(key), [*some]) for key, some in fields.items() if some]):
+            return []
+        packed = msgpack.packb(reads, use_bin_type=False)
+        return cast(list[bytes] | None, self._run(scripts.READ, keys, [stamp, packed]))
 
     def _run(self, script: str, keys: Iterable[str], arguments: Sequence[object]) -> Any:
         names = [*keys]
@@ -187,15 +228,22 @@ def _row_writes(rows: Tables) -> Iterator[Write]:
         yield Write("HDEL", name, [*compress(table, map(not_, table.values()))])
 
 
-def _parts(tables: Tables) -> Iterator[Tables]:
+def _wanted_parts(wanted: Checklist, candidates: Iterable[Tables]) -> Iterator[Tables]:
     """At least one, so that an empty state gets its head too."""
+    yield Tables.empty()
+    for some in candidates if wanted else ():
+        yield from _parts(wanted.pick(some))
+        if not wanted:
+            break
+
+
+def _parts(tables: Tables) -> Iterator[Tables]:
     # In order of arrival, a part adds to the postings of one shelf and not of all.
     articles = sorted(tables.articles.items(), key=lambda item: decode_article(item[1]).arrival)
     remaining = [iter(articles if table is tables.articles else table.items()) for table in tables]
 
     def next_part() -> Tables:
-        return Tables(*(dict(islice(rows, _ROWS_PER_CALL // len(tables))) for rows in remaining))
+        return Tables(*(dict(islice(rows, _ROWS_PER_CALL // 3)) for rows in remaining))
 
-    yield next_part()
     while (part := next_part()).rows():
         yield part

@@ -82,7 +82,7 @@ class StreamMetrics:
     )
     batches = _Metric(Counter, "Batches committed.")
     recoveries = _Metric(Counter, "Times an error made this instance restore its state.")
-    redis_rewrites = _Metric(Counter, "Times Redis had a gap and was rewritten from memory.")
+    redis_rewrites = _Metric(Counter, "Times Redis had a gap and was rewritten from the changelog.")
     redis_errors = _Metric(Counter, "Failed attempts to bring Redis up to date.")
     leader = _Metric(Gauge, "1 on the instance that publishes the stream.")
     standby = _Metric(Gauge, "1 on an instance that holds the state, ready to take over.")

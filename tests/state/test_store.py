@@ -14,7 +14,7 @@ from state.keys import Keys
 from state.lookups import RECENT_BYTES
 from state.replica import Replica
 from state.search.postings import SHELF
-from state.store import Store
+from state.store import RowsMissing, Store
 from tests.state.samples import advance, changes, head
 
 KEYS = Keys.of("starwire:out", "news")
@@ -37,6 +37,10 @@ def replica(store):
     replica = advance(Replica(), changes(range(10)))
     store.sync(replica)
     return replica
+
+
+def twin(replica):
+    return Replica(Tables.merged([replica.tables]), replica.checkpoint)
 
 
 def assert_holds(store, replica):
@@ -76,11 +80,11 @@ def test_indexes_kept_batch_by_batch_equal_those_made_afresh(client, store, repl
             assert indexes(client, KEYS) == indexes(client, afresh.keys)
 
 
-def test_a_batch_of_any_size_is_one_read_and_one_write(client, store, replica):
+def test_a_batch_of_any_size_is_two_reads_and_one_write(client, store, replica):
     advance(replica, changes(range(5, 9000), deleted=range(3), title="Revised"))
     client.config_resetstat()
     assert store.catch_up(replica) == "level"
-    assert client.info("commandstats")["cmdstat_eval"]["calls"] == 2
+    assert client.info("commandstats")["cmdstat_eval"]["calls"] == 3
     assert_holds(store, replica)
 
 
@@ -100,7 +104,7 @@ def test_the_list_of_recent_writes_stops_growing_early_if_they_are_large(client,
 
 
 def test_a_deposed_leader_cannot_put_redis_back(client, store, replica):
-    deposed, its_store = advance(Replica(*replica.copy()), changes([20])), Store(client, KEYS)
+    deposed, its_store = advance(twin(replica), changes([20])), Store(client, KEYS)
     its_store.stamp = store.stamp
     store.sync(advance(advance(replica, changes([20])), changes([21])))
     assert its_store.catch_up(deposed) == "ahead"
@@ -109,7 +113,7 @@ def test_a_deposed_leader_cannot_put_redis_back(client, store, replica):
 
 
 def test_a_rewrite_that_is_overtaken_is_not_swapped_in(client, store, replica):
-    deposed = Replica(*replica.copy())
+    deposed = twin(replica)
     advance(replica, changes([20]))
     assert Store(client, KEYS).rewrite(deposed, lambda: store.catch_up(replica)) == "ahead"
     assert_holds(store, replica)
@@ -146,6 +150,45 @@ def test_damage_is_a_gap_that_a_rewrite_mends(client, store, replica, damage):
     assert client.zcard(KEYS.members) == 11
 
 
+def test_a_row_that_was_altered_in_place_is_a_gap_when_it_next_changes(client, store, replica):
+    client.hset(KEYS.articles, "a1", b"not a row")
+    assert store.catch_up(advance(replica, changes([1], title="Revised"))) == "gap"
+
+
+def test_a_refill_takes_only_the_rows_of_the_state_and_each_once(client, store, replica):
+    log = [changes(range(12), title="Withdrawn"), changes(range(5)), changes(range(10))]
+    expected, seen = indexes(client, KEYS), []
+    client.flushall()
+
+    def look():
+        seen.extend(client.hvals(KEYS.staging().articles))
+
+    assert store.refill(twin(replica).parted()[0], lambda _: log, look) == "level"
+    assert_holds(store, replica)
+    assert indexes(client, KEYS) == expected
+    assert not any(b"Withdrawn" in row for row in seen)
+
+
+def test_a_refill_makes_up_for_rows_that_were_replaced_meanwhile(client, store, replica):
+    def compacted(_):
+        advance(replica, changes([1, 2], deleted=[0], title="Revised"))
+        return [changes(range(2, 10)), changes([1], title="Revised")]
+
+    client.flushall()
+    assert store.refill(replica, compacted, lambda: None) == "level"
+    assert_holds(store, replica)
+    refilled = indexes(client, KEYS)
+    store.rewrite(replica)
+    assert refilled == indexes(client, KEYS)
+
+
+def test_a_refill_that_lacks_a_row_is_not_swapped_in(store, replica):
+    before = twin(replica)
+    with pytest.raises(RowsMissing):
+        store.refill(advance(replica, changes([20])), lambda _: [before.tables], lambda: None)
+    assert_holds(store, before)
+
+
 def test_a_later_format_has_redis_rewritten(store, replica):
     later = replace(head(2), format=FORMAT + 1)
     replica.commit(changes(), Checkpoint(replica.seal(changes(), later), Receipt(2)))
@@ -165,7 +208,7 @@ def test_a_rewrite_is_not_swapped_in_if_redis_lost_part_of_it(client, store):
 
 
 def test_a_full_redis_takes_nothing_of_a_batch(client, store, replica):
-    before = Replica(*replica.copy())
+    before = twin(replica)
     client.config_set("maxmemory", 1)
     with pytest.raises(OutOfMemoryError):
         store.catch_up(advance(replica, changes([20], deleted=[1])))

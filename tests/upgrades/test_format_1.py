@@ -64,7 +64,7 @@ class OldStream(Subscriber):
         ]
         echo, update = self.restored().apply(records, **clock), self.engine.apply(records, **clock)
         assert (update.rejected, update.events) == ([], echo.events)
-        self.replica.replay(encode_rows(update.rows), self.replica.checkpoint)
+        self.replica.commit(encode_rows(update.rows), self.replica.checkpoint)
         self.progress = deepcopy(update.rows.progress)
         for event in update.events:
             self.fold(event)

@@ -5,18 +5,25 @@ Kafka is the commit point, so a Redis that is down, frozen, full or behind delay
 
 import threading
 import time
+from collections.abc import Iterator
 from typing import Self
+
+from confluent_kafka import KafkaException
 
 from consumer.service.redis_client import PROMPT_SECONDS, explain_redis
 from consumer.service.stops import Setback
 from consumer.service.stream import Stream
-from state.replica import RECENT_ROWS, Replica
-from state.store import REDIS_ERRORS
+from state.changelog import OffsetGone
+from state.codec import Tables
+from state.head import Checkpoint
+from state.outline import RECENT_ROWS, Outline
+from state.store import REDIS_ERRORS, RowsMissing
 
 _CHECK_SECONDS = 1.0
 _LONGEST_SILENCE = _CHECK_SECONDS + PROMPT_SECONDS
 _SWEEP_SECONDS = 10.0
 _LAST_WRITE_SECONDS = 10.0
+_OBSTACLES = (*REDIS_ERRORS, KafkaException, OffsetGone, RowsMissing)
 _AHEAD = "Redis holds a batch that this instance lacks"
 
 
@@ -25,12 +32,12 @@ class _Abandoned(Exception):
 
 
 class RedisWriter:
-    def __init__(self, stream: Stream, replica: Replica, distrust: bool) -> None:
+    def __init__(self, stream: Stream, outline: Outline, distrust: bool) -> None:
         """With `distrust`, Redis is rewritten whatever its head says."""
         self.has_compared = False
         """Redis has been seen to hold nothing that Kafka has lost. Until then it is left alone."""
         self._stream = stream
-        self._replica = replica
+        self._outline = outline
         self._distrust = distrust
         self._batch_in_redis = 0
         self._answering = True
@@ -78,7 +85,7 @@ class RedisWriter:
         return self._answering and time.monotonic() - self._heard_at < _LONGEST_SILENCE
 
     def _is_far_behind(self) -> bool:
-        return self._replica.rows_after(self._stream.store.stamp) > RECENT_ROWS // 3
+        return self._outline.rows_after(self._stream.store.stamp) > RECENT_ROWS // 3
 
     def _run(self) -> None:
         try:
@@ -97,7 +104,7 @@ class RedisWriter:
         stream, target = self._stream, self._committed_batch()
         try:
             self._write()
-        except REDIS_ERRORS as error:
+        except _OBSTACLES as error:
             stream.metrics.redis_errors.inc()
             if self._answering:
                 cause = explain_redis(error, stream.config.redis_url)
@@ -114,18 +121,18 @@ class RedisWriter:
     def _write(self) -> None:
         store, metrics = self._stream.store, self._stream.metrics
         if not self.has_compared:
-            held, head = store.checkpoint(), self._replica.head
+            held, head = store.checkpoint(), self._outline.head
             if held and head and head.lacks(held.head):
                 raise Setback(_AHEAD)
             self.has_compared = True
         with metrics.timing("redis"):
-            outcome = "gap" if self._distrust else store.catch_up(self._replica)
+            outcome = "gap" if self._distrust else store.catch_up(self._outline)
         if outcome == "gap":
-            outcome = store.rewrite(self._replica, self._tick)
+            outcome = store.refill(self._outline, self._logged_rows, self._tick)
             self._distrust &= outcome == "gap"
-            if outcome == "level" and self._replica.tables.rows():
+            if outcome == "level" and self._outline.rows():
                 metrics.redis_rewrites.inc()
-                self._stream.log.warning("redis rewritten", rows=self._replica.tables.rows())
+                self._stream.log.warning("redis rewritten", rows=self._outline.rows())
         if outcome == "ahead":
             raise Setback(_AHEAD)
         if self._is_vouched_for:
@@ -135,8 +142,12 @@ class RedisWriter:
             store.discard_staging()  # Any instance's unfinished rewrite may hold erased rows.
             self._swept_at = time.monotonic()
 
+    def _logged_rows(self, checkpoint: Checkpoint) -> Iterator[Tables]:
+        with self._stream.changelog() as changelog:
+            yield from changelog.rows_until(checkpoint.receipt.changelog_offset, self._tick)
+
     def _committed_batch(self) -> int:
-        return self._replica.head.batch if self._replica.head else 0
+        return self._outline.head.batch if self._outline.head else 0
 
     def _tick(self) -> None:
         if self._abandoned:

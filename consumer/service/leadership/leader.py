@@ -22,7 +22,7 @@ from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback
 from consumer.service.stream import Stream
 from state.head import Checkpoint, Head
-from state.replica import Replica
+from state.outline import Outline
 
 OnCommit = Callable[[Batch, Head], None]
 
@@ -42,30 +42,30 @@ class Leader:
         intake: Intake,
         inbox: EditInbox,
         engine: Engine,
-        replica: Replica,
+        outline: Outline,
         publisher: Publisher,
         redis: RedisWriter,
         on_commit: OnCommit,
     ) -> None:
-        assert replica.head
+        assert outline.head
         self._stream = stream
         self._intake = intake
         self._inbox = inbox
         self._engine = engine
-        self._replica = replica
+        self._outline = outline
         self._publisher = publisher
         self._redis = redis
         self._on_commit = on_commit
         names = stream.names
         self._topic_ids = {
-            names.input: replica.head.input_id,
-            names.output: replica.head.output_id,
+            names.input: outline.head.input_id,
+            names.output: outline.head.output_id,
             names.changelog: stream.topics.get(names.changelog).id,
         }
         if inbox.is_open:
             self._topic_ids[names.edits] = inbox.read.topic_id
         self._give_up_before: int | None = None
-        self._offsets = replica.head.input_offsets
+        self._offsets = outline.head.input_offsets
         self._quiet_seconds = 0.0
         self._chores_at = -_CHORES_SECONDS
         self._segment_seconds = stream.topics.segment_seconds(names.changelog)
@@ -119,9 +119,9 @@ class Leader:
         return idle if is_long or self._engine.due(idle) else 0
 
     def _commit(self, batch: Batch) -> None:
-        publisher, replica = self._publisher, self._replica
-        assert replica.checkpoint
-        before, receipt = replica.checkpoint
+        publisher, outline = self._publisher, self._outline
+        assert outline.checkpoint
+        before, receipt = outline.checkpoint
 
         # Step 2: seal the head with the checksum of the rows.
         counts = before.counts + batch.counts
@@ -130,7 +130,7 @@ class Leader:
         head = replace(head, edits_read=batch.edits_read, edits_refused=refused)
         if self._redis.has_compared:
             head = replace(head, unchecked_since=None)
-        head = replica.seal(batch.changes, head)
+        head = outline.seal(batch.changes, head)
 
         with self._stream.metrics.timing("kafka"):
             # Step 3: put all that the batch did into one transaction.
@@ -147,7 +147,7 @@ class Leader:
             receipt = publisher.commit(receipt)
 
         # Step 5: hand it to Redis, which takes it only on top of the state before it.
-        replica.commit(batch.changes, Checkpoint(head, receipt))
+        outline.commit(batch.changes, Checkpoint(head, receipt))
         self._redis.notify()
 
         self._stream.metrics.batches.inc(head.batch - before.batch)
@@ -177,5 +177,5 @@ class Leader:
         self._chores_at = time.monotonic()
 
     def _show_progress(self) -> None:
-        assert self._replica.head
-        self._intake.show_progress(self._replica.head.input_offsets)
+        assert self._outline.head
+        self._intake.show_progress(self._outline.head.input_offsets)

@@ -120,16 +120,17 @@ class Worker(threading.Thread):
                 replica = recovery.take_over(stream, follower, publisher)
             source = "redis" if follower.from_redis else "changelog" if replica.head else "new"
             head = recovery.resume(stream, replica, publisher)
-            redis = leading.enter_context(RedisWriter(stream, replica, follower.redis_is_wrong))
+            outline, tables = replica.parted()
+            redis = leading.enter_context(RedisWriter(stream, outline, follower.redis_is_wrong))
             # The first records are fetched while the engine is built.
             consumer = leading.enter_context(closing_promptly(stream.consumer(stream.names.input)))
             intake = Intake(stream, consumer, head.input_offsets)
             inbox = leading.enter_context(edit_inbox(stream, head.edits_read))
-            rows = decode_rows(replica.tables, deepcopy(head.progress))
+            rows = decode_rows(tables, deepcopy(head.progress))
             engine = Engine(head.settings, stream.names.input, head.history, rows)
-            del rows
+            del rows, tables
             leader = Leader(
-                stream, intake, inbox, engine, replica, publisher, redis, self._on_commit
+                stream, intake, inbox, engine, outline, publisher, redis, self._on_commit
             )
             self._become("leading")
             seconds = round(time.monotonic() - started, 3)

@@ -1,6 +1,7 @@
 """The engine: records go in, and events and changed rows come out."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -16,10 +17,11 @@ from clustering.intake.timeline import Timeline
 from clustering.ledger.ledger import Ledger
 from clustering.ledger.publisher import Occasion
 from clustering.matching.background import Background
+from clustering.matching.corpus import Corpus
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.edits import Edit, Submission
 from clustering.model.recipe import Recipe
-from clustering.model.rows import EditRow, Rows
+from clustering.model.rows import Bulk, EditRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, UNDATED, milliseconds, to_datetime
 from clustering.model.updates import Sizes, Update
@@ -35,6 +37,7 @@ class Engine:
     """One stream's graph and clusters. It reads no clock, and serves one thread at a time.
 
     Given the `rows` of another engine, which it takes over, it goes on exactly as that one would.
+    Its articles and vertices may come apart from those, in `bulk`.
     """
 
     @collector_paused()
@@ -45,6 +48,7 @@ class Engine:
         history: str = "story",
         rows: Rows | None = None,
         recipe: Recipe | None = None,
+        bulk: Bulk | None = None,
     ) -> None:
         rows = rows or Rows()
         self.settings = settings
@@ -52,13 +56,17 @@ class Engine:
         self._stream = stream
         self._window = milliseconds(settings.window) if settings.window else None
         self._progress = rows.progress
-        self._ledger = Ledger(history, rows, recipe)
+        with ThreadPoolExecutor(1, "restore") as aside:  # Most of a corpus is built by kernels.
+            corpus = aside.submit(Corpus.restored, recipe, rows, bulk)
+            if bulk:
+                rows.articles = {row.id: row for chunk in bulk.articles for row in chunk}
+            self._ledger = Ledger(history, rows, recipe)
         self._weaver = Weaver(self._ledger.books, history, rows, self._window or 0, recipe.weaving)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._editor = Editor(rows.edits)
         self._storyline_editor = StorylineEditor(self._weaver.fabric, self._editor.docket)
         self._pipeline = Pipeline(
-            settings, recipe, rows, self._ledger, self._timeline, self._editor
+            settings, recipe, rows, self._ledger, self._timeline, self._editor, corpus.result()
         )
 
     @collector_paused()

@@ -37,12 +37,13 @@ class Pipeline:
         ledger: Ledger,
         timeline: Timeline,
         editor: Editor,
+        corpus: Corpus,
     ) -> None:
         self._settings, self._recipe, self._progress = settings, recipe, rows.progress
         self._ledger, self._timeline, self._editor = ledger, timeline, editor
         self._reader = Proofreader(settings, recipe, rows)
         self._semantics = Semantics(settings, rows.progress)
-        self._adopt(Corpus.restored(recipe, self._dimensions, rows))
+        self._adopt(corpus)
 
     def start_batch(self, records: Sequence[Record]) -> dict[int, str]:
         """Returns, by place, the reasons why some of the records can have no embedding."""

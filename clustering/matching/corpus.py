@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from clustering.matching.terms import Terms
 from clustering.matching.vertices import Vertices, inherited, spare
 from clustering.matching.wordings import Wordings
 from clustering.model.recipe import Describing, Recipe
-from clustering.model.rows import Rows, VertexRow
+from clustering.model.rows import Bulk, Rows, VertexRow
 from clustering.native import lists
 from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import KEY, VALUE, Lists
@@ -79,10 +79,13 @@ class Corpus:
         self._terms = Terms()
 
     @staticmethod
-    def restored(recipe: Recipe, dimensions: int, rows: Rows) -> "Corpus":
-        corpus = Corpus(recipe, dimensions, Background.of(rows.learned))
-        for serials in _in_chunks(sorted(compress(rows.vertices, rows.vertices.values()))):
-            corpus._load(Vertices.of([*filter(None, map(rows.vertices.get, serials))]))
+    def restored(recipe: Recipe, rows: Rows, bulk: Bulk | None = None) -> "Corpus":
+        corpus = Corpus(recipe, rows.progress.dimensions or 0, Background.of(rows.learned))
+        stored = sorted(filter(None, rows.vertices.values()), key=attrgetter("serial"))
+        for chunk in map(Vertices.of, bulk.vertices if bulk else _in_chunks(stored)):
+            if bulk and not corpus.live:
+                corpus._expect(bulk.vertex_count, chunk)
+            corpus._load(chunk)
         return corpus
 
     def renumbered(self, dimensions: int) -> "Corpus":
@@ -314,6 +317,26 @@ class Corpus:
             self._has_learned = True
         self._counted += len(due) - int((serials[leaving] <= background.last_serial).sum())
 
+    def _expect(self, count: int, sample: Vertices) -> None:
+        """Make room at once for so many vertices like these, which spares copying as they come."""
+        terms, edges = (
+            len(pairs) * count // len(sample.serials) for _, pairs in (sample.terms, sample.edges)
+        )
+        self._number_up_to(count)
+        self._chosen = self._chosen.with_room(count, edges, grows=False)
+        self.graph = self.graph._replace(
+            edges=self.graph.edges.with_room(0, 2 * edges, grows=False)
+        )
+        self.index = self.index._replace(
+            vectors=self.index.vectors.with_room(0, terms, grows=False),
+            postings=self.index.postings.with_room(0, terms, grows=False),
+        )
+
+    def _number_up_to(self, count: int) -> None:
+        self._wordings.make_room(count)
+        self.index, self.graph = self.index.with_room(count, 0, 0), self.graph.with_room(count, 0)
+        self._changed, self._serials = self._changed.with_room(count), grown(self._serials, count)
+
     def _make_room(self, pairs: int) -> None:
         self.index = self.index.with_room(self._numbered, self._terms.count, pairs)
 
@@ -321,10 +344,8 @@ class Corpus:
         """Number new vertices, and make room for them and for so many pairs."""
         first = self._numbered
         count = self._numbered = first + len(serials)
+        self._number_up_to(count)
         self._make_room(pairs)
-        self._wordings.make_room(count)
-        self.graph = self.graph.with_room(count, 0)
-        self._changed, self._serials = self._changed.with_room(count), grown(self._serials, count)
         self._serials[first:count] = serials
         return np.arange(first, count, dtype=np.int32)
 

@@ -3,7 +3,8 @@
 Times are milliseconds since the epoch. Byte fields are little-endian arrays.
 """
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field, structs
 
@@ -240,6 +241,14 @@ class Rows(Struct):
     """What the engine has learned from the stream. A key starts with its learner's name."""
     edits: dict[str, EditRow | None] = field(default_factory=dict)
     storylines: dict[str, StorylineRow | None] = field(default_factory=dict)
+
+
+class Bulk(NamedTuple):
+    """The two largest tables, to be read once, a chunk at a time and in order of arrival."""
+
+    articles: Iterable[list[ArticleRow]]
+    vertices: Iterable[list[VertexRow]]
+    vertex_count: int
 
 
 TABLES = Rows.__struct_fields__[1:]

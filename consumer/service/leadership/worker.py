@@ -19,8 +19,8 @@ from consumer.service.reading.edit_inbox import edit_inbox
 from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback, Stop
 from consumer.service.stream import Stream, closing_promptly
-from state.codec import decode_rows
 from state.restore import Follower
+from state.unloading import give_back_memory, unload
 
 Role = Literal["restoring", "standby", "leading", "elsewhere", "waiting", "stopped"]
 
@@ -126,9 +126,10 @@ class Worker(threading.Thread):
             consumer = leading.enter_context(closing_promptly(stream.consumer(stream.names.input)))
             intake = Intake(stream, consumer, head.input_offsets)
             inbox = leading.enter_context(edit_inbox(stream, head.edits_read))
-            rows = decode_rows(tables, deepcopy(head.progress))
-            engine = Engine(head.settings, stream.names.input, head.history, rows)
+            rows, bulk = unload(tables, deepcopy(head.progress))
+            engine = Engine(head.settings, stream.names.input, head.history, rows, bulk=bulk)
             del rows, tables
+            give_back_memory()
             leader = Leader(
                 stream, intake, inbox, engine, outline, publisher, redis, self._on_commit
             )

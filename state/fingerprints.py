@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import lean
-from clustering.native.prefetch import prefetch
 from state.codec import Table
 
 Hashes = NDArray[np.uint64]
@@ -19,13 +19,11 @@ _PLACE, _SEED, _HASH = range(3)
 _AHEAD = 8
 
 
-def fingerprint(key: bytes, row: bytes | None) -> int:
-    return xxh3_64_intdigest(row, xxh3_64_intdigest(key)) if row else ABSENT
-
-
 def entries(rows: Table) -> Hashes:
-    """Two hashes that stand for each key, one of them secret, and then its row's `fingerprint`."""
+    """Two hashes that stand for each key, one of them secret, and then its row's hash."""
     found, seeds = np.empty((len(rows), 3), np.uint64), list(map(xxh3_64_intdigest, rows))
+    if not rows:
+        return found
     found[:, _PLACE] = np.fromiter(map(hash, rows), np.int64, len(rows)).view(np.uint64)
     found[:, _SEED] = np.array(seeds, np.uint64)
     found[:, _HASH] = np.fromiter(map(xxh3_64_intdigest, rows.values(), seeds), np.uint64)
@@ -59,6 +57,8 @@ class Fingerprints:
 
     def exchange(self, new: Hashes) -> Hashes:
         """Take these entries in. Returns the hashes that they replace."""
+        if not len(new):
+            return hashes(new)
         most = self._count + int(np.count_nonzero(hashes(new)))
         if 4 * most > 3 * len(self._slots):
             old, self._count = self._slots, 0

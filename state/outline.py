@@ -27,7 +27,7 @@ _ERA = attrgetter("format", "history")
 class Delta(NamedTuple):
     rows: Tables
     former: dict[str, dict[bytes, int]]
-    """By table that is INDEXED, the fingerprints of the rows that these replace."""
+    """By table that is INDEXED, the hashes of the rows that these replace."""
 
 
 class _Change(NamedTuple):
@@ -68,6 +68,7 @@ class Outline:
         self.checkpoint = checkpoint
         self._prints = [Fingerprints() for _ in Tables._fields]
         self._checksum = 0
+        self._sealed: tuple[Tables, list[Hashes]] | None = None  # Kept to spare hashing it twice.
         self._recent: deque[_Change] = deque()
         self._recent_rows = 0
         self._lock = threading.Lock()
@@ -86,11 +87,10 @@ class Outline:
 
     def seal(self, changes: Tables, head: Head) -> Head:
         """`head` with the checksum that the rows will have once `changes` are committed."""
-        checksum = self._checksum
-        for prints, rows in zip(self._prints, changes, strict=True):
-            if rows:
-                checksum += _gain(prints.held(new := entries(rows)), new)
-        return replace(head, checksum=checksum % CHECKSUM_MODULUS)
+        self._sealed = changes, [*map(entries, changes)]
+        pairs = zip(self._prints, self._sealed[1], strict=True)
+        gain = sum(_gain(prints.held(new), new) for prints, new in pairs if len(new))
+        return replace(head, checksum=(self._checksum + gain) % CHECKSUM_MODULUS)
 
     def commit(self, changes: Tables, checkpoint: Checkpoint) -> None:
         """Takes in a batch, sealed here or read from the changelog."""
@@ -130,9 +130,10 @@ class Outline:
             return Checklist([prints.copy() for prints in self._prints]), self.checkpoint
 
     def _take_in(self, changes: Tables) -> list[Hashes]:
-        former = []
-        for prints, rows in zip(self._prints, changes, strict=True):
-            former.append(prints.exchange(new := entries(rows)))
+        sealed, self._sealed, former = self._sealed, None, []
+        found = sealed[1] if sealed and sealed[0] is changes else map(entries, changes)
+        for prints, new in zip(self._prints, found, strict=True):
+            former.append(prints.exchange(new))
             self._checksum = (self._checksum + _gain(former[-1], new)) % CHECKSUM_MODULUS
         return former
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, compress, islice
-from operator import not_
+from operator import itemgetter, not_
 from typing import Any, Literal, cast
 
 import msgpack
@@ -15,7 +15,7 @@ from redis.exceptions import RedisClusterException
 
 from state import scripts
 from state.codec import Table, Tables, decode_article
-from state.fingerprints import fingerprint
+from state.fingerprints import entries, hashes
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
 from state.keys import KEY_NAMES, Keys
 from state.lookups import Reindexing, Write, recent_writes, storyline_writes
@@ -198,8 +198,8 @@ class Store:
             return None
         rows, former = iter(values), {name: Table() for name in INDEXED}
         for name, prints in delta.former.items():
-            table = former[name] = {key: row for key in prints if (row := next(rows))}
-            if [*map(fingerprint, table, table.values())] != [*map(prints.get, table)]:
+            table = former[name] = dict(filter(itemgetter(1), zip(prints, rows, strict=False)))
+            if hashes(entries(table)).tolist() != [*map(prints.get, table)]:
                 return None
         return former
 

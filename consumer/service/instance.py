@@ -1,5 +1,6 @@
 """One instance: a worker for each stream, the election that tells them when to lead, and HTTP."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -91,6 +92,7 @@ class Service:
             warm_up(self._config.engine.settings())  # It would outlast a session of the group.
         except ValueError as error:
             raise CommandError(str(error)) from None
+        gc.freeze()  # A full collection would stop every stream, to read all the modules.
         self._turned_at = time.monotonic()
         with closing(self._election_kind(self._config, self._take_office)) as election:
             try:

@@ -1,7 +1,6 @@
 import random
 
 from state.codec import Tables
-from state.fingerprints import fingerprint
 from state.head import Checkpoint, Receipt
 from state.outline import RECENT_ROWS
 from state.replica import Replica
@@ -31,7 +30,7 @@ def test_recent_batches_merge_into_one_change():
     replica = advance(Replica(), changes([1, 2]))
     stamp = replica.head.stamp
     advance(advance(replica, changes([3, 4])), changes([5], deleted=[1, 4]))
-    former = {b"a1": fingerprint(b"a1", changes([1]).articles[b"a1"])}
+    former = {b"a1": Tables.empty()._replace(articles=changes([1]).articles).checksum()}
     delta, checkpoint = replica.since(stamp)
     assert (delta.rows, delta.former["articles"]) == (changes([3, 5], deleted=[1, 4]), former)
     assert checkpoint == replica.checkpoint

@@ -1,6 +1,7 @@
 """The way that articles go within a batch: from text to a vertex, a star and a story, and out."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 import numpy as np
 
@@ -12,18 +13,21 @@ from clustering.intake.mending import second_readings
 from clustering.intake.semantics import Semantics
 from clustering.intake.timeline import Arrival, Timeline
 from clustering.ledger.ledger import Ledger
-from clustering.matching.corpus import Corpus
+from clustering.matching.corpus import Corpus, Joined
 from clustering.model.documents import Document, Record
 from clustering.model.recipe import Recipe
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.updates import Update
 from clustering.native.kernel import Ints
+from clustering.native.overlap import ahead
 from clustering.stories.joined_stars import JoinedStars
 from clustering.stories.pairing import cover_and_grouping
 from clustering.text.bags import Bags
 
 _NOTHING: Ints = np.zeros(0, np.int32)
+_RUN = 250
+"""So many articles are joined while the next are read. Their arrays stay in the cache."""
 
 
 class Pipeline:
@@ -73,20 +77,25 @@ class Pipeline:
 
     def add(self, step: list[Arrival], update: Update) -> None:
         """Text, then the graph, the stars and the stories."""
-        _, documents, articles = zip(*step, strict=True)
-        if self.corpus.serials[-1:].sum() >= articles[0].arrival:  # An edit has made a vertex.
-            for article in articles:
+        if self.corpus.serials[-1:].sum() >= step[0].article.arrival:  # An edit has made a vertex.
+            for _, _, article in step:
                 article.arrival = self._progress.arrivals = self._progress.arrivals + 1
-        with update.timing("analyse"):
-            bags, cleaned = self._reader.read(documents, articles, self._timeline.time)
-        self._join(step, bags, cleaned, update)
+        runs = [step[start : start + _RUN] for start in range(0, len(step), _RUN)]
+        joined = []
+        with closing(ahead(self._read, runs)) as readings:
+            for run in runs:
+                with update.timing("analyse"):
+                    bags, documents = next(readings)
+                joined.append(self._join(run, bags, documents, update))
+        self._place(step, Joined.together(joined), update)
 
     def mend(self, update: Update) -> None:
         """Part the articles that were joined by what has since proved to be furniture."""
         with update.timing("analyse"):
             step = second_readings(self._reader, self._ledger, self.corpus, self._progress)
         if documents := [arrival.document for arrival in step]:
-            self._join(step, self._reader.read_again(documents), documents, update)
+            bags = self._reader.read_again(documents)
+            self._place(step, self._join(step, bags, documents, update), update)
 
     def _withdraw(self, vertices: Ints, update: Update) -> None:
         """Remove vertices, and review the stories that they may have held together."""
@@ -108,21 +117,29 @@ class Pipeline:
         with update.timing("events"):
             self._ledger.settle(self.corpus, self._timeline.time)
 
+    def _read(self, run: list[Arrival]) -> tuple[Bags, Sequence[Document]]:
+        _, documents, articles = zip(*run, strict=True)
+        return self._reader.read(documents, articles, self._timeline.time)
+
     def _join(
-        self, step: list[Arrival], bags: Bags, documents: Sequence[Document], update: Update
-    ) -> None:
-        dates, _, articles = zip(*step, strict=True)
+        self, run: list[Arrival], bags: Bags, documents: Sequence[Document], update: Update
+    ) -> Joined:
+        dates, _, articles = zip(*run, strict=True)
         corpus = self.corpus
         with update.timing("analyse"):
             languages = [article.lang or "" for article in articles]
             embeddings = self._semantics.embed(documents, languages)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
-            vertices, added, changed, spares = corpus.add(
-                arrivals, bags, np.array(dates), embeddings, languages
-            )
+            joined = corpus.add(arrivals, bags, np.array(dates), embeddings, languages)
             if self._progress.watermark is not None:  # A reprint is news of its original.
-                corpus.refresh(vertices, np.minimum(dates, self._progress.watermark))
+                corpus.refresh(joined.vertices, np.minimum(dates, self._progress.watermark))
+        return joined
+
+    def _place(self, step: list[Arrival], joined: Joined, update: Update) -> None:
+        """Enter joined articles in the ledger, and find their stories."""
+        articles, corpus = [arrival.article for arrival in step], self.corpus
+        vertices, added, changed, spares = joined
         with update.timing("events"):
             for article, words, names in zip(articles, *corpus.wording(len(articles)), strict=True):
                 article.words, article.names = words, names

@@ -1,6 +1,7 @@
 """The live vertices: their vectors, the index over them, and the graph between them."""
 
 from bisect import bisect_right
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -48,6 +49,18 @@ class Joined(NamedTuple):
     """All whose edges changed."""
     spares: dict[int, bytes]
     """By serial, what each reprint's own vertex would have held."""
+
+    @staticmethod
+    def together(runs: list["Joined"]) -> "Joined":
+        if len(runs) == 1:
+            return runs[0]
+        vertices, added, changed, spares = zip(*runs, strict=True)
+        return Joined(
+            np.concatenate(vertices),
+            np.concatenate(added),
+            np.unique(np.concatenate(changed)),
+            dict(ChainMap(*spares)),
+        )
 
 
 class Corpus:

@@ -22,8 +22,9 @@ from numba.extending import intrinsic
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], *, allocates: bool, is_inline: bool) -> None:
-        options = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True}
-        self._shared = {"error_model": "numpy", "_nrt": allocates, "forceinline": is_inline}
+        options = {"nogil": True, "no_cfunc_wrapper": True}
+        self._shared = {"nopython": True, "error_model": "numpy"}
+        self._shared |= {"_nrt": allocates, "forceinline": is_inline}
         super().__init__(function, {}, options | self._shared, _WholeCompiler)
         self._cache = _Cache(function)
 

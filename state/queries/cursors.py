@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from state.queries.reader import BadQuery
 
-_PLACE = re.compile(r"([0-9]{1,15})-([0-9]{1,6})")
+_PLACE = re.compile(r"([0-9]{1,15})-([0-9]{1,6})(?:-([0-9]{1,15}))?")
 _REFUSAL = "cursor: it must be the `next` of an earlier page"
 
 
@@ -15,16 +15,21 @@ class Place(NamedTuple):
 
     stretch: int = 0
     skip: int = 0
+    reach: int = 0
+    """In a search, how far back the stretch goes, once that is known."""
 
     @classmethod
     def of(cls, cursor: str | None) -> Self:
         if not (numbers := _PLACE.fullmatch(cursor or "0-0")):
             raise BadQuery(_REFUSAL)
-        return cls(*map(int, numbers.groups()))
+        return cls(*map(int, numbers.groups("0")))
 
     @property
     def cursor(self) -> str:
-        return f"{self.stretch}-{self.skip}"
+        return f"{self.stretch}-{self.skip}-{self.reach}".removesuffix("-0")
+
+
+FIRST_PLACE = Place()
 
 
 def article_cursor(place: str) -> str:

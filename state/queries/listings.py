@@ -67,7 +67,7 @@ class Stories:
         status: Status | None = None,
     ) -> Ranking:
         position, start = self._reader.position(), Place.of(cursor)
-        stretch = Stretch(self._reader, criteria, start.stretch, by_recency=order == "recency")
+        stretch = Stretch(self._reader, criteria, start, by_recency=order == "recency")
         found, following = stretch.page(start.skip, limit, status)
         if order == "relevance":
             found.sort(key=lambda one: (-one.grade, -best_standing(one.story)))

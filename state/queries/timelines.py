@@ -90,7 +90,7 @@ def search_storylines(
 ) -> StorylineRanking:
     """Those that have a story which matches. Many such stories come before few."""
     position, start = reader.position(), Place.of(cursor)
-    stretch = Stretch(reader, criteria, start.stretch, size=STRETCH)
+    stretch = Stretch(reader, criteria, start, size=STRETCH)
     matching: defaultdict[str, list[ClusterRow]] = defaultdict(list)
     for story in reader.clusters(stretch.ids):
         if story.is_chapter:

@@ -6,7 +6,8 @@ hundred short lists of one shelf, however many articles there are, and a query r
 each shelf. A word's code is not unique: a query must check what it finds.
 
 From its highest bits down, a word's posting has a hash of its first letters, the next letters in
-five bits each, the article's place on the shelf, and whether the word is in the title.
+five bits each, the article's place on the shelf, and whether the word is in the title. A word
+that is too long for that has a second posting, with a hash of the first's code and more letters.
 """
 
 import struct
@@ -39,6 +40,7 @@ _ABSENT, _BEST = -1, 3
 _LABELS = attrgetter("labels")
 
 Codes = NDArray[np.uint64]
+Places = NDArray[np.intp]
 
 
 class Filing(Struct, gc=False):
@@ -76,26 +78,40 @@ class Probe(NamedTuple):
 
         Shelves ascend. Its cost follows the bytes and the hits that it keeps.
         """
-        postings, ends = _joined(values, _LABEL if self.code is None else _WORD)
+        postings, ends = _joined(values, self._kind)
         ends = ends[len(self.lists) - 1 :: len(self.lists)]
-        low = _low_bits(postings)
         if self.code is not None:
-            matching = np.flatnonzero(postings ^ self.code < 1 << self.unknown_bits)
-            postings, low, ends = postings[matching], low[matching], matching.searchsorted(ends)
+            matching = np.flatnonzero(self._matches(postings))
+            postings, ends = postings[matching], matching.searchsorted(ends)
+        low = _low_bits(postings)
         # Places on the shelves as if those stood side by side.
         starts = np.arange(len(shelves), dtype=np.int32) * SHELF
         places = np.repeat(starts, np.diff(ends, prepend=0)) + (low >> 1 & SHELF - 1)
         gaps = np.array(shelves) * SHELF - starts
-        ceilings = np.full(len(shelves) * SHELF, _BEST if among is None else _ABSENT, np.int8)
+        ceilings: Any = _BEST
         if among is not None:
             known = among.arrivals - gaps[np.searchsorted(shelves, among.arrivals // SHELF)]
-            ceilings[known] = among.grades
-            kept = np.flatnonzero(ceilings.take(places) != _ABSENT)
+            grades = np.full(len(shelves) * SHELF, _ABSENT, np.int8)
+            grades[known] = among.grades
+            kept = np.flatnonzero(grades[places] != _ABSENT)
             postings, low, places = postings[kept], low[kept], places[kept]
+            ceilings = grades[places]
         is_whole = self.code is None or postings ^ self.code < 1 << _CODE_SHIFT
-        graded = np.sort(places << 2 | np.minimum(2 * is_whole + (low & 1), ceilings.take(places)))
+        graded = np.sort(places << 2 | np.minimum(2 * is_whole + (low & 1), ceilings))
         best = graded[np.diff(graded >> 2, append=-1) != 0]
         return Hits((best >> 2) + gaps[best >> 2 + _PLACE_BITS], (best & 3).astype(np.int64))
+
+    def tally(self, values: Sequence[bytes | None]) -> int:
+        """About how many hits these lists hold."""
+        postings, _ = _joined(values, self._kind)
+        return len(postings) if self.code is None else int(self._matches(postings).sum())
+
+    @property
+    def _kind(self) -> np.dtype[Any]:
+        return _LABEL if self.code is None else _WORD
+
+    def _matches(self, postings: Codes) -> NDArray[np.bool_]:
+        return postings ^ (self.code or 0) < 1 << self.unknown_bits
 
 
 def word_probes(needle: str) -> list[Probe]:
@@ -103,8 +119,11 @@ def word_probes(needle: str) -> list[Probe]:
     text = letters([needle])
     starts, ends, heads = _words(text)
     is_open = (ends == len(text.kinds) - 1) & (not needle.endswith(" "))
-    unknown = np.clip(_LETTERS - (ends - starts - heads), 0, _LETTERS) * is_open
-    found = _codes(text, starts, ends, heads), _CODE_SHIFT + _LETTER_BITS * unknown, ends - starts
+    codes, spelled = _codes(text, starts, ends, heads), ends - starts - heads
+    long, sequels = _sequels(text, starts, ends, heads, codes)
+    codes[long], spelled[long] = sequels, spelled[long] - _LETTERS
+    unknown = np.clip(_LETTERS - spelled, 0, _LETTERS) * is_open
+    found = codes, _CODE_SHIFT + _LETTER_BITS * unknown, ends - starts
     return [
         Probe([str(code >> _BUCKET_SHIFT)], code, *rest)
         for code, *rest in zip(*(column.tolist() for column in found), strict=True)
@@ -140,16 +159,14 @@ class Amendment:
         return lists
 
 
-def _joined(
-    values: Sequence[bytes | None], kind: np.dtype[Any]
-) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def _joined(values: Sequence[bytes | None], kind: np.dtype[Any]) -> tuple[NDArray[Any], Places]:
     """Some lists as one, and where each ends."""
     held = [value or b"" for value in values]
     lengths = np.fromiter(map(len, held), np.intp, len(held))
     return np.frombuffer(b"".join(held), kind), lengths.cumsum() // kind.itemsize
 
 
-def _cut(postings: NDArray[Any], ends: NDArray[np.intp]) -> list[bytes]:
+def _cut(postings: NDArray[Any], ends: Places) -> list[bytes]:
     packed, cuts = postings.tobytes(), (ends * postings.itemsize).tolist()
     return [packed[start:end] for start, end in pairwise([0, *cuts])]
 
@@ -187,7 +204,10 @@ def _word_lists(shelf: int, filings: Sequence[Filing]) -> dict[str, bytes]:
     places = np.array([one.arrival for one in filings], np.uint64) % SHELF << 1
     starts, ends, heads = _words(texts)
     counts = np.diff(np.searchsorted(starts, texts.ends), prepend=0)
-    postings = _codes(texts, starts, ends, heads) | np.repeat(np.append(places | 1, places), counts)
+    codes = _codes(texts, starts, ends, heads)
+    places = np.repeat(np.append(places | 1, places), counts)
+    long, sequels = _sequels(texts, starts, ends, heads, codes)
+    postings = np.append(codes | places, sequels | places[long])
     postings.sort()
     postings = np.append(postings[:-1][postings[:-1] ^ postings[1:] > 1], postings[-1:])
     sizes = np.bincount((postings >> _BUCKET_SHIFT).astype(np.intp))
@@ -196,7 +216,7 @@ def _word_lists(shelf: int, filings: Sequence[Filing]) -> dict[str, bytes]:
     return dict(zip(fields, _cut(postings.astype(_WORD), sizes[buckets].cumsum()), strict=True))
 
 
-def _words(text: Letters) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+def _words(text: Letters) -> tuple[Places, Places, Places]:
     """Where each starts and ends, and how many of its letters a query must give."""
     breaks = text.breaks()
     starts = breaks[:-1][text.kinds[breaks[:-1]] != GAP]
@@ -207,16 +227,25 @@ def _words(text: Letters) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[n
     return starts, ends, np.where(text.kinds[starts] == UNSPACED, 1, SHORTEST_PREFIX)
 
 
-def _codes(
-    text: Letters, starts: NDArray[np.intp], ends: NDArray[np.intp], heads: NDArray[np.intp]
-) -> Codes:
+def _codes(text: Letters, starts: Places, ends: Places, heads: Places) -> Codes:
     hashes, known = np.zeros(len(starts), np.uint64), np.minimum(ends - starts, heads)
     for n in range(SHORTEST_PREFIX):
         hashes = (hashes + text.codes.take(starts + n, mode="clip") * (n < known)) * _MIXER
+    return hashes & _HEAD | _tails(text, starts + heads, ends)
+
+
+def _sequels(
+    text: Letters, starts: Places, ends: Places, heads: Places, codes: Codes
+) -> tuple[Places, Codes]:
+    """Which words are long, and their second codes. An unspaced script needs none."""
+    long = np.flatnonzero((ends - starts > heads + _LETTERS) & (heads == SHORTEST_PREFIX))
+    tails = _tails(text, starts[long] + SHORTEST_PREFIX + _LETTERS, ends[long])
+    return long, (codes[long] >> _CODE_SHIFT) * _MIXER & _HEAD | tails
+
+
+def _tails(text: Letters, starts: Places, ends: Places) -> Codes:
     tails: NDArray[Any] = np.zeros(len(starts), np.uint32)
-    starts = starts + heads
     for n in range(_LETTERS):  # No two of a to z are alike in five bits, and none is like an end.
         letter = text.codes.take(starts + n, mode="clip") % 31 + 1
         tails = tails << _LETTER_BITS | letter * (starts + n < ends)
-    codes: Codes = hashes & _HEAD | tails.astype(np.uint64) << np.uint64(_CODE_SHIFT)
-    return codes
+    return tails.astype(np.uint64) << np.uint64(_CODE_SHIFT)

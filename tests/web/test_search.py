@@ -15,7 +15,7 @@ from clustering.engine import Engine
 from clustering.model.documents import Document, Retraction
 from clustering.model.settings import EngineSettings
 from consumer.input.records import Decoder
-from state.queries import search
+from state.queries import search, sifting
 from state.search.criteria import Criteria
 from state.search.folding import fold_all
 from state.search.postings import SHELF, Amendment, Filing, word_probes
@@ -99,6 +99,16 @@ def test_the_postings_miss_nothing_that_the_text_has(titles, data):
     assert fold_all(titles) == [fold_all([title])[0] for title in titles]
 
 
+def test_the_postings_tell_long_words_apart():
+    titles = ["individual", "individually", "individualist", "individualists"]
+    amendment = Amendment([], [Filing(n, title, "", ()) for n, title in enumerate(titles)])
+    lists = amendment.applied([None] * len(amendment.fields))
+    expected = {" individua": [0, 1, 2, 3], " individual ": [0], " individuali": [2, 3]}
+    for needle, arrivals in expected.items():
+        [probe] = word_probes(needle)
+        assert [*probe.hits([0], [*map(lists.get, probe.fields([0]))]).arrivals] == arrivals
+
+
 def test_any_member_of_an_open_or_closed_story_finds_it(wire, api):
     old = article("old", "big", "other", age=DAY, title="Needle found", names="Mara Lindqvist|Oslo")
     left = article("left", "gone", age=DAY, title="Thimble lost", words="haberdashery")
@@ -141,13 +151,25 @@ def test_a_search_by_date_alone_works_in_an_archive_of_many_days(wire, api):
 @pytest.mark.parametrize("order", ["relevance", "recency"])
 def test_pages_reach_every_match_on_every_shelf(wire, api, monkeypatch, order):
     monkeypatch.setattr(search, "STRETCH", 25)
-    monkeypatch.setattr(search, "_MOST_BYTES", 16_000)
+    monkeypatch.setattr(sifting, "ALLOWANCE", 30_000)
     stories = [story(f"h-{n}", headline="Hay" if n % 50 < 20 else "Straw") for n in range(150)]
     for n, (_, one) in enumerate(stories):
         one.arrival = n * n * 20
     wire.write(*(row for rows in stories for row in rows))
     found = pages(api, "/search", q="hay", limit=7, order=order)
     assert sorted(found) == sorted(row.id for row, _ in stories if row.headline == "Hay")
+
+
+def test_what_most_articles_have_is_checked_though_it_is_not_looked_up(wire, api):
+    articles = [article(f"a{n}", "hay", title="The hay", lang="en") for n in range(SHELF * 2 // 3)]
+    wire.write(cluster("hay", articles), *articles)
+    wire.write(
+        *story("both", headline="The needle", lang="en"),
+        *story("word", headline="The needle", lang="de"),
+        *story("lang", headline="A needle", lang="en"),
+    )
+    assert ids(api.get("/search?q=the+needle&lang=en")) == ["both"]
+    assert ids(api.get("/search?q=the+hay&lang=en")) == ["hay"]
 
 
 def test_whole_words_and_wide_coverage_come_first(wire, api):

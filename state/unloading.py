@@ -26,7 +26,7 @@ _Opening: Any = defstruct(
 def unload(tables: Tables, progress: ProgressRow) -> tuple[Rows, Bulk]:
     """The small tables, and the two large ones, which are emptied as they are read."""
     rows = decode_rows(tables._replace(articles={}, vertices={}), progress)
-    return rows, Bulk(_articles(tables.articles), _vertices(tables.vertices), len(tables.vertices))
+    return rows, Bulk(_articles(tables.articles), _vertices(tables.vertices))
 
 
 def give_back_memory() -> None:

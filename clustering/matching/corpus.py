@@ -95,10 +95,8 @@ class Corpus:
     def restored(recipe: Recipe, rows: Rows, bulk: Bulk | None = None) -> "Corpus":
         corpus = Corpus(recipe, rows.progress.dimensions or 0, Background.of(rows.learned))
         stored = sorted(filter(None, rows.vertices.values()), key=attrgetter("serial"))
-        for chunk in map(Vertices.of, bulk.vertices if bulk else _in_chunks(stored)):
-            if bulk and not corpus.live:
-                corpus._expect(bulk.vertex_count, chunk)
-            corpus._load(chunk)
+        for chunk in bulk.vertices if bulk else _in_chunks(stored):
+            corpus._load(Vertices.of(chunk))
         return corpus
 
     def renumbered(self, dimensions: int) -> "Corpus":
@@ -330,26 +328,6 @@ class Corpus:
             self._has_learned = True
         self._counted += len(due) - int((serials[leaving] <= background.last_serial).sum())
 
-    def _expect(self, count: int, sample: Vertices) -> None:
-        """Make room at once for so many vertices like these, which spares copying as they come."""
-        terms, edges = (
-            len(pairs) * count // len(sample.serials) for _, pairs in (sample.terms, sample.edges)
-        )
-        self._number_up_to(count)
-        self._chosen = self._chosen.with_room(count, edges, grows=False)
-        self.graph = self.graph._replace(
-            edges=self.graph.edges.with_room(0, 2 * edges, grows=False)
-        )
-        self.index = self.index._replace(
-            vectors=self.index.vectors.with_room(0, terms, grows=False),
-            postings=self.index.postings.with_room(0, terms, grows=False),
-        )
-
-    def _number_up_to(self, count: int) -> None:
-        self._wordings.make_room(count)
-        self.index, self.graph = self.index.with_room(count, 0, 0), self.graph.with_room(count, 0)
-        self._changed, self._serials = self._changed.with_room(count), grown(self._serials, count)
-
     def _make_room(self, pairs: int) -> None:
         self.index = self.index.with_room(self._numbered, self._terms.count, pairs)
 
@@ -357,7 +335,9 @@ class Corpus:
         """Number new vertices, and make room for them and for so many pairs."""
         first = self._numbered
         count = self._numbered = first + len(serials)
-        self._number_up_to(count)
+        self._wordings.make_room(count)
+        self.graph = self.graph.with_room(count, 0)
+        self._changed, self._serials = self._changed.with_room(count), grown(self._serials, count)
         self._make_room(pairs)
         self._serials[first:count] = serials
         return np.arange(first, count, dtype=np.int32)

@@ -248,7 +248,6 @@ class Bulk(NamedTuple):
 
     articles: Iterable[list[ArticleRow]]
     vertices: Iterable[list[VertexRow]]
-    vertex_count: int
 
 
 TABLES = Rows.__struct_fields__[1:]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustering.native.compiling import Kernel
+from clustering.native.reserves import lengthened
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +17,8 @@ Longs = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
+
+_MOST_SPARE = 1 << 15
 
 wide = cast(Callable[[Any], int], np.int64)
 """Widens an argument, as numba compiles a kernel anew for each literal and each narrower type."""
@@ -44,12 +47,10 @@ def view(function: Function) -> Function:
 
 
 def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
-    """The array itself if it has `length` rows, or else a copy with zeros to spare."""
+    """The array itself if it has `length` rows, or else its successor, with zeros to spare."""
     if len(array) >= length:
         return array
-    larger = np.zeros((length + length // 2, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
+    return lengthened(array, length + min(length // 2, _MOST_SPARE))
 
 
 def grown_fields(arrays: object, length: int, *names: str) -> dict[str, Any]:

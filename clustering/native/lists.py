@@ -11,6 +11,7 @@ import numpy as np
 
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, view, wide
+from clustering.native.reserves import reserved
 
 START, LENGTH, _BLOCK, _ROOM = range(4)
 USED, HELD, _FREE = range(3)
@@ -20,6 +21,7 @@ _LINE = 8
 """The pairs in a line of the cache."""
 _STEPS = 8
 """The sizes of block from one power of two to the next."""
+_PAIR_BYTES = 8
 _MOST_PAIRS = (1 << 31) - 1
 
 
@@ -51,7 +53,7 @@ class Lists(NamedTuple):
             return self if spans is self.spans else self._replace(spans=spans)
         if worst > _MOST_PAIRS:
             raise MemoryError("too many live documents for one engine")
-        pool = np.empty((min(2 * worst, _MOST_PAIRS), 2), np.int32)
+        pool = np.empty((min(reserved(worst, _PAIR_BYTES), _MOST_PAIRS), 2), np.int32)
         pool[:used] = self.pool[:used]
         return Lists(spans, pool, self.totals)
 

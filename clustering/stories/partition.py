@@ -13,7 +13,6 @@ from clustering.native.kernel import (
     Ints,
     Longs,
     ascending,
-    grown,
     grown_fields,
     inline,
     kernel,
@@ -79,12 +78,10 @@ class Partition(NamedTuple):
 
     def with_room(self, vertices: int) -> "Partition":
         """This partition, able to number `vertices` and to found a story for each twice over."""
-        founded, larger = int(self.founded[0]), grown_fields(self, vertices, *_BY_VERTEX)
-        if len(self.size) <= founded + 2 * vertices:
-            for name in _BY_STORY:  # Most of this room is never written, and so costs no memory.
-                held = getattr(self, name)[: founded + 1]
-                larger[name] = grown(held, founded + 2 * vertices + 1)
-        return self._replace(**larger) if larger else self
+        stories = int(self.founded[0]) + 2 * vertices + 1
+        return self._replace(
+            **grown_fields(self, vertices, *_BY_VERTEX), **grown_fields(self, stories, *_BY_STORY)
+        )
 
     def renumber(self, vertices: Renumbering, stories: Renumbering) -> None:
         vertices.pack(self.story, self.inner, self.inner_edges, self.after, self.before)

@@ -27,8 +27,6 @@ class Restraints:
 
     def make_room(self, stories: int) -> None:
         if len(self.shaped) < stories:
-            if not self.are_in_force:  # Zeros take no memory until they are copied.
-                self.shaped, self.rivals = self.shaped[:0], Lists.empty()
             self.shaped = grown(self.shaped, stories)
             self.rivals = self.rivals.with_room(len(self.shaped), 0)
 

@@ -10,6 +10,7 @@ from clustering.engine import Engine
 from clustering.model.documents import Document
 from clustering.model.settings import EngineSettings
 from clustering.native import lists
+from clustering.native.kernel import grown
 from clustering.native.lists import HELD, USED, Lists
 from tests.clustering.newsroom import START
 
@@ -34,6 +35,25 @@ def test_lists_agree_with_pythons_own(seed):
         assert held.export(index).tolist() == own
     assert [held.export(index).tolist() for index in range(len(plain))] == plain
     assert held.totals[HELD] == sum(map(len, plain))
+
+
+@pytest.mark.parametrize("kind", [np.int64, object])
+def test_an_array_grows_with_zeros_and_seldom_moves(kind):
+    array, moves = np.zeros(0, kind), 0
+    for length in range(1_000_000, 2_000_001, 10_000):
+        before, array = array, grown(array, length)
+        moves += not np.may_share_memory(before, array)
+        assert not array[length - 10_000 :].any()
+        array[length - 10_000 : length] = 1
+    assert array.sum() == 1_010_000
+    assert moves <= 5
+
+
+def test_no_array_grows_into_anothers_rows():
+    first = grown(np.zeros(0, np.int64), 100)
+    grown(first, 151)[:] = 1
+    assert not grown(first, 151)[150:].any()
+    assert not grown(first[:1], 2)[1:].any()
 
 
 def test_a_steady_stream_stops_taking_room():

@@ -1,0 +1,62 @@
+"""Lets a large array grow where it is, since copying one would stop the stream.
+
+It is the start of a far larger one, whose pages take no memory until they are written.
+"""
+
+import os
+import sys
+from functools import cache
+from itertools import cycle
+from math import prod
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+_LARGE_BYTES = 4 << 20
+_RESERVE_BYTES = 2 << 30
+_SLACKS = cycle(np.linspace(1.2, 1.7, 16).tolist())
+"""Objects are given no reserve. Their columns get unlike room, and so are copied one at a time."""
+
+_extensible: WeakValueDictionary[int, NDArray[Any]] = WeakValueDictionary()
+"""By id, the arrays that have only zeros after them in their bases."""
+
+
+def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """With zeros added. It may share the old array's memory."""
+    whole: Any = array.base
+    if _extensible.pop(id(array), None) is None or len(whole) < length:
+        row = array.shape[1:]
+        if array.dtype.hasobject:
+            rows = int(length * next(_SLACKS))
+        else:
+            rows = reserved(length, array.itemsize * prod(row))
+        whole = np.zeros((rows, *row), array.dtype)
+        whole[: len(array)] = array
+    longer: NDArray[Any] = whole[:length]
+    _extensible[id(longer)] = longer
+    return longer
+
+
+def reserved(rows: int, row_bytes: int) -> int:
+    """How many rows to allocate, where so many are needed."""
+    if rows * row_bytes < _LARGE_BYTES:
+        return 2 * rows
+    return max(2 * rows, _reserve() // row_bytes)
+
+
+@cache
+def _reserve() -> int:
+    """In bytes. It is 0 where the system counts address space as if it were memory."""
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    policy = Path("/proc/sys/vm/overcommit_memory")
+    is_strict = policy.exists() and policy.read_text().strip() == "2"
+    limits = map(resource.getrlimit, (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    if is_strict or any(soft != resource.RLIM_INFINITY for soft, _ in limits):
+        return 0
+    return min(_RESERVE_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4)

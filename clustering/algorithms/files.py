@@ -18,7 +18,7 @@ from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
 from clustering.matching.index import similarity_edges
-from clustering.matching.summaries import best_headline, summarise
+from clustering.matching.summaries import best_headlines, summarise
 from clustering.model import names
 from clustering.model.documents import Record
 from clustering.model.outlets import count_outlets
@@ -137,13 +137,12 @@ def _descriptions(
     samples = [rows[-rules.sample :] for rows in clusters]
     bounds, rows = np.cumsum([0, *map(len, samples)]), np.concatenate(samples).astype(np.int32)
     no_roundups = np.zeros(len(articles), np.bool_)
-    fits, keywords, _ = summarise(
-        vectorizer.index, no_roundups, vectorizer.words, bounds, rows, rules
-    )
-    for (start, end), words in zip(pairwise(bounds), keywords, strict=True):
-        sample = [articles[row] for row in rows[start:end]]
-        titles, urls = [a.headline or a.title for a in sample], [a.url for a in sample]
-        yield sample[best_headline(fits[start:end], titles, urls, words, rules)], words.split()
+    sampled, words = [articles[row] for row in rows], [vectorizer.words[row] for row in rows]
+    summaries = summarise(vectorizer.index, no_roundups, words, bounds, rows, rules)
+    titles, urls = [a.headline or a.title for a in sampled], [a.url for a in sampled]
+    leads = best_headlines(summaries, titles, urls, rules)
+    for lead, keywords in zip(leads, summaries.keywords, strict=True):
+        yield sampled[lead], keywords.split()
 
 
 def _story(

@@ -15,7 +15,7 @@ from clustering.model.rows import ArticleRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.native.lists import KEY, VALUE
 from clustering.native.numbering import Numbering
-from clustering.text.bags import HASH, MAX_TERMS, SPELLING
+from clustering.text.bags import HASH, MAX_TERMS
 from clustering.text.weights import Scales, weigh
 
 
@@ -34,17 +34,18 @@ class Vectorizer:
         """A unit row for each document, or an empty one. Columns differ from call to call."""
         whole = self._recipe.suspecting._replace(articles=len(documents))
         reader = Proofreader(self._settings, self._recipe._replace(suspecting=whole), Rows())
-        bounds, bags, spellings, _ = reader.read(documents, articles, 0)[0]
+        read = reader.read(documents, articles, 0)[0]
+        bounds, bags = read.bounds, read.terms
         terms, firsts = Numbering().number(bags[:, HASH].astype(np.int64))
-        self.words = []
+        heaviest = np.full((len(documents), WORDS), -1, np.int32)
         frequency = np.bincount(terms).astype(np.int32)
         pairs = np.empty((len(terms), 2), np.int32)
         room = np.empty(MAX_TERMS, np.int64)
-        for start, end in pairwise(bounds.tolist()):
+        for own, (start, end) in zip(heaviest, pairwise(bounds.tolist()), strict=True):
             bag = bags[start:end], terms[start:end]
             weighted = weigh(*bag, frequency, len(documents), self._scales, pairs[start:end], room)
-            places = room[:weighted]
-            self.words.append(" ".join(spellings[bags[start + places[:WORDS], SPELLING]]))
+            own[: min(weighted, WORDS)] = start + room[: min(weighted, WORDS)]
+        self.words = read.written(heaviest)
         self.index = Index.empty().with_room(len(documents), len(firsts), len(pairs))
         post_all(self.index, np.arange(len(documents), dtype=np.int32), bounds, pairs)
         weights = pairs[:, VALUE].astype(np.float64)

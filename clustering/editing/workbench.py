@@ -152,7 +152,7 @@ class Workbench:
         )
         assert row.vertex
         assert shared is not None
-        own = corpus.row(row.vertex)
+        [own] = corpus.rows_of([row.vertex])
         if row.spare or self.view.holding(shared)[0] != article:
             own = inherited(own, row.spare, row.title)
         edges = np.array([[shared, WEIGHT_SCALE]])

@@ -14,13 +14,13 @@ def second_readings(
 ) -> list[Arrival]:
     """They arrive anew, as revisions. One that furniture barely touched only gets its headline."""
     recalls, reader.recalls = reader.recalls, {}
+    live = [article for article in ledger.articles(recalls) if article.vertex] if recalls else []
+    if not live:
+        return []
     arrivals, retitled = [], []
-    for article in ledger.articles(recalls) if recalls else []:
-        if article.vertex is None:
-            continue
+    for article, own in zip(live, corpus.rows_of([a.vertex or 0 for a in live]), strict=True):
         recall, headline = recalls[article.id], article.headline
         article.headline = recall.trim.of(article)
-        own = corpus.row(article.vertex)
         own = inherited(own, article.spare, article.title) if article.spare else own
         if document := reader.retold(article, own, recall):
             progress.arrivals += 1

@@ -17,11 +17,11 @@ from clustering.ledger.reprints import Reprints
 from clustering.ledger.samples import are_outdated, samples
 from clustering.ledger.seating import are_seated
 from clustering.matching.corpus import Corpus
-from clustering.matching.summaries import best_headline
+from clustering.matching.summaries import Summaries, best_headlines
 from clustering.model.recipe import Describing
 from clustering.model.rows import NAME_SEPARATOR
 from clustering.model.table import borne_out
-from clustering.native.kernel import Flags, Floats, Ints
+from clustering.native.kernel import Flags, Ints
 from clustering.native.lists import LENGTH
 from clustering.native.register import ABSENT, objects
 
@@ -88,13 +88,10 @@ class Describer:
         bounds, vertices = samples(
             books.articles.sheet.rows, books.seating.members, holders.numbers, slots, leads, rules
         )
-        fits, keywords, donors = corpus.summarise(bounds, vertices, rules)
+        summaries = corpus.summarise(bounds, vertices, rules)
         originals = holders.originals(vertices)
         is_copied = np.add.reduceat(holders.lists.spans[vertices, LENGTH] > 1, bounds[:-1]) > 0
-        chosen = bounds[:-1].copy()
-        for place in np.flatnonzero(np.diff(bounds) > 1).tolist():
-            span = slice(bounds[place], bounds[place + 1])
-            chosen[place] += self._best(originals[span], fits[span], keywords[place], leads[place])
+        chosen = self._typical(summaries, originals, leads)
         new_leads = originals[chosen]
         for place in np.flatnonzero(is_copied).tolist():
             if (impostor := backdated(books, int(slots[place]), self._reprints, rules)) != ABSENT:
@@ -106,14 +103,15 @@ class Describer:
         their_names, names, quoted = self._own_names(originals), [], []
         drawn_on: list[int] = []
         for (start, end), some, lead, typical in zip(
-            pairwise(bounds.tolist()), donors, lead_ids, chosen.tolist(), strict=True
+            pairwise(bounds.tolist()), summaries.donors.tolist(), lead_ids, chosen, strict=True
         ):
             found = main_names(their_names[start:end])
-            sources = dict.fromkeys([typical, *some, *(start + place for place in found.values())])
+            sources = dict.fromkeys([typical, *some, *[start + place for place in found.values()]])
+            sources.pop(-1, None)
             names.append(NAME_SEPARATOR.join(found))
-            quoted.append(tuple(ids[donor] for donor in sources if ids[donor] != lead))
+            quoted.append(tuple([ids[donor] for donor in sources if ids[donor] != lead]))
             drawn_on += sources
-        self._adopt(slots, new_leads, keywords, names, quoted)
+        self._adopt(slots, new_leads, summaries.keywords, names, quoted)
         books.clusters.write(slots, gist=corpus.gists(bounds, vertices, drawn_on))
 
     def _own_names(self, articles: Ints) -> list[str]:
@@ -122,13 +120,13 @@ class Describer:
         names: list[str] = np.where(is_shared, "", self._books.articles["names"][articles]).tolist()
         return names
 
-    def _best(self, sample: Ints, fits: Floats, keywords: str, incumbent: int) -> int:
-        """The place of the article with the best headline. A live incumbent's text is the first."""
+    def _typical(self, summaries: Summaries, articles: Ints, incumbents: Ints) -> list[int]:
+        """In each sample, the article with the best headline. A live incumbent's is the first."""
         books, rules = self._books, self._rules
-        if incumbent != ABSENT and books.articles["vertex"][incumbent] != NO_VERTEX:
-            fits[0] *= rules.incumbency
-        titles, urls = books.headlines(sample), books.articles["url"][sample]
-        return best_headline(fits, titles.tolist(), urls.tolist(), keywords, rules)
+        is_live = (incumbents != ABSENT) & (books.articles["vertex"][incumbents] != NO_VERTEX)
+        summaries.fits[summaries.bounds[:-1][is_live]] *= rules.incumbency
+        titles, urls = books.headlines(articles), books.articles["url"][articles]
+        return best_headlines(summaries, titles.tolist(), urls.tolist(), rules)
 
     def _describe_ended(self, slot: int, lead: int) -> None:
         """Its vectors are gone, so its latest members' titles must bear out what it says."""

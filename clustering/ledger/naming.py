@@ -1,7 +1,6 @@
 """Picks a story's main names from those of some of its articles."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from clustering.model.rows import split_names
 
@@ -18,12 +17,16 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
     A name that is part of a longer one, as a surname is, counts for that. A tie goes to the name
     that comes first.
     """
-    names = list(map(split_names, of_articles))
-    if len(names) == 1:
-        return dict.fromkeys(names[0], 0)
+    if len(of_articles) == 1:
+        return dict.fromkeys(split_names(of_articles[0]), 0)
     votes: dict[str, int] = {}
-    for name in chain.from_iterable(names):
-        votes[name] = votes.get(name, 0) + 1
+    firsts: dict[str, int] = {}
+    for place, names in enumerate(of_articles):
+        for name in split_names(names):
+            if name in votes:
+                votes[name] += 1
+            else:
+                votes[name], firsts[name] = 1, place
     totals: dict[str, int] = {}
     spellings: dict[str, str] = {}
     for name in sorted(votes, key=votes.__getitem__, reverse=True)[:_CONTENDERS]:
@@ -41,8 +44,7 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
             totals[key], spellings[key] = count, name
     least = max(totals.values(), default=0) / _SHARE
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)[:NAMES]
-    chosen = (spellings[key] for key in ranked if totals[key] > least)
-    return {name: next(i for i, some in enumerate(names) if name in some) for name in chosen}
+    return {spellings[key]: firsts[spellings[key]] for key in ranked if totals[key] > least}
 
 
 def _are_one(first: str, second: str) -> bool:

@@ -30,7 +30,7 @@ from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import KEY, VALUE, Lists
 from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster, enrol_all
-from clustering.text.bags import HASH, MAX_TERMS, SPELLING, Bags
+from clustering.text.bags import HASH, MAX_TERMS, Bags
 from clustering.text.proper_names import spelled
 from clustering.text.signatures import norms, signatures
 from clustering.text.themes import AS_BYTES, WIDTH, Curves, blender, find_themes
@@ -166,7 +166,7 @@ class Corpus:
             self._roundups,
         )
         names = spelled(bags, heaviest) if self._rules.for_news else [""] * len(heaviest)
-        words = _keywords(bags, heaviest[:, :WORDS])
+        words = bags.written(heaviest[:, :WORDS])
         self._wordings.write(own, words, names, self._find_themes(bags, terms))
         added = own[vertices == own]
         self._bridges.note(self.index, own, languages)
@@ -238,8 +238,8 @@ class Corpus:
         written = self._export(vertices[is_alive]).rows() if is_alive.any() else []
         return dict.fromkeys(gone.tolist()) | {row.serial: row for row in written}
 
-    def row(self, serial: int) -> VertexRow:
-        return self._export(np.searchsorted(self.serials, [serial]).astype(np.int32)).rows()[0]
+    def rows_of(self, serials: Sequence[int]) -> list[VertexRow]:
+        return self._export(np.searchsorted(self.serials, serials).astype(np.int32)).rows()
 
     def learned(self, *, changed: bool) -> dict[str, bytes | None]:
         return self.index.background.rows() if self._has_learned or not changed else {}
@@ -355,9 +355,3 @@ class Corpus:
 
 def _in_chunks(vertices: Sequence[Any] | Ints) -> Iterator[Any]:
     return (vertices[start : start + _CHUNK] for start in range(0, len(vertices), _CHUNK))
-
-
-def _keywords(bags: Bags, rows: Ints) -> list[str]:
-    spellings = np.zeros_like(rows)
-    spellings[rows >= 0] = bags.terms[rows[rows >= 0], SPELLING]
-    return [" ".join(words).rstrip() for words in bags.words[spellings].tolist()]

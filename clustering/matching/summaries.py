@@ -1,12 +1,12 @@
 """Finds how typical each of some vertices is, and the words that weigh most among them."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from clustering.matching.index import Index
+from clustering.matching.keywords import keywords
 from clustering.model.recipe import Describing
 from clustering.model.times import UNDATED
 from clustering.native.kernel import (
@@ -22,7 +22,6 @@ from clustering.native.kernel import (
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.text.headlines import plainness
 
-KEYWORDS = 6
 WORDS = 10
 """So many of a vertex's terms keep their spelling, to serve as keywords."""
 _FAINTEST = 1 / 16
@@ -31,12 +30,13 @@ _FAINTEST = 1 / 16
 class Summaries(NamedTuple):
     """Vertices are given by their places among all that were sampled."""
 
+    bounds: Longs
     fits: Floats
     """How well each speaks for its sample as things now stand."""
     keywords: list[str]
     """Separated by spaces."""
-    donors: Sequence[Iterable[int]]
-    """The vertices that spell the keywords."""
+    donors: Ints
+    """For each sample, the vertices that spell its keywords, and then -1."""
 
 
 def summarise(
@@ -48,35 +48,28 @@ def summarise(
     rules: Describing,
 ) -> Summaries:
     """Of each sample that `bounds` cut out of the vertices. `words` are those of each."""
-    fits, spelled = _summarise(index, roundup, bounds, vertices, rules)
-    keywords, donors = [], []
-    for sample, (start, end) in enumerate(pairwise(bounds.tolist())):
-        if end - start == 1:
-            found = dict.fromkeys(words[start].split(), start)
-        else:
-            found = {
-                word: start + place
-                for place, rank in spelled[sample].tolist()
-                for word in words[start + place].split(" ")[rank : rank + 1]
-                if word
-            }
-        chosen = [word for word in found if not word[0].isdigit()][:KEYWORDS]
-        keywords.append(" ".join(chosen))
-        donors.append(dict.fromkeys(map(found.__getitem__, chosen)))
-    return Summaries(fits, keywords, donors)
+    fits, terms = _summarise(index, roundup, bounds, vertices, rules)
+    return Summaries(bounds, fits, *keywords(words, bounds, terms))
 
 
-def best_headline(
-    fits: Floats, titles: list[str], urls: list[str | None], keywords: str, rules: Describing
-) -> int:
-    """The place in a sample of a typical article whose title is plain news and has the keywords."""
-    places, words = np.argsort(-fits, kind="stable")[: rules.contenders], keywords.split()
-    best, most = 0, 0.0
-    for place, fit in zip(places.tolist(), fits[places].tolist(), strict=True):
-        fit *= 1 + rules.keyword_bonus * sum(map(titles[place].casefold().__contains__, words))
-        if fit > most and (fit := fit * plainness(titles[place], urls[place])) > most:
-            best, most = place, fit
-    return best
+def best_headlines(
+    summaries: Summaries, titles: Sequence[str], urls: Sequence[str | None], rules: Describing
+) -> list[int]:
+    """For each sample, a typical article whose title is plain news and has the keywords."""
+    fits = summaries.fits.tolist()
+    chosen: list[int] = summaries.bounds[:-1].tolist()
+    for sample in np.flatnonzero(np.diff(summaries.bounds) > 1).tolist():
+        words, most = summaries.keywords[sample].split(), 0.0
+        end = chosen[sample + 1] if sample + 1 < len(chosen) else len(fits)
+        places = sorted(range(chosen[sample], end), key=fits.__getitem__, reverse=True)
+        for place in places[: rules.contenders]:
+            title = titles[place]
+            fit = fits[place] * (
+                1 + rules.keyword_bonus * sum(map(title.casefold().__contains__, words))
+            )
+            if fit > most and (fit := fit * plainness(title, urls[place])) > most:
+                chosen[sample], most = place, fit
+    return chosen
 
 
 @kernel
@@ -95,6 +88,8 @@ def _summarise(
     for group in range(len(spelled)):
         sample = vertices[bounds[group] : bounds[group + 1]]
         if len(sample) == 1:
+            for rank in range(WORDS):
+                spelled[group, rank, 0], spelled[group, rank, 1] = 0, rank
             continue
         shares = _freshness(index, sample, rules)
         for place, vertex in enumerate(sample):

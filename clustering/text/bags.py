@@ -1,10 +1,9 @@
 """Documents as bags of terms."""
 
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from clustering.native.kernel import Bytes, Ints, Longs
+from clustering.text.spellings import Spellings
 
 HASH, COUNT, CENTIBELS, SPELLING, IN_TITLE = range(5)
 """A term's hash and count, and the rarity and number of its first spelling."""
@@ -41,6 +40,9 @@ class Bags(NamedTuple):
     The title comes last, as it may name in one line what the text tells in turn.
     """
     terms: Ints
-    words: NDArray[Any]
-    """The spellings, by number."""
+    spellings: Spellings
     prose: Prose
+
+    def written(self, rows: Ints) -> list[str]:
+        """For each line of `rows`, which negative numbers fill up, those terms with spaces."""
+        return self.spellings.written(self.terms[:, SPELLING], rows)

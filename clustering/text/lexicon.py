@@ -15,6 +15,7 @@ from clustering.text.languages import language
 from clustering.text.name_parts import name_parts
 from clustering.text.roles import UNSPELLED, roles
 from clustering.text.scanner import JOINERS, QUOTES, SENTENCE_END
+from clustering.text.spellings import Spellings
 
 STEM, HASH, CENTIBELS, HAS_DIGIT, ROLE, PART = range(6)
 IGNORED = -1
@@ -39,7 +40,7 @@ class Lexicon:
     def __init__(self, *, keep_numbers: bool) -> None:
         self.meanings = np.array([[IGNORED, 0, 0, 0, 0, 0]] * 2, np.int32)
         """For each spelling: its STEM's number and HASH, CENTIBELS, HAS_DIGIT, ROLE and PART."""
-        self.words = np.array(["", ""], object)
+        self.words = Spellings.empty()
         self.stems = Numbering()
         self.spellings = Numbering()
         self.spellings.number(np.array([SENTENCE_END, SENTENCE_END + 1], np.int64))
@@ -49,7 +50,8 @@ class Lexicon:
         """Give meanings to spellings of one language that have just been numbered."""
         known = language(code)
         lines = _normalised(spellings)
-        written, words = lines.split("\n"), _INNER_MARKS.sub("", lines).split("\n")
+        written, bare = lines.split("\n"), _INNER_MARKS.sub("", lines)
+        words = written if len(bare) == len(lines) else bare.split("\n")
         stems = map(str.encode, known.stem(words))
         hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
         centibels = list(map(known.centibels.get, written, repeat(_RAREST)))
@@ -78,9 +80,8 @@ class Lexicon:
         meanings[:, ROLE] = their_roles
         meanings[:, PART] = name_parts(words)
         self.meanings = grown(self.meanings, len(self.spellings))
-        self.words = grown(self.words, len(self.spellings))
         self.meanings[numbers] = meanings
-        self.words[numbers] = written
+        self.words = self.words.with_words(numbers, lines)
 
 
 def stand_in(term: int) -> str:

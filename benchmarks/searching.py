@@ -24,7 +24,7 @@ from tests.web.sizes import QUERIES_OF_A_STORY, write_story
 from tests.web.wire import DAY, NOON, Wire
 
 BATCH, QUERIES, SOURCES = 1000, 300, 300
-SIZES = 2000, 20_000, 100_000
+SIZES = 3000, 30_000, 150_000
 FREQUENCIES = wordfreq.get_frequency_dict("en")
 WORDS = [word for word in FREQUENCIES if word.isalpha()][:100_000]
 SHARES = list(accumulate(map(FREQUENCIES.get, WORDS)))

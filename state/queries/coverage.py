@@ -49,9 +49,10 @@ local function groups_of(id)
             end
         end
         if #entries < at_once then return found end
-        found[#found] = redis.call('ZLEXCOUNT', groups, '(' .. start, high)
+        local passed = redis.call('ZLEXCOUNT', groups, '(' .. start, high)
+        found[#found] = passed
         for i = before + 3, #found - 3, 3 do found[#found] = found[#found] - found[i] end
-        at_once = found[#found] <= 8 and math.min(at_once * 4, 64) or 1
+        at_once = passed <= 8 * (#found - before) / 3 and math.min(at_once * 4, 64) or 1
         high = '(' .. start
     end
 end

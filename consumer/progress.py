@@ -1,13 +1,11 @@
 """A progress bar on standard error, if that is a terminal."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
-
-LOADING = "Loading the engine (the first run compiles it, which takes a minute or two)"
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
@@ -29,12 +27,15 @@ def _tracked(items: Iterable[Item], description: str, total: int | None) -> Iter
 
 
 @contextmanager
-def waiting(description: str) -> Iterator[None]:
-    """A spinner for work that cannot be counted."""
+def waiting(description: Callable[[], str]) -> Iterator[None]:
+    """A spinner for work that cannot be counted. Its description is asked for again and again."""
     if not sys.stderr.isatty():
         yield
         return
     from rich.console import Console
 
-    with Console(stderr=True).status(description):
+    class Status:
+        __rich__ = staticmethod(description)
+
+    with Console(stderr=True).status(Status()):
         yield

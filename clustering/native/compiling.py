@@ -19,6 +19,14 @@ from numba.core.types.containers import StarArgTuple
 from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
 
+_KERNELS: list["Kernel"] = []
+
+
+def compiled_share() -> float:
+    """Of all kernels, those that this process has had to compile. Any thread may ask."""
+    kernels = _KERNELS.copy()
+    return sum(bool(one._callees or one._cache_misses) for one in kernels) / max(len(kernels), 1)
+
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], *, allocates: bool, is_inline: bool) -> None:
@@ -26,7 +34,8 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         self._shared = {"nopython": True, "error_model": "numpy"}
         self._shared |= {"_nrt": allocates, "forceinline": is_inline}
         super().__init__(function, {}, options | self._shared, _WholeCompiler)
-        self._cache = _Cache(function)
+        self._cache, self._callees = _Cache(function), dict[Any, Any]()
+        _KERNELS.append(self)
 
     @cached_property
     def _numba_type_(self) -> Any:
@@ -44,7 +53,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             given = StarArgTuple.from_types(callee.signature.args)
             return callee.signature.return_type(given), emit
 
-        self._call, self._callees = call, dict[Any, Any]()
+        self._call = call
         self.typingctx.refresh()
         return self.typingctx.resolve_value_type(call)
 

@@ -11,10 +11,11 @@ from clustering.model.chronicle import Chronicle
 from clustering.model.names import STREAMING
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story
+from clustering.native.compiling import compiled_share
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
 from consumer.offline.edit_file import EditFile
-from consumer.progress import LOADING, track, waiting
+from consumer.progress import track, waiting
 
 _END_OF_TIME = 1 << 62
 _NAME = "file"
@@ -44,10 +45,16 @@ def find_stories(
 
 def load_engine(settings: EngineSettings) -> None:
     try:
-        with waiting(LOADING):
+        with waiting(_loading):
             warm_up(settings)
     except ValueError as error:
         raise CommandError(str(error)) from None
+
+
+def _loading() -> str:
+    if share := compiled_share():
+        return f"Compiling the engine, for the first run only: {share:.0%}"
+    return "Loading the engine"
 
 
 def _replay(
@@ -74,7 +81,7 @@ def _replay(
 
 
 def _all_at_once(archive: Archive, settings: EngineSettings, k: int | None) -> list[Story]:
-    with waiting(f"Clustering with {settings.algorithm}"):
+    with waiting(lambda: f"Clustering with {settings.algorithm}"):
         from clustering.algorithms.files import cluster_documents
 
         places, records = zip(*archive, strict=True)

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from benchmarks.rig import table
+from benchmarks.engine_rate import reference
+from benchmarks.rig import TIMED, articles, table
 from benchmarks.streams import news_stream, turning_over
 from clustering import Clusterer, Document
 from clustering.engine import Engine, warm_up
@@ -47,6 +48,22 @@ def start_up(path):
         yield f"`{code}`", f"{seconds:.2f}", f"{ours:.2f}", f"{ours / seconds:.2f}"
 
 
+def against_reference(path, name):
+    """The command's start is its time on the first ten documents, and is taken off."""
+    documents, opening = [d for d in articles(name) if d.title or d.text], path.with_stem("opening")
+    path.write_bytes(lines(documents))
+    opening.write_bytes(lines(documents[:10]))
+    whole, start, theirs = fastest(
+        3,
+        *(
+            python("-m", "consumer", "cluster", file, "--window", "none")
+            for file in (path, opening)
+        ),
+        lambda: reference(path.read_bytes().splitlines()),
+    )
+    return name, f"{whole - start:.2f}", f"{theirs:.2f}", f"{theirs / (whole - start):.1f}x"
+
+
 def rates(path, count, size):
     """A file holds no retractions, so none of the three is given any."""
     documents = [record for record in turning_over(count) if isinstance(record, Document)]
@@ -71,6 +88,8 @@ def main():
         path = Path(folder, "news.jsonl")
         header = ["Against", "Its seconds", "The command's", "Ratio"]
         table("`starwire cluster` on 10 documents", header, start_up(path))
+        header = ["Input", "The command's seconds", "The reference's", "Ratio"]
+        table("On two cores", header, (against_reference(path, name) for name in TIMED))
         header = ["Documents", "Batch", "Engine", "`Clusterer`", "`starwire cluster`"]
         rows = rates(path, 60_000, 1000), rates(path, 10_000, 1)
         table("Documents a second, with expiry and revisions", header, rows)

@@ -2,14 +2,13 @@
 
 import msgspec
 import numpy as np
-from river import cluster, compose, feature_extraction
 from scipy.sparse import vstack
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
 from benchmarks.papers.covers import from_scratch, paper_edges
-from benchmarks.rig import REAL, articles, reuters, table, timed
+from benchmarks.rig import TIMED, articles, reuters, table, timed
 from clustering.algorithms import CSD
 from clustering.engine import Engine, warm_up
 from clustering.model.documents import Document
@@ -45,6 +44,8 @@ def reference(lines):
 
 
 def textclust(lines):
+    from river import cluster, compose, feature_extraction
+
     words = feature_extraction.BagOfWords(lowercase=True)
     model = compose.Pipeline(words, cluster.TextClust(real_time_fading=False))
     for text in texts(lines):
@@ -84,7 +85,7 @@ def rates(name):
 def main():
     warm_up(EngineSettings())
     header = ["Input", "Documents/s", "Against the reference", "Against TextClust"]
-    table("Text to events", header, map(rates, REAL))
+    table("Text to events", header, map(rates, TIMED))
     header = ["Work", "Seconds", "Afresh each batch", "Ratio"]
     table("The paper profile on Reu-To, in batches of 100", header, paper())
 

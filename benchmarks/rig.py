@@ -11,6 +11,7 @@ import msgspec
 from clustering.model.documents import Document
 
 REAL = ("reuters21578", "long_articles")
+TIMED = (*REAL, "wire/lanka")
 
 _NOON = "2020-01-01T12:00:00Z"
 

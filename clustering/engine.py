@@ -96,9 +96,7 @@ class Engine:
             editor.submit(edits, timeline.time)
             pipeline.settle(update)
         pipeline.retract(admission, update)
-        for step in timeline.steps(timeline.without_corrections(arrivals)):
-            pipeline.expire(step[0].article.time, update)
-            pipeline.add(step, update)
+        pipeline.add(list(timeline.steps(timeline.without_corrections(arrivals))), update)
         pipeline.mend(update)
         timeline.time = timeline.clock.reading(now)
         pipeline.expire(self._progress.watermark, update)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +30,19 @@ from clustering.text.bags import Bags
 _NOTHING: Ints = np.zeros(0, np.int32)
 _RUN = 250
 """So many articles are joined while the next are read. Their arrays stay in the cache."""
+
+
+class _Run(NamedTuple):
+    arrivals: list[Arrival]
+    serial: int
+    time: int
+    """Both are noted before any is read, as the stream moves on meanwhile."""
+
+
+def _runs(step: list[Arrival], time: int) -> list[_Run]:
+    time = max(time, step[0].article.time or time)
+    starts = range(0, len(step), _RUN)
+    return [_Run(step[i : i + _RUN], step[i].article.arrival, time) for i in starts]
 
 
 class Pipeline:
@@ -75,19 +90,24 @@ class Pipeline:
     def learned(self, *, changed: bool) -> dict[str, bytes | None]:
         return self._reader.dossiers.rows(changed=changed) | self.corpus.learned(changed=changed)
 
-    def add(self, step: list[Arrival], update: Update) -> None:
-        """Text, then the graph, the stars and the stories."""
-        if self.corpus.serials[-1:].sum() >= step[0].article.arrival:  # An edit has made a vertex.
-            for _, _, article in step:
-                article.arrival = self._progress.arrivals = self._progress.arrivals + 1
-        runs = [step[start : start + _RUN] for start in range(0, len(step), _RUN)]
-        joined = []
-        with closing(ahead(self._read, runs)) as readings:
-            for run in runs:
-                with update.timing("analyse"):
-                    bags, documents = next(readings)
-                joined.append(self._join(run, bags, documents, update))
-        self._place(step, Joined.together(joined), update)
+    def add(self, steps: list[list[Arrival]], update: Update) -> None:
+        """Text, then the graph, the stars and the stories. The text is read on a second core."""
+        runs = [_runs(step, self._timeline.time) for step in steps]
+        every = list(chain.from_iterable(runs))
+        if sum(map(len, steps)) <= _RUN:  # To start a thread would cost more than it saves.
+            readings = (self._read(run) for run in every)
+        else:
+            readings = ahead(self._read, every)
+        with closing(readings):
+            for step, its_runs in zip(steps, runs, strict=True):
+                self.expire(step[0].article.time, update)
+                self._follow_edits(step)
+                joined = []
+                for run in its_runs:
+                    with update.timing("analyse"):
+                        bags, documents = next(readings)
+                    joined.append(self._join(run.arrivals, bags, documents, update))
+                self._place(step, Joined.together(joined), update)
 
     def mend(self, update: Update) -> None:
         """Part the articles that were joined by what has since proved to be furniture."""
@@ -117,9 +137,15 @@ class Pipeline:
         with update.timing("events"):
             self._ledger.settle(self.corpus, self._timeline.time)
 
-    def _read(self, run: list[Arrival]) -> tuple[Bags, Sequence[Document]]:
-        _, documents, articles = zip(*run, strict=True)
-        return self._reader.read(documents, articles, self._timeline.time)
+    def _follow_edits(self, step: list[Arrival]) -> None:
+        """Let articles arrive after any vertex that an edit has made since they were numbered."""
+        if self.corpus.serials[-1:].sum() >= step[0].article.arrival:
+            for _, _, article in step:
+                article.arrival = self._progress.arrivals = self._progress.arrivals + 1
+
+    def _read(self, run: _Run) -> tuple[Bags, Sequence[Document]]:
+        _, documents, articles = zip(*run.arrivals, strict=True)
+        return self._reader.read(documents, articles, run.serial, run.time)
 
     def _join(
         self, run: list[Arrival], bags: Bags, documents: Sequence[Document], update: Update

@@ -34,7 +34,7 @@ class Vectorizer:
         """A unit row for each document, or an empty one. Columns differ from call to call."""
         whole = self._recipe.suspecting._replace(articles=len(documents))
         reader = Proofreader(self._settings, self._recipe._replace(suspecting=whole), Rows())
-        read = reader.read(documents, articles, 0)[0]
+        read = reader.read(documents, articles, serial=0, time=0)[0]
         bounds, bags = read.bounds, read.terms
         terms, firsts = Numbering().number(bags[:, HASH].astype(np.int64))
         heaviest = np.full((len(documents), WORDS), -1, np.int32)

@@ -72,10 +72,10 @@ class Dossiers:
         while self._pages and self.next + articles - self.floor > len(self.ring.records):
             self._drop_oldest()
 
-    def enter(self, ids: Sequence[str], arrival: int, time: int) -> None:
-        """Take on the records that were written from `next` on. `arrival` is that of the first."""
+    def enter(self, ids: Sequence[str], serial: int, time: int) -> None:
+        """Take on the records that were written from `next` on. `serial` is the first's arrival."""
         for start in range(0, len(ids), _PER_ROW):
-            name = f"{_PREFIX}{arrival + start:016x}"
+            name = f"{_PREFIX}{serial + start:016x}"
             self._append(_Page(name, time, self.next, list(ids[start : start + _PER_ROW])))
 
     def id_of(self, number: int) -> str:

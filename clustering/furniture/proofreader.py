@@ -38,17 +38,17 @@ class Proofreader:
         """By id, earlier articles that held what has since proved to be furniture."""
 
     def read(
-        self, documents: Sequence[Document], articles: Sequence[ArticleRow], time: int
+        self, documents: Sequence[Document], articles: Sequence[ArticleRow], serial: int, time: int
     ) -> tuple[Bags, Sequence[Document]]:
         """Their terms, and the documents as an embedder should see them.
 
-        Sets the articles' headlines and languages.
+        Sets the articles' headlines and languages. `serial` and `time` mark what is kept of them.
         """
         reading = self._analyser.read(documents)
         for article, code in zip(articles, reading.languages, strict=True):
             article.lang = published_code(code)
         if self._is_learning:
-            findings = sift(self.dossiers, reading, articles, time, self._rules)
+            findings = sift(self.dossiers, reading, articles, serial, time, self._rules)
             for place, trim in findings.trims.items():
                 articles[place].headline = trim.of(articles[place])
             for name, recall in findings.recalls:

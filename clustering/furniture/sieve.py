@@ -80,6 +80,7 @@ def sift(
     dossiers: Dossiers,
     reading: Reading,
     articles: Sequence[ArticleRow],
+    serial: int,
     time: int,
     rules: Suspecting,
 ) -> Findings:
@@ -93,7 +94,7 @@ def sift(
     _in_words(parts, reading.scan.spans)
     new = Newcomers(reading.words, reading.scan.bounds, reading.meanings, parts, facts)
     stretches, late = judge(dossiers.ring, new, first, dossiers.floor, dossiers.places, rules)
-    dossiers.enter([article.id for article in articles], articles[0].arrival, time)
+    dossiers.enter([article.id for article in articles], serial, time)
 
     recalls = [
         (dossiers.id_of(number), _recall(dossiers, number, stretches[place].tolist(), reading))

@@ -313,7 +313,7 @@ class Theming(NamedTuple):
 class Weaving(NamedTuple):
     """How stories join into storylines."""
 
-    kin: float = 0.018
+    kin: float = 0.015
     """The score at which a story joins a storyline."""
     names: float = 0.45
     """The names' part in that score, which is a geometric mean of theirs and the other words'."""
@@ -324,12 +324,15 @@ class Weaving(NamedTuple):
     """The mass of every term in imagined other storylines, so that a young stream owns little."""
     crowding: float = 1.0
     """The power by which that grows with the stories' sizes, or two large ones would own all."""
-    faint: float = 0.06
+    faint: float = 0.03
     """The least geometric mean of the two plain cosines."""
     padding: float = 0.25
     """A theme's few names, or few other words, count as if this share of it were more of them."""
     template: float = 0.35
-    """Words that agree better than the names by this much are a template's."""
+    """Words that agree better than the names by this much are a template's,"""
+    many: int = 8
+    own_words: float = 0.1
+    """unless a storyline of so many stories owns this share of them, as an epidemic's does."""
     routine: float = 0.25
     """The share of its score that counts for a routine story."""
     reserve: float = 2.5

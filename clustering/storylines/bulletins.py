@@ -46,14 +46,17 @@ def bulletins(
     if not (len(touched := loom.touched.drain()) or len(minutes.described)):
         return [], _NOTHING
     _note_lineage(fabric, touched)
-    lone, changes, slots = rounds.sort_out(loom, minutes.changes, touched, minutes.described)
+    lone, changes, slots, may_differ = rounds.sort_out(
+        loom, minutes.changes, touched, minutes.described
+    )
     events = _of_lone_stories(fabric, lone, minutes.events) if len(lone) else []
     if not len(slots):
         return events, _NOTHING
     wefts = loom.wefts[slots]
     has_ended = wefts["ending"] > 0
     ended = slots[has_ended]
-    is_told = _rename(fabric, slots, changes, minutes) | has_ended | (wefts["news"] > 0)
+    is_told = has_ended | (wefts["news"] > 0)
+    is_told[may_differ] |= _rename(fabric, slots[may_differ], changes, minutes)
     if len(ended):
         is_told &= (storylines["version"][slots] > 0) | (wefts["into"] == 0)
     rounds.add_up(storylines.sheet, loom.wefts, slots := slots[is_told])
@@ -164,6 +167,8 @@ def _note_lineage(fabric: Fabric, slots: Ints) -> None:
 
 def _rename(fabric: Fabric, slots: Ints, changes: Ints, minutes: Minutes) -> Flags:
     """Name those that have outgrown their names, or lost what they cite. Returns which differ."""
+    if not len(slots):
+        return np.zeros(0, np.bool_)
     storylines, stories, wefts = fabric.storylines, fabric.stories, fabric.loom.wefts
     fields = ("name", "names", "keywords", "cited", "named_size", "size", "retitled")
     rows = list(zip(*storylines.read(slots, *fields), strict=True))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.native.chains import link, unlink
+from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, grown, inline, lean, wide
 from clustering.text.themes import IS_NAME, KEY_SHIFT, UNIT, WIDTH
 
@@ -61,6 +62,13 @@ def place_of(entries: Ints, term: int, kind: int) -> int:
 
 
 @inline
+def fetch(entries: Ints, theme: Ints) -> None:
+    """Start loading a theme's entries, which lie all over the table."""
+    for rank in range(WIDTH):
+        prefetch(entries, 3 * _start(entries, wide(theme[rank] >> KEY_SHIFT)))
+
+
+@inline
 def is_cue(term: int, names: int, words: int) -> bool:
     """`names` and `words` count the heavier terms."""
     return names < NAME_CUES if term & IS_NAME else words < WORD_CUES
@@ -73,6 +81,7 @@ def enter(
     """Add a profile, or with a negative `sign` take the same one out again."""
     entries, links = concordance.entries, concordance.links
     names, words, node = 0, 0, storyline * CUES
+    fetch(entries, profile)
     for rank in range(WIDTH):
         term = profile[rank]
         if not term:
@@ -101,10 +110,15 @@ def _claim(concordance: Concordance, term: int, kind: int) -> int:
 @inline
 def _probe(entries: Ints, key: int) -> int:
     """A term's entries start from one place, and so share a line of the cache."""
-    place = ((key >> 2) * _MIXER & 0xFFFFFFFF) * len(entries) >> 32
+    place = _start(entries, key >> 2)
     while entries[place, KEY] != key and entries[place, KEY]:
         place = place + 1 if place + 1 < len(entries) else 0
     return place
+
+
+@inline
+def _start(entries: Ints, term_key: int) -> int:
+    return (term_key * _MIXER & 0xFFFFFFFF) * len(entries) >> 32
 
 
 @lean

@@ -52,7 +52,8 @@ def kinship(loom: Loom, theme: Ints, mass: int, own: int, storyline: int, rules:
     name_norm = math.sqrt((my_names + mine) * (its_names + its))
     word_norm = math.sqrt((my_words + mine) * (its_words + its))
     by_names, by_words = names / name_norm, words / word_norm
-    if by_names * by_words < rules.faint**2 or by_words - by_names > rules.template:
+    is_template = by_words - by_names > rules.template
+    if by_names * by_words < rules.faint**2 or (is_template and weft.stories < rules.many):
         return 0.0
 
     owned_names = owned_words = 0.0
@@ -69,6 +70,8 @@ def kinship(loom: Loom, theme: Ints, mass: int, own: int, storyline: int, rules:
                 owned_names += owned
             else:
                 owned_words += owned
+    if is_template and owned_words < rules.own_words * words:
+        return 0.0
     score = (owned_names / name_norm) ** rules.names * (owned_words / word_norm) ** (
         1 - rules.names
     )

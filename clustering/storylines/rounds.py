@@ -162,9 +162,12 @@ def end_all(loom: Loom, storylines: Ints, ending: int) -> None:
 
 
 @kernel
-def sort_out(loom: Loom, changes: Ints, touched: Ints, described: Ints) -> tuple[Ints, Ints, Ints]:
+def sort_out(
+    loom: Loom, changes: Ints, touched: Ints, described: Ints
+) -> tuple[Ints, Ints, Ints, Flags]:
     """The changes that are all the news of a storyline of one story, in the order of their events;
-    the other changes, in order of time; and the other storylines to look at, by birth.
+    the other changes, in order of time; the other storylines to look at, by birth; and which
+    of those may need a new name.
 
     Storylines that have ended let go of their stories.
     """
@@ -188,21 +191,22 @@ def sort_out(loom: Loom, changes: Ints, touched: Ints, described: Ints) -> tuple
     for story in described:
         storyline = loom.threads[story].storyline - 1
         if storyline != END and not loom.wefts[storyline].votes:
-            others[listed], loom.wefts[storyline].votes, listed = storyline, 1, listed + 1
+            others[listed], listed = storyline, listed + 1
+        if storyline != END:
+            loom.wefts[storyline].votes = 2
     for i in range(lones):
         loom.wefts[lone[i, STORYLINE]].news = loom.wefts[lone[i, STORYLINE]].votes = 0
-    for storyline in others[:listed]:
-        loom.wefts[storyline].votes = 0
-        story = wide(loom.wefts[storyline].head - 1 if loom.wefts[storyline].ending else END)
+    stories, births = loom.stories, loom.storylines.rows.birth
+    by_birth, may_differ = np.empty(listed, np.int32), np.empty(listed, np.bool_)
+    for i, place in enumerate(_in_order(births, births, others[:listed])):
+        by_birth[i], weft = others[place], loom.wefts[others[place]]
+        may_differ[i] = weft.votes > 1 or weft.news > 0 or weft.stories != 1
+        weft.votes, story = 0, wide(weft.head - 1 if weft.ending else END)
         while story != END:
             loom.threads[story].storyline = loom.threads[story].told = 0
             story = following(loom.links, story)
-    stories, births = loom.stories, loom.storylines.rows.birth
     by_time = _in_order(stories.first_published_at, stories.birth, slots[:count])
-    by_birth = np.empty(listed, np.int32)
-    for i, place in enumerate(_in_order(births, births, others[:listed])):
-        by_birth[i] = others[place]
-    return _taken(lone, ascending(keys[:lones])), _taken(rest, by_time), by_birth
+    return _taken(lone, ascending(keys[:lones])), _taken(rest, by_time), by_birth, may_differ
 
 
 @lean

@@ -6,7 +6,7 @@ from clustering.native.chains import END, following
 from clustering.native.kernel import Ints, inline, lean, wide
 from clustering.native.register import edit
 from clustering.native.roster import enrol
-from clustering.storylines.concordance import is_full
+from clustering.storylines.concordance import fetch, is_full
 from clustering.storylines.kinship import closest, kinship, name_cosine
 from clustering.storylines.loom import ABSORBED, BORN, PINNED, TAKEN, Loom
 from clustering.storylines.profiles import (
@@ -53,6 +53,7 @@ def _place(loom: Loom, story: int, home: int, vacant: Ints, rules: Weaving) -> i
     gist, mass, bond = loom.scratch.theme, mass_of(loom, story, rules), 0.0
     for rank in range(WIDTH):  # A contiguous copy can be compared many terms at a time.
         gist[rank] = loom.gists[story, rank]
+    fetch(loom.concordance.entries, gist)
     if home != END:
         detach(loom, story)
         profile(loom, home, rules)

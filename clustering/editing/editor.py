@@ -14,6 +14,7 @@ from clustering.editing.conflicts import contradicted, holding, standing, tied
 from clustering.editing.docket import Docket
 from clustering.editing.labels import labelled
 from clustering.editing.rivalry import restrain
+from clustering.editing.shedding import loose_pieces
 from clustering.editing.workbench import Workbench
 from clustering.ledger.shaping import Shaping
 from clustering.model.edits import ERASED, Edit, Submission
@@ -76,30 +77,16 @@ class Editor:
                 self._try(row)
 
     def review(self, time: int) -> bool:
-        """Split from shaped stories the pieces that no edit names. Returns whether any left.
-
-        An event that began inside a story must be able to leave it. Only live articles show which
-        pieces a person meant, so a story stays whole once one that is named has expired.
-        """
-        bench, view, has_split = self._bench, self._view, False
+        """Split the shaped stories that are due. Returns whether any piece left."""
+        bench, has_split = self._bench, False
         for key, pieces in bench.grouping.fissures(bench.corpus.graph) if bench else ():
             assert bench
             self._begin(time)
-            rows = list(holding(self.docket.shaping([story := view.story_at(key)])))
-            named = [
-                view.vertex(id_) if view.knows(id_) else None
-                for row in rows
-                for id_, home in zip(row.edit.documents, row.stories, strict=True)
-                if home == story
-            ]
-            if None in named:
-                continue
-            if not named or any(story in row.left for row in rows):
-                named.append(max(pieces, key=len)[0])
-            rest = story
-            for piece in filter(set(named).isdisjoint, pieces):
-                rest, has_split = bench.shed(rest, piece), True
-            self._account("", [story])
+            rest = story = self._view.story_at(key)
+            if loose := loose_pieces(bench, self.docket, story, pieces):
+                for piece in loose:
+                    rest, has_split = bench.shed(rest, piece), True
+                self._account("", [story])
         return has_split
 
     def erase(self, retracted: Iterable[str]) -> None:

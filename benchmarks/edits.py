@@ -13,6 +13,7 @@ from clustering.model.edits import Edit, Submission
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Table
+from clustering.native.collector import collector_paused
 
 SETS = ("googlenews_titles", "groundnews")
 COUNTS = (0, 5, 10, 20, 50, 100, 200)
@@ -59,12 +60,27 @@ def corrections(documents, labels):
     return [Edit(f"e{n}", action, named) for n, (_, action, named) in enumerate(errors)]
 
 
+def mended(documents, labels, found, edits):
+    """The unedited stories at the end, with each edit made by an oracle that knows every label."""
+    stories = {d.id: found[d.id] or [d.id] for d in documents}
+    parts = {d.id: (some[0], stories[d.id][0]) for d, some in zip(documents, labels, strict=True)}
+    homes = {part: part[1] for part in parts.values()}
+    for edit in edits:
+        one, other = map(parts.get, edit.documents)
+        if edit.action == "together":
+            homes |= {part: homes[one] for part, home in homes.items() if home == homes[other]}
+        elif homes[one] == homes[other]:
+            homes[other] = str(other)
+    return [[homes[parts[d.id]], *stories[d.id][1:]] for d in documents]
+
+
 def gains(name):
     documents, labels = labelled(f"stories/{name}")
     half = len(documents) // 2
-    edits, before = corrections(documents[:half], labels[:half]), None
+    edits, before, unedited = corrections(documents[:half], labels[:half]), None, None
     for count in dict.fromkeys(min(count, len(edits)) for count in COUNTS):
         found, rows = stream(documents, edits[:count])
+        unedited = unedited or found
         score = bcubed([found[d.id] or [d.id] for d in documents], labels).f
         before = before or score
         undone = sum(
@@ -75,7 +91,16 @@ def gains(name):
         kinds = Counter(edit.action for edit in edits[:count])
         fallen = sum(row.status != "standing" for row in rows)
         made = kinds["together"], kinds["apart"]
-        yield name, *made, f"{score:.3f}", f"{score - before:+.3f}", fallen, undone
+        allowed = bcubed(mended(documents, labels, unedited, edits[:count]), labels).f - before
+        yield (
+            name,
+            *made,
+            f"{score:.3f}",
+            f"{score - before:+.3f}",
+            f"{allowed:+.3f}",
+            fallen,
+            undone,
+        )
 
 
 def standing_edits(rows, count):
@@ -118,13 +143,23 @@ def cost(batch, count=10_000, turns=5):
     return batch, f"{standing:,}", f"{slower:+.1%}", f"{1000 * making / count:.2f}"
 
 
+@collector_paused()  # A full collection would fall on one engine by chance.
 def _with_rows(engine, records):
     return engine.apply(records).rows
 
 
 def main():
     warm_up(EngineSettings())
-    header = ["Set", "together", "apart", "F", "Gain", "Not standing", "Untrue at the end"]
+    header = [
+        "Set",
+        "together",
+        "apart",
+        "F",
+        "Gain",
+        "If perfect",
+        "Not standing",
+        "Untrue at the end",
+    ]
     table("Edits from the first half's labels", header, (r for n in SETS for r in gains(n)))
     header = ["Batch", "Standing edits", "CPU time", "Milliseconds to make one"]
     table("The cost of standing edits", header, map(cost, (10, 100, 1000)))

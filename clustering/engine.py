@@ -202,7 +202,8 @@ def warm_up(settings: EngineSettings) -> None:
     engine.apply([Retraction(texts[0]), Retraction(texts[1])])
     Engine(settings, rows=engine.rows())
     tie = Edit("tie", "together", (texts[2], texts[3]), level="storyline")
-    engine.apply([], edits=[Submission(tie.id, tie)])
+    sequel = structs.replace(documents[2], id="sequel", title=f"{texts[2]} again")
+    engine.apply([sequel], edits=[Submission(tie.id, tie)])
     for days in (2, 2, 400):
         engine.apply([], idle=days * DAY)
     Renumbering.of(np.zeros(0, np.bool_)).rename(np.zeros(0, np.int32))

@@ -133,7 +133,7 @@ class Editor:
 
     def forget(self, stories: Sequence[str]) -> None:
         """An edit lapses with the last of the stories that it shapes."""
-        for row in self.docket.shaping(gone := set(stories)):
+        for row in self.docket.shaping(gone := set(stories)) if self.docket else ():
             rest = _without(row, [story in gone for story in row.stories])
             if rest.edit != row.edit:
                 self._update.spent_edits.append(row.edit.id)
@@ -173,7 +173,7 @@ class Editor:
         docket, bench, edit = self.docket, self._bench, row.edit
         if not bench and edit.action != "headline":
             return self.refuse(row, _UNJOINED)
-        if self._missing(edit):
+        if self._missing(edit) is not None:
             return None
         if not bench or edit.action == "headline":
             story = self._story_of(edit.documents[0])
@@ -263,12 +263,12 @@ class Editor:
                         known if id_ == ERASED else story
                         for id_, story in zip(row.edit.documents, found, strict=True)
                     ]
-                pairs = zip(found, row.stories, strict=True)
-                self.docket.put(row, stories=tuple(new or old for new, old in pairs))
+                stories = tuple(new or old for new, old in zip(found, row.stories, strict=True))
+                self.docket.put(row, stories=stories)
 
     def _follow_merges(self) -> None:
         survivor = self._view.survivor
-        for row in self.docket.shaping(self._view.merged()):
+        for row in self.docket.shaping(merged) if (merged := self._view.merged()) else ():
             stories = tuple(story and survivor(story) for story in row.stories)
             self.docket.put(row, stories=stories, left=tuple(map(survivor, row.left)))
 

@@ -17,7 +17,9 @@ def loose_pieces(
     person meant, so a story stays whole once one that is tied has expired.
     """
     view, rows = bench.view, list(standing(docket.shaping([story])))
-    places = {vertex: place for place, piece in enumerate(pieces) for vertex in piece.tolist()}
+    places: dict[int | None, int] = {}
+    for place, piece in enumerate(pieces):
+        places |= dict.fromkeys(piece.tolist(), place)
     held: set[int | None] = set()
     for row in rows:
         if row.edit.is_tie and story in row.stories:

@@ -1,6 +1,6 @@
 """Joins, divides and moves stories by force, keeping the graph and the ledger in step."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -101,14 +101,19 @@ class Workbench:
 
     def part(self, story: str, leaving: Collection[str]) -> tuple[str, str]:
         """Cut an open story in two. Returns the story of those leaving, and that of the rest."""
-        view, former = self.view, self._key(story)
-        if all(seat.id in leaving for seat in self._seats(story)):
+        view, former, seats = self.view, self._key(story), self._seats(story)
+        if all(seat.id in leaving for seat in seats):
             return story, story
-        for seat in self._seats(story):
-            original = seat.id if seat.vertex is None else view.holding(seat.vertex)[0]
-            if (seat.id in leaving) != (original in leaving):
-                self._give_vertex(seat.id, former)
-        graph, seats = self.corpus.graph, self._seats(story)
+        holders = Counter(seat.vertex for seat in seats)
+        if sharing := [
+            seat for seat in seats if seat.vertex is not None and holders[seat.vertex] > 1
+        ]:
+            for seat in sharing:
+                assert seat.vertex is not None
+                if (seat.id in leaving) != (view.holding(seat.vertex)[0] in leaving):
+                    self._give_vertex(seat.id, former)
+            seats = self._seats(story)
+        graph = self.corpus.graph
         parts = [seat for seat in seats if seat.id in leaving]
         rest = [seat for seat in seats if seat.id not in leaving]
         keys = [self.grouping.found(graph), former]

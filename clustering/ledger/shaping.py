@@ -36,7 +36,7 @@ class Shaping:
 
     def stories_of(self, article: str) -> list[str]:
         """The primary one first."""
-        [slot] = self._books.articles.find([article])
+        slot = self._books.articles.slot(article)
         seats = self._books.clusters["id"][self._books.seating.seats.keys(slot)]
         return list(dict.fromkeys(map(self.survivor, seats)))
 
@@ -59,7 +59,7 @@ class Shaping:
         return story
 
     def vertex(self, article: str) -> int | None:
-        [slot] = self._books.articles.find([article])
+        slot = self._books.articles.slot(article)
         is_live = self._books.articles["vertex"][slot] != NO_VERTEX
         return int(self._holders.numbers[slot]) if is_live else None
 
@@ -73,15 +73,10 @@ class Shaping:
         clusters = map(self._slot, self._clusters.with_absorbed(story))
         slots = np.unique(np.concatenate(list(map(self._books.members_of, clusters))))
         slots = slots[np.argsort(articles["arrival"][slots])]
-        return [
-            Seat(id_, title, None if serial == NO_VERTEX else int(self._holders.numbers[slot]))
-            for slot, id_, serial, title in zip(
-                slots,
-                *articles.read(slots, "id", "vertex"),
-                self._books.headlines(slots),
-                strict=True,
-            )
-        ]
+        are_live = (articles["vertex"][slots] != NO_VERTEX).tolist()
+        numbers = iter(self._holders.numbers[slots[are_live]].tolist())
+        vertices = (next(numbers) if is_live else None for is_live in are_live)
+        return list(map(Seat, articles["id"][slots], self._books.headlines(slots), vertices))
 
     def reseat(self, expired: Sequence[str], source: str | None, target: str) -> None:
         """Take expired articles to the target, from the source or else from all their stories."""
@@ -126,8 +121,9 @@ class Shaping:
         if (is_edited, text) != (clusters["edited"][slot], clusters["headline"][slot]):
             books.redescribed.add(slot)
             enrol_all(journal, slots)
-        clusters.write(slots, edits=objects([edits]))
-        clusters.write(slots, edited=is_edited, headline=text, retitled=headline is not None)
+        marks = {"edited": is_edited, "headline": text, "retitled": headline is not None}
+        if edits != clusters["edits"][slot] or any(clusters[f][slot] != marks[f] for f in marks):
+            clusters.write(slots, edits=objects([edits]), **marks)
 
     def _slot(self, story: str | None) -> int:
-        return int(self._books.clusters.find([story])[0])
+        return self._books.clusters.slot(story)

@@ -62,6 +62,9 @@ class Register:
         """The slot of each, or ABSENT."""
         return np.fromiter(map(self._slots.get, ids, repeat(ABSENT)), np.int32)  # type: ignore[arg-type]
 
+    def slot(self, id_: str | None) -> int:
+        return self._slots.get(id_, ABSENT)  # type: ignore[arg-type]
+
     def slots(self) -> Ints:
         return np.fromiter(self._slots.values(), np.int32, len(self._slots))
 

@@ -33,6 +33,8 @@ class Restraints:
     def set(self, story: int, is_shaped: bool, rivals: Iterable[int]) -> None:
         self.shaped[story] = is_shaped
         self.are_in_force |= is_shaped
+        if (rivals := frozenset(rivals)) == self._rivals_of(story):
+            return
         pairs = np.array([(rival, 0) for rival in rivals], np.int32).reshape(-1, 2)
         self.rivals = self.rivals.with_room(0, len(pairs))
         _replace(self.rivals, story, pairs)

@@ -33,7 +33,8 @@ class Concordance(NamedTuple):
 
     @staticmethod
     def empty() -> "Concordance":
-        entries = np.zeros((2 * _MARGIN, 3), np.int32)
+        """It is full, so that the first story loads the kernels that make room."""
+        entries = np.zeros((1, 3), np.int32)
         return Concordance(entries, np.zeros(1, np.int64), np.zeros((0, 2), np.int32))
 
     def with_room(self, storylines: int) -> "Concordance":

@@ -154,4 +154,4 @@ class Handloom:
         enrol_all(self._fabric.loom.touched, np.array([home], np.int32))
 
     def _slot(self, story: str | None) -> int:
-        return int(self._stories.find([story])[0])
+        return self._stories.slot(story)

@@ -277,3 +277,16 @@ def test_an_event_that_began_inside_a_shaped_story_can_leave_it(desk):
     desk.trickle([article("quake", number) for number in range(2, 20)])
     fire_and_vote = articles("fire", 5) + articles("vote", 5)
     assert desk.stories() == ids(fire_and_vote, articles("quake", 20)[1:])
+
+
+def test_two_events_that_unrelated_edits_name_can_part(desk):
+    desk.feed(articles("quake", 3))
+    desk.edit("astray", "together", "fire0", "quake0")
+    desk.edit("one", "apart", "fire1", "vote0")
+    desk.edit("other", "apart", "quake1", "vote1")
+    desk.feed([Retraction("quake0")])
+    desk.edit("astray")
+    desk.trickle([article("quake", number) for number in range(3, 20)])
+    assert desk.stories() == ids(
+        articles("fire", 5), articles("vote", 5), articles("quake", 20)[1:]
+    )

@@ -197,7 +197,7 @@ def test_the_python_api_renames_a_closed_storyline_whose_article_is_withdrawn():
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("storylines/timeline17", 0.69), ("stories/wiki_2025", 0.55)]
+    ("name", "least"), [("storylines/timeline17", 0.75), ("stories/wiki_2025", 0.55)]
 )
 def test_quality(data_dir, name, least):
     assert bcubed_f(name)[0] >= least

@@ -220,13 +220,16 @@ def _closest(
     One whose other parts have their witnesses is marked as a roundup.
     """
     keys, kept = room.keys, 0
+    closest = keys[0] & LOW if count and keys[0] >> 32 >= rules.beta * SCORE_SCALE else -1
     for i, key in enumerate(keys[:count]):
         other = key & LOW
         if not has_room(index, graph, other, rules):
             continue
         score = 0.0
         if i < roundups.suspects and has_parts(index.traits[other]):
-            score = as_later_witness(index, graph, query, other, room, scorer, rules, roundups)
+            score = as_later_witness(
+                index, graph, query, other, closest, room, scorer, rules, roundups
+            )
         if score:  # It ranks above the others, as the roundup has no other edge into this story.
             keys[kept] = (SCORE_SCALE + int(score * SCORE_SCALE) - 1) << 32 | other
         elif key >> 32 >= rules.beta * SCORE_SCALE and not graph.roundup[other]:

@@ -22,7 +22,7 @@ from clustering.matching.traits import IS_TITLED, NO_PART, TRAITS, Traits, part_
 from clustering.model.recipe import Matching, Roundups
 from clustering.native.kernel import Longs, inline, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
-from clustering.text.bags import IN_TITLE
+from clustering.text.bags import FIRST_SENTENCE, IN_TITLE, LAST_SENTENCE
 from clustering.text.weights import Scales
 
 
@@ -61,7 +61,11 @@ def earlier_witnesses(
             ):
                 break
             is_free = not graph.roundup[other] and has_room(index, graph, other, rules)
-            if is_free and retold_part(index, whole, bounds, other, roundups) == part:
+            if (
+                is_free
+                and retold_part(index, whole, bounds, other, roundups) == part
+                and _is_borne_out(index, graph, other, roundups)
+            ):
                 witnesses[count], count = key, count + 1
                 break
     return count
@@ -76,24 +80,45 @@ def _is_like(index: Index, vertex: int, witnesses: Longs, rules: Roundups) -> bo
 
 
 @lean
+def _is_borne_out(index: Index, graph: Graph, witness: int, rules: Roundups) -> bool:
+    """Whether the spread document tells the witness's story, and does not just share its dateline.
+
+    It then holds some of the witness's neighbours too, if that has any.
+    """
+    neighbours, latest = pairs_of(graph.edges, witness)[-rules.suspects :], index.scratch.latest
+    held, count = 0.0, 0
+    for i in range(latest[witness] == 0, len(neighbours) + 1):
+        neighbour = wide(neighbours[i - 1, KEY] if i else latest[witness] - 1)
+        for term, weight in pairs_of(index.vectors, neighbour)[:TRAITS]:
+            held += (index.scratch.query[term] > 0) * max(weight, 0) ** 2 / SCORE_SCALE
+        count += 1
+    return held >= rules.borne_out * count
+
+
+@lean
 def retold_part(index: Index, whole: Query, bounds: Longs, vertex: int, rules: Roundups) -> int:
     """The part of the spread document that retells a vertex, or -1.
 
-    It holds more of the vertex's vector than the other parts do, by a margin. The margin is wider
-    if the title leaves the part out, since articles have asides.
+    The document holds much of the vertex's vector, and the part more than the others by a margin.
+    The margin is wider if the title leaves the part out, since articles have asides.
     """
     vector, marks = pairs_of(index.vectors, vertex)[:TRAITS], index.scratch.query
     for part in range(len(bounds) - 1):
-        balance, is_titled = 0, False
+        held, balance, is_titled = 0, 0, False
+        opening = whole.bag[bounds[part], FIRST_SENTENCE]
         for rank in range(len(vector)):
             place = (marks[vector[rank, KEY]] >> MARK_SHIFT) - 1
             if 0 <= place < bounds[-1]:
                 is_within = bounds[part] <= place < bounds[part + 1]
-                balance += (2 * is_within - 1) * max(vector[rank, VALUE], 0) ** 2
+                mass = max(vector[rank, VALUE], 0) ** 2
+                recurs = place < bounds[part] and whole.bag[place, LAST_SENTENCE] >= opening
+                held, balance = held + mass, balance + (2 * is_within - 1 + recurs) * mass
                 is_titled |= is_within and whole.bag[place, IN_TITLE] > 0
-        if balance >= rules.retold * SCORE_SCALE:
+        if held < rules.retold * SCORE_SCALE:
+            break
+        if balance >= rules.margin * SCORE_SCALE:
             is_aside = not is_titled and whole.bag[: bounds[-1], IN_TITLE].any()
-            return part if balance >= (rules.retold + rules.aside * is_aside) * SCORE_SCALE else -1
+            return part if balance >= (rules.margin + rules.aside * is_aside) * SCORE_SCALE else -1
     return -1
 
 
@@ -103,6 +128,7 @@ def as_later_witness(
     graph: Graph,
     query: Query,
     other: int,
+    closest: int,
     room: Shortlist,
     scorer: Scorer,
     rules: Matching,
@@ -110,11 +136,14 @@ def as_later_witness(
 ) -> float:
     """The spread query's similarity to one part of a vertex, if it is the first to match that part.
 
-    Otherwise 0. The vertex is marked as a roundup if another of its parts has a witness.
+    Otherwise 0. `closest` is the query's closest match, which the part must be like too, or -1.
+    The vertex is marked as a roundup if another of its parts has a witness.
     """
     ranks = _matched_part(index, other, roundups)
-    least = roundups.retold + roundups.later_aside * _is_aside(index.traits[other], ranks)
+    least = roundups.later_retold + roundups.later_aside * _is_aside(index.traits[other], ranks)
     if not ranks or _retold(index, other) < least:
+        return 0.0
+    if closest >= 0 and cosine_between(index, other, ranks, closest) < roundups.closest_cosine:
         return 0.0
     neighbours, latest = pairs_of(graph.edges, other), index.scratch.latest[other] - 1
     has_other = False

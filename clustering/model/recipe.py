@@ -156,25 +156,31 @@ class Roundups(NamedTuple):
 
     common_share: float = 0.01
     """A term in this share of the documents says half as much of a text's cohesion."""
-    cohesion: float = 0.17
+    cohesion: float = 0.28
     doubt: float = 0.02
     """A cut needs less cohesion than this, after this share of the whole is added to it."""
-    further_cut: float = 0.3
+    further_cut: float = 0.18
     """A further cut needs under this share of that."""
     least_terms: int = 3
     suspects: int = 4
     """So many closest matches are tried: as a part's witness, and as a newcomer's roundup."""
-    retold: float = 0.205
-    """The part holds this share of the witness's vector."""
-    aside: float = 0.08
-    later_aside: float = 0.2
+    retold: float = 0.26
+    later_retold: float = 0.24
+    """A roundup holds this share of an earlier and of a later witness's vector,"""
+    margin: float = 0.05
+    """and the part holds so much more of an earlier one than the other parts do."""
+    borne_out: float = 0.12
+    closest_cosine: float = 0.05
+    """It holds this share of that one's neighbours, and has this cosine with a later one's."""
+    aside: float = 0.24
+    later_aside: float = 0.17
     """It holds so much more of an earlier and of a later witness, if the title leaves it out."""
-    confined: float = 0.72
+    confined: float = 0.6
     """A later witness has this share of its cosine with the roundup from that part."""
-    other_cosine: float = 0.15
+    other_cosine: float = 0.07
     """A neighbour that has this cosine from the other parts is their witness."""
-    unrelated: float = 0.1
-    related: float = 0.15
+    unrelated: float = 0.18
+    related: float = 0.25
     """Two witnesses have a cosine under the first. From the second on, they are of one story."""
 
 

@@ -102,7 +102,7 @@ def similarity(
     scorer: Scorer,
     rules: Matching,
 ) -> float:
-    """The root of the cosine, times the odds that both tell one event, decayed by time.
+    """The root of the cosine, times the probability that both tell one event, decayed by time.
 
     `ranks` is as for `gather`, and `bonus` is what the embeddings add to the cosine.
     """

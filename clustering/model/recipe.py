@@ -83,7 +83,7 @@ class Matching(NamedTuple):
     """A vertex with this many neighbours is chosen no more."""
     span: int = FOREVER
     """No edge joins vertices more than this many milliseconds apart."""
-    decay: int = 8 * DAY
+    decay: int = 132 * HOUR
     """The deviation of the Gaussian by which similarity falls with time."""
     patience: float = 1.0
     """Time passes this many times slower, in a window so much longer than the default."""
@@ -213,13 +213,13 @@ class Bonding(NamedTuple):
 
     seat: float
     """A satellite follows its centre unasked only over an edge this strong."""
-    bond: float = 0.24
+    bond: float = 0.27
     """Stories join when the pull between them is this share of the smaller one's volume."""
-    seam: float = 0.8
-    seam_edges: int = 500
-    """They also join along so many edges, nearly as strong as those within."""
+    seam: float = 0.6
+    seam_edges: int = 300
+    """They also join along so many edges, with this share of the mean pull of those within."""
     loyalty: int = 5
-    cohesion: float = 3.0
+    cohesion: float = 1.5
     """So many times the evidence is needed to move a vertex, and to split a story."""
     least_piece: int = 3
     merge_reviews: float = 1.0
@@ -405,5 +405,8 @@ class Recipe(NamedTuple):
         elif settings.profile == "paper":
             weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
             matching = Matching.exact(beta)
-        recipe = Recipe(weighting, matching, Roundups(), Bonding(seat=1.8 * beta), Describing())
+        bonding = Bonding(seat=1.8 * beta)
+        if settings.embeds:  # Paraphrases and translations hold a story together more loosely.
+            bonding = bonding._replace(bond=0.24, seam=0.8, seam_edges=500, cohesion=3.0)
+        recipe = Recipe(weighting, matching, Roundups(), bonding, Describing())
         return recipe._replace(bridging=Bridging() if settings.profile == "multilingual" else None)

@@ -12,7 +12,7 @@ from clustering.native.lists import Lists
 from clustering.stories.moves import merge, split
 from clustering.stories.partition import Partition, move_all
 
-RULES = Bonding(seat=0.36, seam_edges=12)
+RULES = Bonding(seat=0.36, seam_edges=12, cohesion=3.0)
 HALF = 20
 
 

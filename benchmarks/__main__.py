@@ -20,6 +20,7 @@ ALL = (
     "service_latency",
     "service_flat",
     "service_scale",
+    "restart",
     "takeover",
     "queries",
     "searching",

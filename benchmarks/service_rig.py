@@ -27,7 +27,8 @@ PARTITIONS = 3
 class Rig:
     """A new stream, with a Redis of its own."""
 
-    def __init__(self, brokers: str, redis: Redis) -> None:
+    def __init__(self, brokers: str, redis: Redis, program: type[Starwire]) -> None:
+        self._program = program
         self.brokers, self.redis, self.kafka = brokers, redis, KafkaOptions(brokers)
         self.topic = f"news-{uuid.uuid4().hex[:8]}"
         self.names = Names(self.topic, f"{self.topic}-events")
@@ -46,7 +47,7 @@ class Rig:
     def running(self, *arguments: str) -> Iterator[float]:
         """Yields the seconds from the start of the process until it leads."""
         # A long session, as `rate` freezes the process.
-        self.service = Starwire([*self.arguments, "--session-timeout=60s", *arguments])
+        self.service = self._program([*self.arguments, "--session-timeout=60s", *arguments])
         started = time.time()
         with self.service:
             yield wait_until(self._led_at, "a leader", 600) - started
@@ -86,13 +87,24 @@ class Rig:
         return len(backlog) / (time.perf_counter() - started)
 
     def service_bytes(self) -> float:
-        lines = httpx.get(f"{self.service.url}/metrics", trust_env=False).text.splitlines()
-        [resident] = (line for line in lines if line.startswith("process_resident_memory_bytes"))
-        return float(resident.split()[1])
+        return self._metric("process_resident_memory_bytes")
+
+    def service_seconds(self) -> float:
+        """Of processor time so far."""
+        return self._metric("process_cpu_seconds_total")
+
+    def redis_seconds(self) -> float:
+        with self.redis.client() as client:
+            used = client.info("cpu")
+        return used["used_cpu_user"] + used["used_cpu_sys"]
 
     def redis_bytes(self) -> int:
         with self.redis.client() as client:
             return sum(client.memory_usage(key, samples=0) for key in client.scan_iter())
+
+    def _metric(self, name: str) -> float:
+        lines = httpx.get(f"{self.service.url}/metrics", trust_env=False, timeout=60).text
+        return float(lines.partition(f"\n{name} ")[2].split()[0])
 
     def _led_at(self) -> float | None:
         assert self.service.running, self.service.output()
@@ -111,6 +123,6 @@ def brokers() -> Iterator[str]:
 
 
 @contextmanager
-def rig(address: str) -> Iterator[Rig]:
+def rig(address: str, program: type[Starwire] = Starwire) -> Iterator[Rig]:
     with Redis() as redis:
-        yield Rig(address, redis)
+        yield Rig(address, redis, program)

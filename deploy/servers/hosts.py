@@ -48,6 +48,12 @@ class Process:
                 stderr=log,
             )
 
+    def peak_bytes(self) -> int:
+        """Of memory so far, on Linux."""
+        assert self._process
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
     def send(self, number: signal.Signals) -> None:
         assert self._process
         self._process.send_signal(number)

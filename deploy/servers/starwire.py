@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from deploy.servers.hosts import Process
 from deploy.servers.server import Server, free_port
 
 
@@ -30,6 +31,10 @@ class Starwire(Server):
 
     def led_streams(self) -> set[str]:
         return {stream for stream, leads in self.gauge("starwire_leader").items() if leads}
+
+    def peak_bytes(self) -> int:
+        assert isinstance(self._host, Process)
+        return self._host.peak_bytes()
 
     def _get(self, path: str) -> str:
         try:

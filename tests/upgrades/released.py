@@ -1,14 +1,25 @@
 """The code of the release that wrote format 1, taken from the repository's history."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from deploy.servers import MissingProgram, find_program
+from deploy.servers import MissingProgram, Starwire, find_program
 from deploy.servers.programs import CACHE
 
 COMMIT = "0c69b42"
 REPOSITORY = Path(__file__).parents[2]
+
+
+class Released(Starwire):
+    def _command(self):
+        return ["env", f"PYTHONPATH={released_code()}", *super()._command()]
+
+
+def compile_released():
+    warm_up = "import clustering.engine as engine; engine.warm_up(engine.EngineSettings())"
+    subprocess.run([sys.executable, "-c", warm_up], cwd=released_code(), check=True)
 
 
 def released_code():

@@ -1,33 +1,19 @@
 """A running stream passes from the first release to this one, on real servers."""
 
 import json
-import subprocess
-import sys
 from signal import SIGKILL
 
 import pytest
 
-from deploy.servers import Starwire
 from state.head import FORMAT
 from tests.faults.checker import check, summarise
 from tests.faults.deployment import Deployment
-from tests.upgrades.released import released_code
-
-
-class Released(Starwire):
-    def _command(self):
-        return ["env", f"PYTHONPATH={released_code()}", *super()._command()]
-
-
-@pytest.fixture(scope="module")
-def compiled():
-    warm_up = "import clustering.engine as engine; engine.warm_up(engine.EngineSettings())"
-    subprocess.run([sys.executable, "-c", warm_up], cwd=released_code(), check=True)
+from tests.upgrades.released import Released, compile_released
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.usefixtures("compiled")
 def test_stories_go_on_though_the_migration_is_killed_twice(brokers):
+    compile_released()
     deployment = Deployment(brokers, instances=1)
     [new], [(load, keys)] = deployment.instances, deployment.streams
     deployment.instances = [old, standby] = [Released(deployment.arguments) for _ in range(2)]

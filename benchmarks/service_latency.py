@@ -1,12 +1,19 @@
-"""From produce to a committed event at 200 documents a second, against a bare copy loop."""
+"""From produce to a committed event at 200 documents a second, against a bare copy loop.
+
+Meanwhile the service is searched, and takes edits.
+"""
 
 import json
 import multiprocessing
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from itertools import islice
 
+import httpx
 import msgspec
 import numpy as np
 from confluent_kafka import Consumer, Producer, TopicPartition
@@ -17,10 +24,12 @@ from clustering.model.documents import Document
 from consumer.kafka.topics import ensure_topic
 from consumer.service.config import ServiceConfig
 
-LIVE = 100_000
 RATE = 200
 SECONDS = 30
 WARMING_SECONDS = 3
+SEARCHES_AN_EDIT = 5
+"""An edit comes each second."""
+TOKEN = "a-token-for-this-benchmark-alone"
 LINGER = ServiceConfig.linger.total_seconds()
 
 
@@ -76,11 +85,39 @@ def latencies(
     return np.array([took[id] for id, _ in values[RATE * WARMING_SECONDS :]]) * 1000
 
 
-def through_service(stream: Rig, documents: Iterator[Document]) -> np.ndarray:
-    output = stream.names.output
-    with stream.running("--window=none"):
-        stream.rate(islice(documents, LIVE))
-        return latencies(stream, output, documents, lambda e: [one["id"] for one in e["added"]])
+@contextmanager
+def at_the_desk(stream: Rig, known: list[Document]) -> Iterator[None]:
+    """Searches for these documents' words, and now and then gives one's story a headline."""
+    url, is_over = f"{stream.service.url}/api/streams/{stream.topic}", threading.Event()
+    headers = {"authorization": f"Bearer {TOKEN}"}
+
+    def work() -> None:
+        with httpx.Client(headers=headers, trust_env=False) as client:
+            for number, document in enumerate(known):
+                if is_over.wait(1 / SEARCHES_AN_EDIT):
+                    break
+                word = max(document.title.split(), key=len)
+                client.get(f"{url}/search", params={"q": word}).raise_for_status()
+                if number % SEARCHES_AN_EDIT == 0:
+                    edit = {"action": "headline", "documents": [document.id], "text": word}
+                    client.post(f"{url}/edits", json=edit).raise_for_status()
+
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(work)
+        try:
+            yield
+        finally:
+            is_over.set()
+    working.result()
+
+
+def through_service(stream: Rig, documents: Iterator[Document], live: int) -> np.ndarray:
+    output, known = stream.names.output, list(islice(documents, live))
+    with stream.running("--window=none", f"--edit-token={TOKEN}"):
+        stream.rate(known)
+        del known[:-1000]
+        with at_the_desk(stream, known):
+            return latencies(stream, output, documents, lambda e: [one["id"] for one in e["added"]])
 
 
 def through_copy_loop(stream: Rig, documents: Iterator[Document]) -> np.ndarray:
@@ -96,16 +133,16 @@ def through_copy_loop(stream: Rig, documents: Iterator[Document]) -> np.ndarray:
         loop.kill()
 
 
-def main() -> None:
-    documents = iter(news_stream(LIVE + 2 * RATE * SECONDS, seed=1))
+def main(live: int = 100_000) -> None:
+    documents = iter(news_stream(live + 2 * RATE * SECONDS, seed=1))
     with brokers() as address, rig(address) as stream:
-        served = np.percentile(through_service(stream, documents), [50, 99])
+        served = np.percentile(through_service(stream, documents, live), [50, 99])
         copied = np.percentile(through_copy_loop(stream, documents), [50, 99])
-    print(f"| {LIVE:,} live, linger {LINGER * 1000:g} ms | p50, ms | p99, ms |\n|---|---|---|")
+    print(f"| {live:,} live, linger {LINGER * 1000:g} ms | p50, ms | p99, ms |\n|---|---|---|")
     print("| Starwire | {:.0f} | {:.0f} |".format(*served))
     print("| Bare transactional copy loop | {:.0f} | {:.0f} |".format(*copied))
     print("| Ratio | {:.2f} | {:.2f} |".format(*served / copied))
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

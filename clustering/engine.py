@@ -51,6 +51,7 @@ class Engine:
         bulk: Bulk | None = None,
     ) -> None:
         rows = rows or Rows()
+        bulk = bulk or Bulk.of(rows)
         self.settings = settings
         recipe = recipe or Recipe.of(settings)
         self._stream = stream
@@ -58,9 +59,7 @@ class Engine:
         self._progress = rows.progress
         with ThreadPoolExecutor(1, "restore") as aside:  # Most of a corpus is built by kernels.
             corpus = aside.submit(Corpus.restored, recipe, rows, bulk)
-            if bulk:
-                rows.articles = {row.id: row for chunk in bulk.articles for row in chunk}
-            self._ledger = Ledger(history, rows, recipe)
+            self._ledger = Ledger(history, rows, bulk, recipe)
         self._weaver = Weaver(self._ledger.books, history, rows, self._window or 0, recipe.weaving)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._editor = Editor(rows.edits)

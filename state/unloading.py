@@ -8,11 +8,8 @@ import numpy as np
 from msgpack import Packer
 from msgspec import Raw, defstruct, msgpack
 
-from clustering.model.rows import ArticleRow, Bulk, ProgressRow, Rows, VertexRow
+from clustering.model.rows import CHUNK, ArticleRow, Bulk, ProgressRow, Rows, VertexRow
 from state.codec import Table, Tables, decode_rows
-
-_CHUNK = 8192
-"""So many rows stay in the cache while they are taken apart."""
 
 _BEFORE_ARRIVAL = ArticleRow.__struct_fields__[: ArticleRow.__struct_fields__.index("arrival")]
 _Opening: Any = defstruct(
@@ -55,7 +52,7 @@ def _in_order(table: Table, ranks: Sequence[int]) -> Iterator[bytes]:
         Packer().pack_array_header,
     )
     table.clear()
-    parts = (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+    parts = (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
     chunks = [b"".join([header(len(part)), *part]) for part in parts][::-1]
     rows = rows[:0].copy()
     give_back_memory()

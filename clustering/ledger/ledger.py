@@ -22,7 +22,7 @@ from clustering.ledger.shaping import Shaping
 from clustering.matching.corpus import Corpus
 from clustering.model.events import Event
 from clustering.model.recipe import Recipe
-from clustering.model.rows import ArticleRow, ClusterRow, Rows
+from clustering.model.rows import ArticleRow, Bulk, ClusterRow, Rows
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.agenda import Agenda
@@ -40,9 +40,8 @@ _NOTHING: Ints = np.zeros(0, np.int32)
 class Ledger:
     """Methods that take articles off their vertices return the vertices that nothing holds now."""
 
-    def __init__(self, history: str, rows: Rows, recipe: Recipe) -> None:
-        articles, clusters = rows.articles.values(), rows.clusters.values()
-        self._books = storage.restore([*filter(None, articles)], [*filter(None, clusters)])
+    def __init__(self, history: str, rows: Rows, bulk: Bulk, recipe: Recipe) -> None:
+        self._books = storage.restore(bulk.articles, [*filter(None, rows.clusters.values())])
         self._articles, self._progress = self._books.articles, rows.progress
         self._clusters = Clusters(self._books, history, rows.progress)
         self._holders = Holders(self._books)

@@ -49,12 +49,14 @@ def write_articles(
         columns[name] = objects(columns[name])
     if "reprint_of" in columns:
         columns["is_copy"] = [original is not None for original in columns["reprint_of"]]
+    for name in ("source", "lang"):
+        columns[name] = list(map(_shared, columns[name]))
     columns["tongue"] = list(map(tongue, columns["lang"]))
     books.articles.write(slots, outlet=list(map(_outlet, columns["source"])), **columns)
 
 
-def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
-    """Articles get their slots in order of arrival."""
+def restore(articles: Iterable[Sequence[ArticleRow]], clusters: list[ClusterRow]) -> Books:
+    """The articles come in chunks, and in order of arrival."""
     books = Books()
     books.clusters.write(
         books.clusters.claim([row.id for row in clusters]),
@@ -66,15 +68,19 @@ def restore(articles: list[ArticleRow], clusters: list[ClusterRow]) -> Books:
         names=[NAME_SEPARATOR.join(row.names) for row in clusters],
         **columns_of(clusters, _CLUSTER_COLUMNS),
     )
-    articles.sort(key=attrgetter("arrival"))
+    for chunk in articles:
+        _recall(books, chunk)
+    return books
+
+
+def _recall(books: Books, articles: Sequence[ArticleRow]) -> None:
     slots = books.articles.claim([row.id for row in articles])
     write_articles(books, slots, articles)
     starts = np.cumsum([0, *[len(row.clusters) for row in articles]])
-    held = books.clusters.find(name for row in articles for name in row.clusters)
+    held = books.clusters.find([name for row in articles for name in row.clusters])
     if (held < 0).any():
         raise ValueError("an article's row names a cluster that has none")
     recall_all(books.make_room(len(held)), slots, starts, held)
-    return books
 
 
 def article_rows(books: Books, slots: Ints) -> list[ArticleRow]:
@@ -110,6 +116,12 @@ def rows_at(kind: Any, register: Register, slots: Ints, **given: Iterable[object
             values = [None if value == stand_in else value for value in values]
         columns.append(values)
     return list(map(kind, *columns))
+
+
+@lru_cache(1 << 16)
+def _shared(text: str | None) -> str | None:
+    """One object for all the articles that have this text."""
+    return text
 
 
 @lru_cache(1 << 16)

@@ -2,9 +2,8 @@
 
 from bisect import bisect_right
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -92,10 +91,9 @@ class Corpus:
         self._terms = Terms()
 
     @staticmethod
-    def restored(recipe: Recipe, rows: Rows, bulk: Bulk | None = None) -> "Corpus":
+    def restored(recipe: Recipe, rows: Rows, bulk: Bulk) -> "Corpus":
         corpus = Corpus(recipe, rows.progress.dimensions or 0, Background.of(rows.learned))
-        stored = sorted(filter(None, rows.vertices.values()), key=attrgetter("serial"))
-        for chunk in bulk.vertices if bulk else _in_chunks(stored):
+        for chunk in bulk.vertices:
             corpus._load(Vertices.of(chunk))
         return corpus
 
@@ -105,7 +103,8 @@ class Corpus:
         is_resized = self.dimensions != dimensions
         self.graph = Graph.empty()._replace(roundup=self.graph.roundup)
         self.index = self.index._replace(postings=Lists.empty())
-        chunks = list(map(self._export, _in_chunks(alive)))
+        parts = (alive[start : start + _CHUNK] for start in range(0, len(alive), _CHUNK))
+        chunks = list(map(self._export, parts))
         self.index = Index.empty()
         while chunks:
             corpus._load(chunks.pop(0))
@@ -351,7 +350,3 @@ class Corpus:
         enrol_all(self._changed, added)
         self.graph = self.graph.with_room(self._numbered, len(edges))
         return graph.insert(self.graph, added, edges)
-
-
-def _in_chunks(vertices: Sequence[Any] | Ints) -> Iterator[Any]:
-    return (vertices[start : start + _CHUNK] for start in range(0, len(vertices), _CHUNK))

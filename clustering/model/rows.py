@@ -3,8 +3,9 @@
 Times are milliseconds since the epoch. Byte fields are little-endian arrays.
 """
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field, structs
 
@@ -248,6 +249,19 @@ class Bulk(NamedTuple):
 
     articles: Iterable[list[ArticleRow]]
     vertices: Iterable[list[VertexRow]]
+
+    @staticmethod
+    def of(rows: Rows) -> "Bulk":
+        return Bulk(_chunks(rows.articles, "arrival"), _chunks(rows.vertices, "serial"))
+
+
+CHUNK = 4096
+"""So many rows stay in the cache while they are taken apart."""
+
+
+def _chunks(table: dict[Any, Any], order: str) -> Iterator[list[Any]]:
+    rows = sorted(filter(None, table.values()), key=attrgetter(order))
+    return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
 
 TABLES = Rows.__struct_fields__[1:]

@@ -64,6 +64,7 @@ class Intake:
         self._consumer = consumer
         self._partitions: list[_Partition] = []
         self._waiting_since: float | None = None
+        self._polled_at = time.monotonic()
         self.add_partitions(offsets)
 
     def add_partitions(self, offsets: Sequence[int]) -> None:
@@ -79,17 +80,14 @@ class Intake:
                 partition.is_silent = False
         batch = self._take(self._size)
         if not batch:
-            self._fetch(_IDLE_SECONDS)
+            self._fetch(0)
             batch = self._take(self._size)
-        closes_at, size = time.monotonic() + self._linger, sum(entry.size for entry in batch)
-        while batch and len(batch) < self._size and size < _BATCH_BYTES:
-            left = closes_at - time.monotonic()
-            self._fetch(max(left, 0))
-            more = self._take(self._size - len(batch))
-            batch += more
-            size += sum(entry.size for entry in more)
-            if left <= 0:
-                break
+        waits_since = self._polled_at  # What is there already came while the engine worked.
+        if not batch:
+            self._fetch(_IDLE_SECONDS)
+            batch, waits_since = self._take(self._size), time.monotonic()
+        self._fill(batch, waits_since)
+        self._polled_at = time.monotonic()
         return batch
 
     def offsets(self) -> list[int]:
@@ -131,6 +129,19 @@ class Intake:
             elif not partition.blocked or partition.blocked[0] != partition.fetched:
                 partition.blocked = partition.fetched, now
         return max((now - one.blocked[1] for one in self._partitions if one.blocked), default=0)
+
+    def _fill(self, batch: list[Entry], waits_since: float) -> None:
+        """A backlog lingers from now, or else a slow batch would make the next a small one."""
+        started, size = time.monotonic(), sum(entry.size for entry in batch)
+        while batch and len(batch) < self._size and size < _BATCH_BYTES:
+            is_backlog = len(batch) + self.lag() >= self._size
+            left = (started if is_backlog else waits_since) + self._linger - time.monotonic()
+            self._fetch(max(left, 0))
+            more = self._take(self._size - len(batch))
+            batch += more
+            size += sum(entry.size for entry in more)
+            if left <= 0:
+                break
 
     def _fetch(self, timeout: float) -> None:
         if (first := self._consumer.poll(timeout)) is None:

@@ -1,12 +1,13 @@
 """Hands a stream's encoded rows to a new engine, so that it need never hold both whole."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from msgpack import Packer
 from msgspec import Raw, defstruct, msgpack
+from numpy.typing import NDArray
 
 from clustering.model.rows import CHUNK, ArticleRow, Bulk, ProgressRow, Rows, VertexRow
 from state.codec import Table, Tables, decode_rows
@@ -20,10 +21,21 @@ _Opening: Any = defstruct(
 )
 
 
-def unload(tables: Tables, progress: ProgressRow) -> tuple[Rows, Bulk]:
-    """The small tables, and the two large ones, which are emptied as they are read."""
+def unload(tables: Tables, progress: ProgressRow, tick: Callable[[], None]) -> tuple[Rows, Bulk]:
+    """The small tables, and the two large ones, which are emptied as they are read.
+
+    `tick` is called before each chunk, on any thread, and may raise to end the work.
+    """
+
+    def decoded(kind: Any, table: Table, ranks: Callable[[Table], list[int]]) -> Iterator[Any]:
+        decode = msgpack.Decoder(kind).decode
+        for chunk in _in_order(table, np.argsort(ranks(table))):
+            tick()
+            yield decode(chunk)
+
     rows = decode_rows(tables._replace(articles={}, vertices={}), progress)
-    return rows, Bulk(_articles(tables.articles), _vertices(tables.vertices))
+    articles = decoded(list[ArticleRow], tables.articles, _arrivals)
+    return rows, Bulk(articles, decoded(list[VertexRow], tables.vertices, _serials))
 
 
 def give_back_memory() -> None:
@@ -32,29 +44,24 @@ def give_back_memory() -> None:
         trim(0)
 
 
-def _articles(table: Table) -> Iterator[list[ArticleRow]]:
-    opening = msgpack.Decoder(_Opening).decode
-    arrivals = [opening(row).arrival for row in table.values()]
-    yield from map(msgpack.Decoder(list[ArticleRow]).decode, _in_order(table, arrivals))
+def _arrivals(articles: Table) -> list[int]:
+    return [row.arrival for row in map(msgpack.Decoder(_Opening).decode, articles.values())]
 
 
-def _vertices(table: Table) -> Iterator[list[VertexRow]]:
-    yield from map(msgpack.Decoder(list[VertexRow]).decode, _in_order(table, [*map(int, table)]))
+def _serials(vertices: Table) -> list[int]:
+    return [*map(int, vertices)]
 
 
-def _in_order(table: Table, ranks: Sequence[int]) -> Iterator[bytes]:
+def _in_order(table: Table, order: NDArray[np.intp]) -> Iterator[bytes]:
     """Chunks of rows, each a MessagePack array.
 
     Rows lie in memory in no order, so none of it is free until all have been copied out.
     """
-    rows, header = (
-        np.fromiter(table.values(), object)[np.argsort(ranks)],
-        Packer().pack_array_header,
-    )
+    rows, header = np.fromiter(table.values(), object)[order], Packer().pack_array_header
     table.clear()
     parts = (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
     chunks = [b"".join([header(len(part)), *part]) for part in parts][::-1]
-    rows = rows[:0].copy()
+    rows.fill(None)
     give_back_memory()
     while chunks:
         yield chunks.pop()

@@ -27,7 +27,7 @@ class EngineSettings:
     """The least similarity that makes an edge."""
     window: timedelta | None = timedelta(days=7)
     """How long a document stays live, in event time."""
-    max_documents: int | None = 1_000_000
+    max_documents: int | None = 2_000_000
     """Past this many live documents, the oldest leave early."""
     retention: timedelta = timedelta(days=30)
     """How long expired documents and ended clusters are remembered."""

@@ -28,7 +28,7 @@ from consumer.web.edit_routes import Editing
 from consumer.web.server import Check, serve
 
 STALL_SECONDS = 120.0
-"""Longer than any step of a loop takes, the restore of a million documents included."""
+"""Longer than any step of a loop takes. A restore goes by steps."""
 _STALLED_TURNS = 100
 _DISCOVERY_SECONDS = 3.0
 _HANDOVER_SECONDS = 5.0

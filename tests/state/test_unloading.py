@@ -15,7 +15,7 @@ def test_an_engine_built_from_chunks_of_shuffled_rows_goes_on_alike(monkeypatch)
     stored = encode_rows(engine.rows())
     tables = Tables(*(dict(random.Random(1).sample([*t.items()], len(t))) for t in stored))
 
-    rows, bulk = unloading.unload(tables, deepcopy(engine.rows().progress))
+    rows, bulk = unloading.unload(tables, deepcopy(engine.rows().progress), lambda: None)
     twin = Engine(EngineSettings(), rows=rows, bulk=bulk)
 
     assert len(stored.vertices) > 500

@@ -126,7 +126,7 @@ class Worker(threading.Thread):
             consumer = leading.enter_context(closing_promptly(stream.consumer(stream.names.input)))
             intake = Intake(stream, consumer, head.input_offsets)
             inbox = leading.enter_context(edit_inbox(stream, head.edits_read))
-            rows, bulk = unload(tables, deepcopy(head.progress))
+            rows, bulk = unload(tables, deepcopy(head.progress), self._tick)
             engine = Engine(head.settings, stream.names.input, head.history, rows, bulk=bulk)
             del rows, tables
             give_back_memory()

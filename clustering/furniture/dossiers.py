@@ -13,11 +13,11 @@ import numpy as np
 
 from clustering.native.kernel import Ints, Longs, inline, lean
 
-GIST_TERMS, MARKS = 16, 24
-TIME, OUTLET, LANGUAGE, TITLE_TERMS, GIST = range(5)
-FIRST_MARK = GIST + GIST_TERMS // 4
+CLUES, MARKS = 16, 24
+TIME, OUTLET, LANGUAGE, TITLE_TERMS, FIRST_CLUE = range(5)
+FIRST_MARK = FIRST_CLUE + CLUES // 4
 WIDTH = FIRST_MARK + MARKS
-"""A record's columns. The gist has 16 bits of each term; a mark is `key | OPENS | suspicion`."""
+"""A record's columns. A clue is 16 bits of a telling term; a mark is `key | OPENS | suspicion`."""
 
 KEY, OPENS, SUSPICION = ~0xFF, 0x80, 0x7F
 NEUTRAL = 64
@@ -54,7 +54,7 @@ class Dossiers:
             np.zeros(_BUCKETS, np.int64),
         )
         self.places = np.zeros(1 << 16, np.int32)
-        """Scratch, by the bits that a gist keeps of a term; all zero between kernels."""
+        """Scratch, by the bits that a clue keeps of a term; all zero between kernels."""
         self.next = self._stored = 1
         self._pages: deque[_Page] = deque()
         self._numbers: dict[str, int] = {}

@@ -29,7 +29,7 @@ from clustering.furniture.stretches import (
     TITLE,
     cut_text,
     fingerprint,
-    take_gist,
+    take_clues,
 )
 from clustering.furniture.testimony import WITNESSES, Newcomers, spread, suspicion_of, weigh
 from clustering.model.recipe import Suspecting
@@ -67,7 +67,7 @@ def judge(
         for column in range(len(record)):
             record[column] = new.facts[document, column] if column < TITLE_TERMS else 0
         is_open = _recall(ring, own, floor, held, record, rules)
-        take_gist(new.words, title, own, new.meanings, record)
+        take_clues(new.words, title, own, new.meanings, record)
         if is_open:
             spread(new, document, own, places, is_open)
             weigh(ring, new, own, held, places, record, rules)

@@ -1,8 +1,8 @@
-"""Cuts an article into the stretches that could be furniture, and takes its gist."""
+"""Cuts an article into the stretches that could be furniture, and takes clues to its subject."""
 
 import numpy as np
 
-from clustering.furniture.dossiers import GIST, GIST_TERMS, KEY, TITLE_TERMS
+from clustering.furniture.dossiers import CLUES, FIRST_CLUE, KEY, TITLE_TERMS
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, lean, wide
 from clustering.text.lexicon import CENTIBELS, END, HAS_DIGIT, HASH, IGNORED, STEM
@@ -29,9 +29,9 @@ _NUMBERED = 6
 _LONG = 32
 """A stretch of more words is known by these first ones and its length."""
 _OPENING_WORDS = 8
-_TITLE_GIST, _GIST_PER_STRETCH = 7, 4
+_TITLE_CLUES, _CLUES_PER_STRETCH = 7, 4
 _TELLING = 400
-"""A word of the text with fewer centibels is too common for a gist."""
+"""A word of the text with fewer centibels is too common to be a clue."""
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -115,20 +115,16 @@ def fingerprint(words: Ints, meanings: Ints) -> int:
 
 
 @lean
-def take_gist(words: Ints, title: Ints, stretches: Longs, meanings: Ints, record: Longs) -> None:
+def take_clues(words: Ints, title: Ints, stretches: Longs, meanings: Ints, record: Longs) -> None:
     """Write into a zeroed record the title's first terms, and a few rare ones of each stretch."""
     count = record[TITLE_TERMS] = _gather(
-        title, wide(0), wide(0), wide(_TITLE_GIST), meanings, record
+        title, wide(0), wide(0), wide(_TITLE_CLUES), meanings, record
     )
-    for share in (_GIST_PER_STRETCH, GIST_TERMS):
+    for share in (_CLUES_PER_STRETCH, CLUES):
         for i in range(len(stretches)):
-            if (
-                count < GIST_TERMS
-                and stretches[i, KIND] != TITLE
-                and not stretches[i, IS_FURNITURE]
-            ):
+            if count < CLUES and stretches[i, KIND] != TITLE and not stretches[i, IS_FURNITURE]:
                 some = words[stretches[i, START] : stretches[i, STOP]]
-                most = min(count + share, GIST_TERMS)
+                most = min(count + share, CLUES)
                 count = _gather(some, wide(_TELLING), count, most, meanings, record)
 
 
@@ -141,8 +137,8 @@ def _gather(words: Ints, rarity: int, count: int, most: int, meanings: Ints, rec
         if is_term and meanings[word, CENTIBELS] >= rarity:
             term, is_new = short_hash(meanings, word), True
             for i in range(count):
-                is_new &= gist_term(record, i) != term
-            record[GIST + count // 4] |= is_new * term << count % 4 * 16
+                is_new &= clue_at(record, i) != term
+            record[FIRST_CLUE + count // 4] |= is_new * term << count % 4 * 16
             count += is_new
     return count
 
@@ -153,6 +149,6 @@ def short_hash(meanings: Ints, word: int) -> int:
 
 
 @inline
-def gist_term(record: Longs, place: int) -> int:
+def clue_at(record: Longs, place: int) -> int:
     """0 past the last."""
-    return int(record[GIST + place // 4] >> place % 4 * 16 & 0xFFFF)
+    return int(record[FIRST_CLUE + place // 4] >> place % 4 * 16 & 0xFFFF)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.furniture.dossiers import (
+    CLUES,
     FIRST_MARK,
-    GIST_TERMS,
     MARKS,
     NEUTRAL,
     OPENS,
@@ -35,7 +35,7 @@ from clustering.furniture.stretches import (
     START,
     STOP,
     TITLE,
-    gist_term,
+    clue_at,
     short_hash,
 )
 from clustering.model.recipe import Suspecting
@@ -194,11 +194,11 @@ def _standing(
 
 @lean
 def _tally(record: Longs, places: Ints, text: int, shared: int) -> tuple[int, int, int]:
-    """Of a gist: the title's terms in these stretches of text, the terms in no shared stretch,
+    """Of the clues: the title's terms in these stretches of text, the terms in no shared stretch,
     and those of the latter that the spread document has."""
     drawn = rest = common = 0
-    for i in range(GIST_TERMS):
-        term = gist_term(record, i)
+    for i in range(CLUES):
+        term = clue_at(record, i)
         if term:
             drawn += i < record[TITLE_TERMS] and places[term] & text != 0
             rest += places[term] & shared == 0

@@ -72,8 +72,8 @@ class Corpus:
         self.graph = Graph.empty()
         self.index = Index.empty(dimensions, background)
         self._bridges = Bridges(recipe, dimensions)
-        if recipe.bridging:  # Without a gist, the join stores embeddings and goes by words alone.
-            self.index = self.index._replace(gist=self.index.gist[:0])
+        if recipe.bridging:  # Without a sum, the join stores embeddings and goes by words alone.
+            self.index = self.index._replace(embedding_sum=self.index.embedding_sum[:0])
         self.scorer, self.trace = shipped(), Trace.of(1, recipe.matching)
         self._has_learned = False  # Whether this batch has changed the background.
         self._counted = 0  # The live vertices that have had their turn in the background.
@@ -149,7 +149,7 @@ class Corpus:
     ) -> Joined:
         first = self._numbered
         terms = self._terms.number(bags.terms[:, HASH])
-        hashes = signatures(embeddings[:, : len(self.index.gist)])
+        hashes = signatures(embeddings[:, : len(self.index.embedding_sum)])
         marks = self._terms.number(hashes.ravel()).reshape(hashes.shape)
         own = self._enrol(serials, len(terms) + marks.size)
         new = Arrivals(bags.bounds, bags.terms, terms, times, embeddings, norms(embeddings), marks)

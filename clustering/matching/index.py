@@ -40,7 +40,7 @@ SIGNATURE = -1
 LOW = (1 << 32) - 1
 
 UNIT = 1 << 12
-"""The length that each embedding has in `Index.gist`."""
+"""The length that each embedding has in `Index.embedding_sum`."""
 
 _SIGNATURE_WEIGHT = TERM_SCALE // 6
 _EXPECTED = 128
@@ -108,8 +108,8 @@ class Index(NamedTuple):
     echo: Flags
     norms: Floats
     embeddings: NDArray[np.int8]
-    gist: Longs
-    """The sum of the embeddings, echoes aside."""
+    embedding_sum: Longs
+    """Echoes aside."""
     scratch: Scratch
 
     @staticmethod
@@ -127,7 +127,7 @@ class Index(NamedTuple):
             echo=np.zeros(0, np.bool_),
             norms=np.zeros(0, np.float64),
             embeddings=np.zeros((0, dimensions), np.int8),
-            gist=np.zeros(dimensions, np.int64),
+            embedding_sum=np.zeros(dimensions, np.int64),
             scratch=Scratch.empty(),
         )
 
@@ -190,10 +190,10 @@ def _add_to_sums(index: Index, vertex: int, sign: int) -> None:
     weighted = pairs_of(index.vectors, vertex)[:TRAITS]
     for rank in range(len(weighted)):
         index.name_votes[weighted[rank, KEY]] += sign * vote_of(index.traits[vertex, rank])
-    if len(index.gist) and not index.echo[vertex]:
+    if len(index.embedding_sum) and not index.echo[vertex]:
         scale = sign * UNIT / index.norms[vertex]
-        for i in range(len(index.gist)):
-            index.gist[i] += int(index.embeddings[vertex, i] * scale)
+        for i in range(len(index.embedding_sum)):
+            index.embedding_sum[i] += int(index.embeddings[vertex, i] * scale)
 
 
 @lean

@@ -144,7 +144,7 @@ def _join_one(
         shortlist = Shortlist(room.keys, trace.evidence[turn])
         bounds = room.parting.bounds[: divide(index, query, room.parting, scales, roundups) + 1]
         spread(index.scratch, query)
-        own = vertex if len(index.gist) else NO_EMBEDDING
+        own = vertex if len(index.embedding_sum) else NO_EMBEDDING
         count = shortlisted(index, query, own, shortlist, scorer, rules)
         for i in range(count):
             trace.others[turn, i] = room.keys[i] & LOW

@@ -190,15 +190,15 @@ def _gap(time: int, other_time: int) -> int:
 
 @lean
 def _baseline(index: Index, vertex: int) -> float:
-    """The mean cosine of a vertex's embedding to those in the gist.
+    """The mean cosine of a vertex's embedding to all that are summed.
 
     It is high for some models, and for a stream on one subject. Only what exceeds it is evidence.
     """
     if vertex == NO_EMBEDDING:
         return 0.0
     product = 0
-    for i in range(len(index.gist)):
-        product += index.gist[i] * index.embeddings[vertex, i]
+    for i in range(len(index.embedding_sum)):
+        product += index.embedding_sum[i] * index.embeddings[vertex, i]
     return float(max(product, 0) / (index.norms[vertex] * UNIT * (index.counted[0] + 2)))
 
 

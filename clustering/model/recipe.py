@@ -29,7 +29,7 @@ class Suspecting(NamedTuple):
     doubt: int = 3
     """It falls by this where the rest of an article bears the suspect out."""
     strangeness: float = 0.125
-    """Two articles are unrelated if one has at most this share of the other's gist."""
+    """Two articles are unrelated if one has at most this share of the other's clues."""
     least_rest: int = 3
     """An article with fewer terms of its own proves nothing."""
     recent: int = DAY

@@ -75,7 +75,10 @@ def member_of(article: ArticleRow, primary: bool) -> Member:
 
 
 def count_languages(members: Iterable[Member]) -> dict[str, int]:
-    return dict(Counter(sorted(member.lang for member in members if member.lang)).most_common())
+    codes = [member.lang for member in members if member.lang]
+    if len(set(codes)) <= 1:  # Most stories have one, for which a counter is slow.
+        return dict.fromkeys(codes[:1], len(codes))
+    return dict(Counter(sorted(codes)).most_common())
 
 
 class Table:
@@ -86,7 +89,7 @@ class Table:
         self._members: defaultdict[str, dict[str, Member]] = defaultdict(dict)
         self._into: dict[str, str] = {}
         self._closed: set[str] = set()
-        self._added_in: dict[tuple[str, str], int] = {}
+        self._added_in: defaultdict[str, dict[str, int]] = defaultdict(dict)
         """By cluster and member, the batch that last added it."""
         self._withdrawn_in: dict[str, int] = {}
         self.erased_in: dict[str, int] = {}
@@ -95,13 +98,13 @@ class Table:
     def fold(self, event: Event) -> None:
         name = event.cluster_id
         self._latest[name] = event
-        members = self._members[name]
+        members, added_in = self._members[name], self._added_in[name]
         for gone in event.removed:
             members.pop(gone, None)
-            self._added_in.pop((name, gone), None)
+            added_in.pop(gone, None)
         for member in event.added:
             members[member.id] = member
-            self._added_in[name, member.id] = event.batch
+            added_in[member.id] = event.batch
         for gone in event.withdrawn:
             self._withdrawn_in[gone] = max(event.batch, self._withdrawn_in.get(gone, 0))
         if event.retracted:
@@ -130,8 +133,8 @@ class Table:
         withdrawn = self._withdrawn_in
         for name, members in self._members.items() if withdrawn else ():
             for gone in members.keys() & withdrawn.keys():
-                if self._added_in[name, gone] < withdrawn[gone]:
-                    del members[gone], self._added_in[name, gone]
+                if self._added_in[name][gone] < withdrawn[gone]:
+                    del members[gone], self._added_in[name][gone]
                     self.erased_in[name] = max(withdrawn[gone], self.erased_in.get(name, 0))
                     self._latest[name] = _without(self._latest[name], members)
 

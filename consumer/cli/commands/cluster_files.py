@@ -74,7 +74,7 @@ def cluster(
     for standard input. A terminal gets the top stories, and a pipe one JSON line per cluster.
     """
     # Nearly all that is made here lives to the end, so a search for garbage is mostly time lost.
-    gc.set_threshold(500_000)
+    gc.set_threshold(5_000_000)
     settings = engine.settings()
     if events:
         _check_event_log(events, sources, settings.algorithm)

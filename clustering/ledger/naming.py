@@ -44,9 +44,15 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
             totals[key], spellings[key] = count, name
     least = max(totals.values(), default=0) / _SHARE
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)[:NAMES]
-    return {spellings[key]: firsts[spellings[key]] for key in ranked if totals[key] > least}
+    chosen = [key for key in ranked if totals[key] > least]
+    whole = [
+        key
+        for key in chosen
+        if not any(key in other and key != other and _are_one(key, other) for other in chosen)
+    ]
+    return {spellings[key]: firsts[spellings[key]] for key in whole}
 
 
 def _are_one(first: str, second: str) -> bool:
     """One holds the other. `Volcker` is `Paul Volcker`, but `Japan` is not the `Bank of Japan`."""
-    return (" of " in first) == (" of " in second)
+    return f" of{first}" not in second and f" of{second}" not in first

@@ -23,7 +23,8 @@ IGNORED = -1
 END, BLANK = 0, 1
 """The numbers of the mark between sentences, and of what takes the place of a dropped word."""
 
-_RAREST = 650
+UNLISTED = 650
+"""The centibels of a word that the language's list lacks."""
 _LONGEST = 40
 """Characters. A longer word is no term."""
 _LONGEST_SPELLING = 9 * _LONGEST
@@ -54,7 +55,7 @@ class Lexicon:
         words = written if len(bare) == len(lines) else bare.split("\n")
         stems = map(str.encode, known.stem(words))
         hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
-        centibels = list(map(known.centibels.get, written, repeat(_RAREST)))
+        centibels = list(map(known.centibels.get, written, repeat(UNLISTED)))
         their_roles = roles(words, code)
         for place, word in enumerate(words if "\u01c2" in lines else []):
             if term := _STAND_IN.fullmatch(word):

@@ -5,7 +5,7 @@ import numpy as np
 from clustering.native.kernel import Bytes, Ints, kernel, lean, wide
 from clustering.text.bags import FIRST_WORD, GUESSED_NAME, KIND, NAME, SPELLING, Bags, Prose
 from clustering.text.capitals import CAPITAL, DIGIT, LOWER, MUTE, OPENING
-from clustering.text.lexicon import CENTIBELS, END, PART
+from clustering.text.lexicon import CENTIBELS, END, PART, UNLISTED
 from clustering.text.name_parts import (
     AND,
     CASELESS,
@@ -27,8 +27,11 @@ _MOST_WORDS, _MOST_CASELESS_WORDS = 5, 3
 _MOST_BYTES = 80
 _CODE_CENTIBELS = 550
 """In a line of capitals, a rarer word that stands alone is mostly a code or a misprint."""
+_KNOWN_CENTIBELS = 450
+"""A word so common is guessed to be a name only if others have written it as one."""
+_CASE_BIT = 0x20
 _NONE = -1
-_BAR, _SPACE, _HYPHEN, _NEWLINE, _POINT, _AMPERSAND, _OPENING_ANGLE = b"| -\n.&<"
+_BAR, _SPACE, _HYPHEN, _NEWLINE, _POINT, _AMPERSAND, _OPENING_ANGLE, _S = b"| -\n.&<S"
 
 
 def spelled(bags: Bags, heaviest: Ints) -> list[str]:
@@ -185,21 +188,36 @@ def _is_capital(prose: Prose, at: int) -> bool:
 
 @lean
 def _is_name(prose: Prose, first: int, last: int, is_sure: bool) -> bool:
-    """It is no people, and no lone word that is generic, a ticker, a code or a figure's label."""
-    if _part(prose, last) == PEOPLE:
+    """It is no people, lone generic word or ticker. `is_sure` if its capitals have told of it."""
+    start = prose.spans[first, 0]
+    if _part(prose, last) == PEOPLE or 0x61 <= prose.text[start] <= 0x7A:
         return False
-    if first < last:
+    is_ticker = prose.text[start - 1] == _OPENING_ANGLE
+    if first == last and (is_ticker or _part(prose, first) > CASELESS):
+        return False
+    if _part(prose, first) == CASELESS or _part(prose, last + 1) == SUFFIX:
         return True
-    if _part(prose, first) > CASELESS or prose.text[prose.spans[first, 0] - 1] == _OPENING_ANGLE:
-        return False
-    if is_sure or _part(prose, first) == CASELESS or _part(prose, first + 1) == SUFFIX:
+    if first == last:
+        return is_sure or _stands_alone(prose, first)
+    for word in range(first, last + 1):  # In a headline's capitals, such a word is mostly its verb.
+        if prose.cases[word] == MUTE and prose.text[prose.spans[word, 1] - 1] == _S:
+            return False
+    return True
+
+
+@lean
+def _stands_alone(prose: Prose, word: int) -> bool:
+    """Whether a guess at a name is no code, figure's label or word that just opens a sentence."""
+    case, rarity = prose.cases[word], prose.meanings[prose.spellings[word], CENTIBELS]
+    ending = prose.spans[word, 1] - 1
+    if case not in (MUTE, OPENING):
         return True
-    case, rarity = prose.cases[first], prose.meanings[prose.spellings[first], CENTIBELS]
-    if case == MUTE and rarity > _CODE_CENTIBELS and _is_capital(prose, prose.spans[first, 1] - 1):
+    if DIGIT in (prose.cases[word - 1], prose.cases[word + 1]):
         return False
-    return not (
-        case in (MUTE, OPENING) and DIGIT in (prose.cases[first - 1], prose.cases[first + 1])
-    )
+    if case == MUTE:
+        return bool(rarity <= _CODE_CENTIBELS or not _is_capital(prose, ending))
+    is_plural = prose.text[ending] == _S + _CASE_BIT
+    return bool(rarity <= _KNOWN_CENTIBELS or (rarity == UNLISTED and not is_plural))
 
 
 @lean

@@ -1,5 +1,6 @@
 """The top stories, a search, and one story with its articles."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
@@ -31,7 +32,7 @@ from state.queries.coverage import Coverage, Coverages
 from state.queries.cursors import Place, article_cursor, read_article_cursor
 from state.queries.rankings import Order, Rankings
 from state.queries.reader import Reader
-from state.queries.search import Stretch
+from state.queries.search import Found, Stretch
 from state.search.criteria import Criteria
 
 SearchOrder = Literal["relevance", "recency"]
@@ -70,10 +71,10 @@ class Stories:
         stretch = Stretch(self._reader, criteria, start, by_recency=order == "recency")
         found, following = stretch.page(start.skip, limit, status)
         if order == "relevance":
-            found.sort(key=lambda one: (-one.grade, -best_standing(one.story)))
+            found.sort(key=_relevance, reverse=True)
         stories = self.summaries([one.story for one in found], position, criteria.lang)
-        for story, (_, article, _) in zip(stories, found, strict=True):
-            story.match = Match(article.id, article.title)
+        for story, one in zip(stories, found, strict=True):
+            story.match = Match(one.article.id, one.article.title)
         return _ranking(position, stories, following)
 
     def summaries(
@@ -150,6 +151,12 @@ class Stories:
             for id in (*coverage.spokesmen.values(), row.lead or "")
         ]
         return {article.id: article for article in self._reader.articles(ids)}
+
+
+def _relevance(found: Found) -> tuple[int, float]:
+    """A story stands only by the share of it that matches, so a passing mention does not lead."""
+    share = min(found.matches / max(found.story.size, 1), 1)
+    return found.grade, best_standing(found.story) + math.log2(share)
 
 
 def _ranking(position: Position, stories: list[Summary], following: Place | None) -> Ranking:

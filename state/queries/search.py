@@ -31,6 +31,8 @@ class Found(NamedTuple):
     story: ClusterRow
     article: ArticleRow
     grade: int
+    matches: int
+    """How many of the story's articles in the stretch seem to match."""
 
 
 class Stretch:
@@ -98,7 +100,9 @@ class Stretch:
                 for match in self._matches[row.id][checked : 8 * checked + 1]
             ]:
                 true = self._matching([id for _, _, id in doubts])
-                found |= {r.id: Found(r, true[id], g) for r, g, id in doubts[::-1] if id in true}
+                for row, grade, id in reversed(doubts):
+                    if id in true:
+                        found[row.id] = Found(row, true[id], grade, len(self._matches[row.id]))
                 checked = 8 * checked + 1
             yield from (found[row.id] for row in some if row.id in found)
 

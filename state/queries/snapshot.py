@@ -32,8 +32,8 @@ from state.queries.answers import (
 )
 from state.queries.reader import UNSEEN, Busy, Reader
 
-STRETCH = 2000
-"""About how many rows one call reads. Redis does nothing else meanwhile."""
+STRETCH = 8000
+"""About how many rows one call reads. It holds up the stream's writes, and each waits for one."""
 
 _PATIENCE_SECONDS = 300
 _PER_PIECE = 200

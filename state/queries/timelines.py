@@ -104,7 +104,7 @@ def search_storylines(
     ids = sorted(filter(several.__contains__, matching), key=lambda id: -len(matching[id]))
     end = start.skip + limit
     listed = []
-    for id, (story, article, _) in _confirmed(
+    for id, (story, article, _, _) in _confirmed(
         stretch, [matching[id] for id in ids[start.skip : end]]
     ):
         row = rows.get(id) or _closed(id, _stories(reader, id) or [story])

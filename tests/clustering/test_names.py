@@ -24,6 +24,9 @@ NAMES = {
     "The ferry sailed from Port\nAvery at dawn with cargo.": {"Port Avery"},
     "Several Japanese and West German firms left Orvane.": {"Orvane"},
     "Shares of Orvane <ORVN> closed at Rs 40 by 1600 GMT, before VAT.": {"Orvane"},
+    "Forecasters expect more rain in Orvane.": {"Orvane"},
+    "Mortgage costs rose again in Orvane.": {"Orvane"},
+    "Talks broke down today.\nORVANE REBUFFS TESSALY": set(),
     "Prices held steady all day.\nQZRT 1928 UNCHD 1960 VOLX 12": set(),
     "அமைச்சர் மாறன் செல்வராசா தெரிவித்துள்ளார். பூநகரி பிரதேசத்தில் படகுகள் கவிழ்ந்தன.": {
         "மாறன் செல்வராசா",
@@ -38,6 +41,11 @@ NAMES = {
 def test_names_are_whole_and_other_words_are_left_out(text):
     [event] = Desk().feed([Document("a", "", text, lang="en" if text.isascii() else None)]).events
     assert set(event.names) == NAMES[text]
+
+
+def test_two_parts_of_a_name_count_for_the_whole():
+    names = [*["Voltane|Swift"] * 2, "Voltane Swift|Reserve Bank", "Reserve Bank of Orlend"]
+    assert [*main_names(names)] == ["Voltane Swift", "Reserve Bank of Orlend"]
 
 
 def test_a_place_is_not_taken_for_its_bank_and_capitals_give_way():

@@ -183,6 +183,13 @@ def test_whole_words_and_wide_coverage_come_first(wire, api):
     assert ids(api.get("/search?q=port&order=recency")) == ["small", "prefix", "wide"]
 
 
+def test_a_passing_mention_in_a_large_story_does_not_lead(wire, api):
+    large = story("large", "a" * 40, headline="Oil firm files for bankruptcy")
+    large[-1].title = "Japan watches oil firm"
+    wire.write(*large, *story("small", "a" * 10, headline="Japan cuts rates", age=HOUR))
+    assert ids(api.get("/search?q=japan")) == ["small", "large"]
+
+
 def test_what_is_withdrawn_leaves_search_and_redis(wire, api):
     engine = Engine(EngineSettings(), history="h")
     text = "Crews from four towns fought the fire at the Tanner Street mill until sunrise."

@@ -14,7 +14,7 @@ CHUNK = 20_000
 
 def main(largest: int = 1_000_000) -> None:
     sample, cap = largest // 25, f"--max-documents={largest}"
-    turned = largest * 8 // 5  # Far enough for the engine to have numbered its vertices afresh.
+    turned = largest * 8 // 5  # Far enough for the engine to have reclaimed room several times.
     documents = news_stream(turned, seed=1, per_day=PER_DAY)
     steps = {
         f"{largest // 10:,}": largest // 10,

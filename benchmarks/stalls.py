@@ -1,5 +1,6 @@
 """The engine's longest batch while a million live documents, or the number given, turn over."""
 
+import gc
 import resource
 import sys
 from itertools import islice
@@ -19,6 +20,7 @@ BATCH = 200
 def main(live=1_000_000, windows=3):
     settings = EngineSettings(retention=EngineSettings.window, max_documents=2 * live)
     warm_up(settings)
+    gc.freeze()  # As the service does.
     engine, per_day = Engine(settings), live * DAY // milliseconds(settings.window)
     documents = news_stream(live * (1 + windows), seed=1, per_day=per_day)
 

@@ -59,7 +59,8 @@ class Background(NamedTuple):
         return waiting[: max(live // 4, len(leaving), _LEAST_TURN)]
 
     def sample(self, vertices: Ints) -> Ints:
-        return vertices[:: len(vertices) // _LARGEST_SAMPLE + 1]
+        """A copy, as a kernel would be compiled anew for a strided view."""
+        return vertices[:: len(vertices) // _LARGEST_SAMPLE + 1].copy()
 
     def add(self, hashes: Ints, documents: int, last_serial: int, live: int) -> None:
         """Add the terms of so many documents. Older counts halve to make room."""

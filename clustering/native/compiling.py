@@ -83,11 +83,26 @@ class _Callee(_Code):
 
 
 class _Whole(_Code):
+    """What its callees define is made private. So what is unused goes, and need not be loaded."""
+
+    def finalize(self) -> None:
+        self._own = {symbol.name for symbol in self._defined()}
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if function.linkage == llvm.Linkage.linkonce_odr and function.name.startswith("_ZN"):
-                function.linkage = llvm.Linkage.internal
+        for symbol in self._defined():
+            if symbol.name not in self._own and not symbol.name.startswith("NRT"):
+                symbol.linkage = llvm.Linkage.internal
         super()._optimize_final_module()
+
+    def _get_module_for_linking(self) -> Any:
+        """Nothing links to it, so the cache needs only the names that it is called by."""
+        names = [name for name in sorted(self._own) if name.startswith("_ZN")]
+        return llvm.parse_assembly("\n".join(f'@"{name}" = global i8 0' for name in names))
+
+    def _defined(self) -> list[Any]:
+        symbols = (*self._final_module.functions, *self._final_module.global_variables)
+        return [symbol for symbol in symbols if not symbol.is_declaration]
 
 
 class _WholeCompiler(compiler.Compiler):  # type: ignore[misc]

@@ -20,7 +20,7 @@ from clustering.matching.background import Background
 from clustering.matching.corpus import Corpus
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.edits import Edit, Submission
-from clustering.model.recipe import Recipe
+from clustering.model.recipe import Recipe, Resounding
 from clustering.model.rows import Bulk, EditRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, UNDATED, milliseconds, to_datetime
@@ -196,8 +196,8 @@ def warm_up(settings: EngineSettings) -> None:
     texts = ["harbour ferry strike", "ferry strike talks", "strike talks fail", "comet"]
     documents = [Document(text, text, "", day, vector=[1.0, len(text)]) for text in texts]
     engine.apply(documents[:2])
-    copy = structs.replace(documents[0], id="copy")
-    engine.apply([*documents[2:], copy]).rows  # noqa: B018
+    copies = [structs.replace(documents[0], id=str(n)) for n in range(Resounding().least_size)]
+    engine.apply([*documents[2:], *copies]).rows  # noqa: B018
     engine.apply([Retraction(texts[0]), Retraction(texts[1])])
     Engine(settings, rows=engine.rows())
     tie = Edit("tie", "together", (texts[2], texts[3]), level="storyline")

@@ -99,18 +99,20 @@ export class Corrections {
   #draw() {
     const [picked, { tally, hint, buttons, deeds, title }] = [picks[this.#level], this.#words];
     const chosen = [...picked.keys()];
-    const members = [...new Set([...picked.values()].flat())];
+    // A button asks when it is pressed, as a tick may come before it is drawn again.
+    const pickedNow = () => [...new Set([...picked.values()].flat())];
+    const members = pickedNow();
     const button = (text, work) => el("button", { type: "button", onclick: () => this.#do(work) }, text);
     redraw(this.#picked, [...picked], () =>
       members.length
         ? [
             el("b", `${tally(members.length)} picked`),
-            button(buttons.detach, () => this.#edit("detach", members)),
+            button(buttons.detach, () => this.#edit("detach", pickedNow())),
             chosen.length === 2 && button(`Divide the ${this.#level} between them`, () => this.#edit("apart", chosen)),
           ]
         : hint,
     );
-    const moveTo = async (id) => (await Promise.all(members.map((one) => this.#edit("move", [one, id])))).at(-1);
+    const moveTo = async (id) => (await Promise.all(pickedNow().map((one) => this.#edit("move", [one, id])))).at(-1);
     redraw(this.#targets, [this.#others, members], () =>
       this.#others.map(({ id, story, title, size, shared }) =>
         el(

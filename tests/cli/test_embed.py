@@ -3,6 +3,7 @@ import signal
 from collections import defaultdict
 
 import numpy as np
+import pytest
 from confluent_kafka import Producer
 
 from consumer.clients.embed_worker import with_vectors
@@ -75,3 +76,24 @@ def test_two_workers_feed_one_clusterer_and_one_can_be_killed(
         assert message.headers() == [("desk", b"news")]
         copied[message.key().decode()].append(article and article["title"])
     assert copied == sent
+
+
+def test_a_multilingual_worker_gives_translations_like_vectors(
+    spawn, brokers, name, create_topic, read_topic
+):
+    pytest.importorskip("sentence_transformers")
+    titles = {
+        "en": "A strike by dock workers has closed the harbour",
+        "de": "Ein Streik der Hafenarbeiter hat den Hafen lahmgelegt",
+        "fr": "Une comète sera visible dans le ciel cette nuit",
+    }
+    producer, embedded = Producer({"bootstrap.servers": brokers}), create_topic(f"{name}.embedded")
+    create_topic(name)
+    for lang, title in titles.items():
+        producer.produce(name, json.dumps({"id": lang, "title": title, "lang": lang}), lang)
+    producer.flush()
+    worker = spawn("embed", "--profile=multilingual", "--brokers", brokers, "--input-topic", name)
+    wait_until(lambda: len(read_topic(embedded)) == 3, "the vectors", timeout=300)
+    assert worker.result(signal.SIGTERM).status == 0
+    english, german, french = (json.loads(one.value())["vector"] for one in read_topic(embedded))
+    assert np.dot(english, german) > 0.7 > 0.3 > np.dot(english, french)

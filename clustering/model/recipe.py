@@ -356,6 +356,8 @@ class Weaving(NamedTuple):
     shortlist: int = 6
     reviews: int = 4
     """A storyline is reviewed when one in so many of its stories is new, or so many are."""
+    review_cost: int = 64
+    """But a review reads all its stories, so it waits for one in so many at least."""
     merges: int = 8
     """The most in one review."""
     seniority: float = 20.0

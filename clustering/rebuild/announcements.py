@@ -10,7 +10,8 @@ from clustering.model.breaking import breaking
 from clustering.model.events import SCHEMA_VERSION, Event, Member
 from clustering.model.rows import ArticleRow, ClusterRow, Rows
 from clustering.model.table import member_of
-from clustering.model.times import to_datetime, to_time
+from clustering.model.times import to_time
+from clustering.rebuild.namesakes import for_event
 from clustering.rebuild.tallying import Members, members_by_cluster
 
 _SHOWN = attrgetter("size", "headline", "keywords", "names", "lead", "status", "edited")
@@ -82,22 +83,11 @@ def _draft(row: ClusterRow, occasion: Occasion) -> Event:
         version=row.version + 1,
         batch=occasion.batch,
         time=occasion.time,
-        size=row.size,
-        headline=row.headline,
-        keywords=row.keywords,
-        lead=row.lead,
-        sources=row.sources,
-        first_published_at=to_datetime(row.first_published_at),
-        last_published_at=to_datetime(row.last_published_at),
         added=[],
         removed=[],
         retracted=[],
         split_from=None if row.version else row.split_from,
-        names=row.names,
-        routine=row.routine,
-        repercussions=row.repercussions,
-        edited=row.edited,
-        languages=row.languages,
+        **for_event(row),
         breaking=breaking(row.surge, row.sources, to_time(occasion.time)),
     )
 

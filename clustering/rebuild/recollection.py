@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 
 from msgspec import json
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from clustering.model.rows import (
     StorylineRow,
 )
 from clustering.model.times import to_time
+from clustering.rebuild.namesakes import for_row, time_of
 
 
 def recollect(
@@ -67,7 +67,7 @@ def _storyline(event: StorylineEvent) -> StorylineRow | None:
     if event.type in ("merged", "closed"):
         return None
     counts = event.version, event.size, event.articles
-    dates = _time(event.first_published_at), _time(event.last_published_at), to_time(event.time)
+    dates = time_of(event.first_published_at), time_of(event.last_published_at), to_time(event.time)
     words = event.name, NAME_SEPARATOR.join(event.names), " ".join(event.keywords)
     return StorylineRow(event.storyline_id, *counts, *dates, *words, edited=event.edited)
 
@@ -90,7 +90,7 @@ def _gathered(
 
 
 def _article(member: Member, cluster: str) -> ArticleRow:
-    date, primary = _time(member.published_at), (cluster,) * member.primary
+    date, primary = time_of(member.published_at), (cluster,) * member.primary
     shown = member.title, member.url, member.source, member.reprint_of
     row = ArticleRow(member.id, primary, date, *shown, digest=0, arrival=0, time=date, vertex=None)
     extra = b"" if member.extra is None else json.encode(member.extra)
@@ -105,25 +105,10 @@ def _cluster(event: Event, before: ClusterRow | None) -> ClusterRow:
     row = replace(
         before or ClusterRow(event.cluster_id, split_from=event.split_from),
         version=event.version,
-        size=event.size,
-        sources=event.sources,
-        first_published_at=_time(event.first_published_at),
-        last_published_at=_time(event.last_published_at),
-        headline=event.headline,
-        keywords=event.keywords,
-        lead=event.lead,
-        names=event.names,
-        routine=event.routine,
-        repercussions=event.repercussions,
-        edited=event.edited,
+        **for_row(event),
         gist=b"",
         storyline=event.storyline_id or None,
-        languages=event.languages,
     )
     if event.type == "merged" or event.type == "closed":
         row.status, row.into, row.ended_at = event.type, event.into, to_time(event.time)
     return row
-
-
-def _time(moment: datetime | None) -> int | None:
-    return to_time(moment) if moment else None

@@ -1,12 +1,15 @@
 """Names a storyline after what most of its stories name, and notes which it took each word from."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from clustering.model.rows import NAME_SEPARATOR, split_names
 
 _NAMES, _KEYWORDS = 6, 6
 _IN_THE_NAME = 2
+_TELLING = 0.25
+"""A keyword enters the name with this share of the votes. Two small stories are not enough."""
 
 
 class Speaker(NamedTuple):
@@ -32,10 +35,15 @@ def naming(speakers: Sequence[Speaker]) -> Naming:
     taken = {word for name in names for word in name.casefold().split()}
     listed = [[word for word in one.keywords.split() if word not in taken] for one in speakers]
     keywords = dict(list(_shared(listed, votes).items())[:_KEYWORDS])
-    if not (names and keywords):
+    if not names or not (keywords or len(names) > 1):
         largest = max(speakers, key=lambda speaker: speaker.size)
         return Naming(largest.headline, largest.names, largest.keywords, (largest.id,))
-    name = ": ".join(", ".join(list(part)[:_IN_THE_NAME]) for part in (names, keywords))
+    telling = [
+        word
+        for word in list(keywords)[:_IN_THE_NAME]
+        if sum(compress(votes, (word in words for words in listed))) >= _TELLING * sum(votes)
+    ]
+    name = ": ".join(", ".join(part) for part in (list(names)[:_IN_THE_NAME], telling) if part)
     cited = dict.fromkeys(speakers[place].id for place in (*names.values(), *keywords.values()))
     return Naming(name, NAME_SEPARATOR.join(names), " ".join(keywords), tuple(cited))
 

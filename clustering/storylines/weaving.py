@@ -16,7 +16,7 @@ from clustering.storylines.profiles import (
     mass_of,
     profile,
 )
-from clustering.text.themes import WIDTH, blend
+from clustering.text.themes import MOST_BLENDED, WIDTH, blend
 
 MOST_FOUNDED = 2
 """By the placing of one story."""
@@ -56,7 +56,10 @@ def _place(loom: Loom, story: int, home: int, vacant: Ints, rules: Weaving) -> i
     fetch(loom.concordance.entries, gist)
     if home != END:
         detach(loom, story)
-        profile(loom, home, rules)
+        if (
+            loom.wefts[home].stories <= MOST_BLENDED
+        ):  # In a larger one, it hardly vouches for itself.
+            profile(loom, home, rules)
         bond = kinship(loom, gist, mass, wide(END), home, rules) if gist[0] else 1.0
     best, most = closest(loom, gist, mass, wide(END), rules)
     if loom.stories[story].routine:
@@ -73,7 +76,8 @@ def _place(loom: Loom, story: int, home: int, vacant: Ints, rules: Weaving) -> i
 @lean
 def _review(loom: Loom, storyline: int, vacant: Ints, rules: Weaving) -> None:
     """Merge and split a storyline, if enough stories have joined since the last time."""
-    due = min(1 + loom.wefts[storyline].stories // rules.reviews, rules.reviews)
+    stories = loom.wefts[storyline].stories
+    due = max(min(1 + stories // rules.reviews, rules.reviews), stories // rules.review_cost)
     if loom.storylines.rows[storyline].unreviewed < due:
         return
     for _ in range(rules.merges):

@@ -63,6 +63,8 @@ def test_a_storyline_is_named_after_what_its_stories_share():
         ("a", "b"),
     )
     assert naming([speakers[2], speakers[0]]).name == "Storm nears"
+    crowd = [Speaker(str(n), 9, "", "Cyclone Orla|Red Cross", "") for n in range(9)]
+    assert naming([*speakers, *crowd]).name == "Cyclone Orla, Red Cross"
 
 
 def test_a_storyline_that_has_gone_astray_splits():

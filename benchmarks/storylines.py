@@ -2,12 +2,14 @@
 
 import gc
 import gzip
-import tracemalloc
+import sys
 from collections import Counter, defaultdict
 from time import process_time
+from types import ModuleType
 from unittest import mock
 
 import msgspec
+import numpy as np
 
 from benchmarks.rig import data, dated, table
 from clustering.decoding.decoder import FieldDecoder
@@ -83,17 +85,38 @@ def share_of_time(documents, batch):
         return spent / (process_time() - start)
 
 
+def weight(root, seen):
+    """The bytes of all that an object leads to, but what is `seen`, to which it adds.
+
+    An array counts by its largest view, since the room that it reserves beyond is not in memory.
+    """
+    total, arrays, pending = 0, Counter(), [root]
+    while pending:
+        one = pending.pop()
+        if id(one) in seen or isinstance(one, type | ModuleType) or callable(one):
+            continue
+        seen[id(one)] = one
+        if isinstance(one, np.ndarray):
+            whole = id(one if one.base is None else one.base)
+            arrays[whole] = max(arrays[whole], one.nbytes)
+            pending += one.ravel().tolist() if one.dtype == object else []
+        else:
+            total += sys.getsizeof(one)
+            pending += gc.get_referents(one)
+    return total + arrays.total()
+
+
 def share_of_memory(documents):
-    """What is freed with the weaver, and the themes and gists, over all that the engine holds."""
-    tracemalloc.start()
-    engine = run(documents, 1000)
-    gc.collect()
-    whole, rows = tracemalloc.get_traced_memory()[0], engine._ledger.books.clusters.capacity
-    del engine._weaver, engine._storyline_editor, engine._pipeline.corpus._wordings._themes
-    gc.collect()
-    freed = whole - tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    return (freed + 4 * WIDTH * rows) / whole
+    """What only the weaver holds, and the themes and gists, over all that the engine holds."""
+    seen, other, engine = {}, run(documents[::100], 1000), run(documents, 1000)
+    weight(other, seen)  # What engines share, such as the word lists.
+    own = engine._weaver, engine._storyline_editor, engine._pipeline.corpus._wordings._themes
+    seen |= {id(part): part for part in own}
+    rest, gists = weight(engine, seen), 4 * WIDTH * engine._ledger.books.clusters.capacity
+    for part in own:
+        del seen[id(part)]
+    alone = weight(own, seen)
+    return (alone + gists) / (rest + alone)
 
 
 def main():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clustering.editing.circles import Circles
-from clustering.editing.conflicts import barring, contradicted, standing, tied
+from clustering.editing.conflicts import barring, contradicted, holding, standing, tied
 from clustering.editing.docket import Docket
 from clustering.editing.workbench import Workbench
 from clustering.model.edits import ERASED, Edit
@@ -59,6 +59,32 @@ def perform(bench: Workbench, docket: Docket, edit: Edit, stories: Sequence[str]
         bench.unite(part for part, _ in parts)
         return [rest for part, rest in parts if rest != part]
     return []
+
+
+def tie_alone(bench: Workbench, docket: Docket, edit: Edit, stories: Sequence[str]) -> str | None:
+    """Put the articles of a `together` in one of their stories, if that breaks no edit.
+
+    It serves where the stories themselves are kept apart. Returns the story.
+    """
+    view, group = bench.view, tied(docket, edit.documents)
+    rows = list(holding(docket.naming(group)))
+    if not all(map(view.knows, group)) or any(view.key(story) is None for story in stories):
+        return None
+    if any(row.left or row.edit.level != "story" or ERASED in row.edit.documents for row in rows):
+        return None
+    shunned = [
+        (id_, story)
+        for row in rows
+        if not row.edit.is_tie
+        for id_, story in zip(row.edit.documents, row.stories, strict=True)
+        if id_ not in group or set(row.edit.documents) <= set(group)
+    ]
+    if any(id_ in group for id_, _ in shunned):
+        return None
+    target = next((story for story in stories if story not in dict(shunned).values()), None)
+    for id_ in group if target else ():
+        bench.confine(id_, target or "")
+    return target
 
 
 def revert(bench: Workbench, docket: Docket, row: EditRow) -> None:

@@ -74,7 +74,7 @@ class Editor:
         for row in self.docket.naming(articles):
             if row.status == "waiting":
                 self._begin(time)
-                self._try(row)
+                self._try(row, has_waited=True)
 
     def review(self, time: int) -> bool:
         """Split the shaped stories that are due. Returns whether any piece left."""
@@ -168,7 +168,7 @@ class Editor:
         view = self._view
         return view.stories_of(id_)[0] if view.knows(id_) else view.survivor(id_)
 
-    def _try(self, row: EditRow) -> None:
+    def _try(self, row: EditRow, *, has_waited: bool = False) -> None:
         """Make an edit, unless it must wait, cannot be made, or a later one contradicts it."""
         docket, bench, edit = self.docket, self._bench, row.edit
         if not bench and edit.action != "headline":
@@ -187,6 +187,11 @@ class Editor:
         if actions.is_too_late(bench, edit, stories):
             return self.refuse(row, _ENDED) if row.status == "waiting" else None
         rivals = contradicted(docket, row, stories)
+        # Whoever made it had not seen these stories, and so did not mean to undo their division.
+        is_blind = rivals and has_waited and edit.action == "together"
+        if is_blind and (story := actions.tie_alone(bench, docket, edit, stories)):
+            self._account(edit.id, stories)
+            stories, rivals = (story,) * len(stories), []
         row = replace(row, since=None, stories=stories, origins=stories, left=())
         if rivals and (latest := max(rivals, key=attrgetter("serial"))).serial > row.serial:
             docket.put(row, status="overridden", overridden_by=latest.edit.id)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec.structs import replace
@@ -34,6 +34,8 @@ class Workbench:
     grouping: JoinedStars
     progress: ProgressRow
     time: int = 0
+    keys: dict[str, int] = field(default_factory=dict)
+    """Of the shaped stories, as their rivals last heard them."""
 
     def unite(self, stories: Iterable[str]) -> None:
         """One must be open. An ended story can merge no more, so its members go over one by one."""

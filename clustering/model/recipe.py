@@ -224,6 +224,7 @@ class Bonding(NamedTuple):
     least_piece: int = 3
     merge_reviews: float = 1.0
     split_reviews: float = 3.0
+    shaped_reviews: float = 1.0
     withdrawal_reviews: float = 16.0
     """A story's odds of review, over the share of it that changed."""
 

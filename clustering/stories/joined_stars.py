@@ -58,7 +58,8 @@ class JoinedStars:
             take_sides(partition, graph, added, restraints.rivals)
         due = due_for_review(partition, changed, rules.split_reviews)
         if restraints.are_in_force:
-            self._deferred = due[restraints.shaped[due]]
+            rare = due_for_review(partition, changed, rules.shaped_reviews)
+            self._deferred = rare[restraints.shaped[rare]]
         leavers = self._split(graph, due, rules.least_piece)
         return self._moves(
             graph, (merges - 1).tolist(), leavers, defectors, np.union1d(added, roundups)

@@ -179,8 +179,8 @@ def test_the_later_edit_wins_and_its_undoing_restores_the_earlier(desk):
 
 
 def test_an_edit_that_waited_yields_to_a_later_one(desk):
-    desk.edit("early", "together", "fire0", "vote9")
-    desk.edit("late", "apart", "fire1", "vote1")
+    desk.edit("early", "move", "fire0", "vote9")
+    desk.edit("late", "apart", "fire0", "vote1")
     desk.feed([article("vote", 9)])
     assert statuses(desk) == {"early": "overridden", "late": "standing"}
 
@@ -290,3 +290,13 @@ def test_two_events_that_unrelated_edits_name_can_part(desk):
     assert desk.stories() == ids(
         articles("fire", 5), articles("vote", 5), articles("quake", 20)[1:]
     )
+
+
+@pytest.mark.parametrize("order", [("join", "part"), ("part", "join")])
+def test_a_together_that_waited_leaves_a_division_standing(desk, order):
+    edits = {"join": ("together", "fire1", "vote7"), "part": ("apart", "fire0", "vote0")}
+    for id_ in order:
+        desk.edit(id_, *edits[id_])
+    desk.feed([late := article("vote", 7)])
+    assert {row.status for row in desk.engine.edits()} == {"standing"}
+    assert desk.stories() == ids([*articles("fire", 5), late], articles("vote", 5))

@@ -189,9 +189,9 @@ class Editor:
         rivals = contradicted(docket, row, stories)
         # Whoever made it had not seen these stories, and so did not mean to undo their division.
         is_blind = rivals and has_waited and edit.action == "together"
-        if is_blind and (story := actions.tie_alone(bench, docket, edit, stories)):
+        if is_blind and (home := actions.tie_alone(bench, docket, edit, stories)):
             self._account(edit.id, stories)
-            stories, rivals = (story,) * len(stories), []
+            stories, rivals = (home,) * len(stories), []
         row = replace(row, since=None, stories=stories, origins=stories, left=())
         if rivals and (latest := max(rivals, key=attrgetter("serial"))).serial > row.serial:
             docket.put(row, status="overridden", overridden_by=latest.edit.id)

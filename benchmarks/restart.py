@@ -17,31 +17,33 @@ def measure(address, program, live):
     with rig(address, program) as stream:
         stream.restart()  # So that the next leaves out the making of topics.
         with stream.running() as empty:
+            held.append(stream.service_bytes())
+            idle = stream.service_seconds()
             for count in (third, live - third):
                 for first in range(0, count, CHUNK):
                     stream.send(islice(documents, min(CHUNK, count - first)))
                 stream.settle()
                 held.append(stream.service_bytes())
         restarts = []
-        for _ in range(3):
+        for _ in range(2):
             with stream.running() as seconds:
                 used = stream.service_seconds()
                 restarts.append(
                     (seconds, used, stream.service_bytes(), stream.service.peak_bytes())
                 )
         seconds, used, restored, peak = map(min, zip(*restarts, strict=True))
-        each = (held[1] - held[0]) / (live - third), stream.redis_bytes() / live
+        each = (held[2] - held[1]) / (live - third), stream.redis_bytes() / live
     return [
         *(f"{size:,.0f}" for size in each),
-        *(f"{size / 1e9:.2f}" for size in (held[1], restored, peak)),
-        *(f"{time:.1f}" for time in (seconds, empty, used)),
+        *(f"{size / 1e9:.2f}" for size in (held[0], held[2], restored, peak)),
+        *(f"{time:.1f}" for time in (seconds, empty, used, idle)),
     ]
 
 
 def main(live=300_000):
     compile_released()
-    header = ["Code", "Service, bytes a document", "Redis", "Service, GB", "Restored", "Its peak"]
-    header += ["Restart, s", "With no state", "The restart's CPU"]
+    header = ["Code", "Service, bytes a document", "Redis", "Empty, GB", "Full", "Restored"]
+    header += ["Its peak", "Restart, s", "With no state", "Restart, CPU s", "With no state"]
     with brokers() as address:
         programs = {"This": Starwire, COMMIT: Released}
         rows = [[name, *measure(address, one, live)] for name, one in programs.items()]

@@ -54,7 +54,8 @@ spec:
             periodSeconds: 5
           resources:
             requests: {cpu: "1", memory: 2Gi}
-            limits: {memory: 12Gi}
+            # For the default cap and retention: see "Sizing" in docs/performance.md.
+            limits: {memory: 20Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

@@ -2,6 +2,7 @@
 
 import gzip
 from collections import defaultdict
+from operator import attrgetter
 
 import msgspec
 
@@ -39,7 +40,9 @@ def main():
     for name, day in DAYS.items():
         with gzip.open(data(f"{name}.jsonl.gz")) as lines:
             pending = [msgspec.json.decode(line, type=Document) for line in lines]
-        pending = [one for one in pending if one.published_at]
+        pending = sorted(
+            filter(attrgetter("published_at"), pending), key=attrgetter("published_at")
+        )
         engine = Engine(EngineSettings())
         for hour in HOURS:
             until = f"{day} {hour:02}"

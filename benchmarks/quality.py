@@ -55,7 +55,8 @@ def largest(name, count=15):
     _, stories, _ = clustered(dated(name))
     for story in sorted(stories.stories(), key=lambda story: -len(story.members))[:count]:
         titles = [member.title[:70] for member in story.members]
-        yield len(titles), " / ".join(titles[len(titles) * i // 5] for i in range(5))
+        sample = " / ".join(titles[len(titles) * i // 5] for i in range(5))
+        yield len(titles), "routine" * story.routine, sample
 
 
 def embedded(name, documents):
@@ -89,7 +90,7 @@ def main(embed=embedded):
     companies = [f"{score(*reuters_companies(), 'news', batch)[0]:.3f}" for batch in (10, 1000)]
     table("Companies on the Reuters wire", ["news, 10", "news, 1,000"], [companies])
     for wire in ("reuters21578", "wire/lanka"):
-        table(f"The largest stories of {wire}", ["Size", "Titles"], largest(wire))
+        table(f"The largest stories of {wire}", ["Size", "Mark", "Titles"], largest(wire))
 
 
 if __name__ == "__main__":

@@ -69,13 +69,13 @@ class Matching(NamedTuple):
     """Otherwise the join is exact, with no decay, reprints or roundups."""
     terms: int = _TERMS
     """As in `Weighting`."""
-    faint: float = 0.25
+    faint: float = 0.4
     """The share of beta that makes a candidate, which may have been met on few of its terms."""
     reach: int = 128
     """Candidates are sought among this many of a term's vertices, the latest."""
-    leading_terms: int = 12
+    leading_terms: int = 8
     """A lighter term than these finds no candidates if it is common."""
-    shortlist: int = 32
+    shortlist: int = 24
     """So many candidates are scored in full."""
     edges: int = 24
     """A vertex chooses this many earlier ones, the most similar."""
@@ -162,7 +162,7 @@ class Roundups(NamedTuple):
     further_cut: float = 0.18
     """A further cut needs under this share of that."""
     least_terms: int = 3
-    suspects: int = 4
+    suspects: int = 6
     """So many closest matches are tried: as a part's witness, and as a newcomer's roundup."""
     retold: float = 0.26
     later_retold: float = 0.24
@@ -219,7 +219,7 @@ class Bonding(NamedTuple):
     seam_edges: int = 300
     """They also join along so many edges, with this share of the mean pull of those within."""
     loyalty: int = 5
-    cohesion: float = 1.5
+    cohesion: float = 1.75
     """So many times the evidence is needed to move a vertex, and to split a story."""
     least_piece: int = 3
     merge_reviews: float = 1.0
@@ -404,12 +404,15 @@ class Recipe(NamedTuple):
         weighting, matching = Weighting(), Matching(beta, span=span, patience=patience)
         if settings.profile == "semantic":
             weighting = weighting._replace(favours_rarity=True)
-            matching = matching._replace(faint=0.05, shortlist=64, misses=12, leniency=-1.2)
+            matching = matching._replace(
+                faint=0.05, leading_terms=12, shortlist=64, misses=12, leniency=-1.2
+            )
         elif settings.profile == "paper":
             weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
             matching = Matching.exact(beta)
         bonding = Bonding(seat=1.8 * beta)
         if settings.embeds:  # Paraphrases and translations hold a story together more loosely.
-            bonding = bonding._replace(bond=0.24, seam=0.8, seam_edges=500, cohesion=3.0)
+            bond, cohesion = (0.21, 2.0) if settings.profile == "semantic" else (0.24, 3.0)
+            bonding = bonding._replace(bond=bond, cohesion=cohesion, seam=0.8, seam_edges=1000)
         recipe = Recipe(weighting, matching, Roundups(), bonding, Describing())
         return recipe._replace(bridging=Bridging() if settings.profile == "multilingual" else None)

@@ -108,6 +108,15 @@ def test_digests_are_in_both_stories_and_merge_neither():
     assert sorted(primaries) == ids(ferry + comet + digests)[0]
 
 
+def test_a_shared_dateline_is_no_second_story():
+    desk, dateline = Desk(), " ".join(vocabulary("bureau", 12))
+    ferry, comet = articles("ferry", 7), articles("comet", 7)
+    ferry[-1].text += f" {dateline}"
+    comet[-1].text += f". {dateline.capitalize()}."
+    desk.trickle(ferry + comet)
+    assert desk.stories() == ids(ferry, comet)
+
+
 def test_a_rewritten_article_moves_to_its_new_story():
     desk, ferry, comet = Desk(), articles("ferry", 5), articles("comet", 5)
     desk.feed(ferry + comet)

@@ -3,6 +3,7 @@ from urllib.parse import quote
 import pytest
 from msgspec.structs import replace
 
+from clustering.model.times import to_datetime
 from state.search.postings import SHELF
 from tests.web.sizes import QUERIES_OF_A_STORY, write_story
 from tests.web.wire import DAY, HOUR, MINUTE, NOON, Wire, article, cluster, story
@@ -189,6 +190,12 @@ def test_a_cursor_may_be_empty_but_not_made_up(wire, api):
     assert len(api.get("/stories/h-1/articles?cursor=").json()["articles"]) == 2
     for path in ("/stories?", "/search?q=a&", "/stories/h-1/articles?"):
         assert api.get(f"{path}cursor=!").status_code == 422
+
+
+def test_repercussions_lift_a_story_now_and_on_its_day(wire, api):
+    wire.write(*story("summit", "aaaaaa"), *story("crash", "aaa", repercussions=20))
+    assert pages(api, "/stories") == ["crash", "summit"]
+    assert pages(api, "/stories", day=f"{to_datetime(NOON):%F}") == ["crash", "summit"]
 
 
 def test_the_story_that_gains_sources_fastest_is_breaking(wire, api):

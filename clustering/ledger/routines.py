@@ -59,6 +59,9 @@ def _are_routine(
         if repeated < 0:
             verdicts[i] &= len(sample) < rules.sample
             continue
+        span = max((row.last_time - seating.articles.rows[sample[-1]].time) / DAY, 1.0)
+        if not row.routine and len(sample) / span < rules.pace * row["size"] / days:
+            continue  # News that dies down repeats itself too.
         burst = (
             mean_burst(index, hashes, numbers[sample[: rules.newest]], rules.prior) - rules.steady
         )

@@ -272,6 +272,8 @@ class Recurring(NamedTuple):
     ageing: float = 0.3
     least_wording: float = 0.34
     """A series repeats `wording / days ** ageing` of its words after the gap, and this at least."""
+    pace: float = 0.6
+    """It is first marked only while it grows at this share of its mean rate."""
     same_title: float = 0.7
     """One title counts as this share of the words."""
     prior: int = 300

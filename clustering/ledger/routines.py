@@ -59,12 +59,11 @@ def _are_routine(
         if repeated < 0:
             verdicts[i] &= len(sample) < rules.sample
             continue
-        span = max((row.last_time - seating.articles.rows[sample[-1]].time) / DAY, 1.0)
-        if not row.routine and len(sample) / span < rules.pace * row["size"] / days:
+        newest = sample[: rules.newest]
+        span = (row.last_time - seating.articles.rows[newest[-1]].time) / DAY
+        if not row.routine and len(newest) < span * rules.pace * row["size"] / days:
             continue  # News that dies down repeats itself too.
-        burst = (
-            mean_burst(index, hashes, numbers[sample[: rules.newest]], rules.prior) - rules.steady
-        )
+        burst = mean_burst(index, hashes, numbers[newest], rules.prior) - rules.steady
         is_known_steady = burst < 0 and index.background.totals[DOCUMENTS] >= rules.prior
         if not (row.routine and (is_known_steady or len(sample) <= rules.newest)):
             needed = max(rules.least_wording, rules.wording / max(days, 2) ** rules.ageing)

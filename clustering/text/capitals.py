@@ -63,8 +63,8 @@ def read_usage(
     start, title, end = prose.bounds[2 * document : 2 * document + 3]
     for place in range(len(terms) + 1):
         votes[place] = last_sentences[place] = 0
-    has_capitals, has_articles = _note_cases(prose, start, end, cases)
     first, sentence, met, credit = start, 0, 0, _credit(prose, title, end)
+    has_capitals, has_articles = _note_cases(prose, start, credit, cases)
     for word in range(start, end):
         if prose.spellings[np.uint64(word)] != END:
             continue

@@ -117,6 +117,14 @@ def test_a_shared_dateline_is_no_second_story():
     assert desk.stories() == ids(ferry, comet)
 
 
+def test_an_outlets_capitals_say_nothing_of_a_title_without_any():
+    def names(title):
+        [vertex] = Desk().feed([Document("a", title, lang="en")]).rows.vertices.values()
+        return sum(byte & 1 for byte in vertex.traits[::2])
+
+    assert names("ferry sinks off velmora - Post") == names("ferry sinks off velmora") > 0
+
+
 def test_a_rewritten_article_moves_to_its_new_story():
     desk, ferry, comet = Desk(), articles("ferry", 5), articles("comet", 5)
     desk.feed(ferry + comet)

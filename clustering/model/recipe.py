@@ -69,11 +69,11 @@ class Matching(NamedTuple):
     """Otherwise the join is exact, with no decay, reprints or roundups."""
     terms: int = _TERMS
     """As in `Weighting`."""
-    faint: float = 0.4
+    faint: float = 0.25
     """The share of beta that makes a candidate, which may have been met on few of its terms."""
     reach: int = 128
     """Candidates are sought among this many of a term's vertices, the latest."""
-    leading_terms: int = 8
+    leading_terms: int = 12
     """A lighter term than these finds no candidates if it is common."""
     shortlist: int = 24
     """So many candidates are scored in full."""
@@ -406,9 +406,7 @@ class Recipe(NamedTuple):
         weighting, matching = Weighting(), Matching(beta, span=span, patience=patience)
         if settings.profile == "semantic":
             weighting = weighting._replace(favours_rarity=True)
-            matching = matching._replace(
-                faint=0.05, leading_terms=12, shortlist=64, misses=12, leniency=-1.2
-            )
+            matching = matching._replace(faint=0.05, shortlist=64, misses=12, leniency=-1.2)
         elif settings.profile == "paper":
             weighting = Weighting(for_news=False, terms=UNLIMITED, title_count=1)
             matching = Matching.exact(beta)

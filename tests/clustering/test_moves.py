@@ -151,7 +151,7 @@ def test_split(seed):
     stars = grouped([1 + scene.closest_centre(vertex, 0, lambda _: True) for vertex in range(SIZE)])
     stars.sort(key=lambda star: scene.closest_centre(min(star), 0, lambda _: True))
     ease = RULES.cohesion
-    pieces = scene.joined(stars, RULES.bond / ease, RULES.seam**ease, RULES.seam_edges / ease)
+    pieces = scene.joined(stars, RULES.bond / ease, RULES.seam**ease, RULES.seam_edges // ease)
     large = {piece for piece in pieces if len(piece) >= RULES.least_piece}
     leavers = split(scene.partition, scene.graph, np.array([1]), RULES.least_piece, RULES)
     stayed = frozenset(range(SIZE)) - set(leavers[:, 0].tolist())

@@ -124,5 +124,5 @@ def test_a_wordy_table_is_routine_once_an_outlet_has_sent_many(count, is_routine
 def test_news_that_dies_down_into_a_daily_update_is_not_marked():
     desk = Desk()
     desk.trickle([bulletin(0, "es", f"Desk {n}", edition=n) for n in range(40)])
-    desk.trickle([bulletin(day, "es") for day in range(2, 14, 2)])
+    desk.trickle([bulletin(day, "es") for day in range(1, 6)])
     assert marks(desk) == [False]

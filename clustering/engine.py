@@ -95,7 +95,7 @@ class Engine:
             editor.submit(edits, timeline.time)
             pipeline.settle(update)
         pipeline.retract(admission, update)
-        pipeline.add(list(timeline.steps(timeline.without_corrections(arrivals))), update)
+        pipeline.add(timeline.steps(timeline.without_corrections(arrivals)), update)
         pipeline.mend(update)
         timeline.time = timeline.clock.reading(now)
         pipeline.expire(self._progress.watermark, update)

@@ -13,7 +13,7 @@ from clustering.furniture.proofreader import Proofreader
 from clustering.intake.admission import Admission
 from clustering.intake.mending import second_readings
 from clustering.intake.semantics import Semantics
-from clustering.intake.timeline import Arrival, Timeline
+from clustering.intake.timeline import Arrival, Timeline, cut
 from clustering.ledger.ledger import Ledger
 from clustering.matching.corpus import Corpus, Joined
 from clustering.model.documents import Document, Record
@@ -28,8 +28,9 @@ from clustering.stories.pairing import cover_and_grouping
 from clustering.text.bags import Bags
 
 _NOTHING: Ints = np.zeros(0, np.int32)
-_RUN = 250
-"""So many articles are joined while the next are read. Their arrays stay in the cache."""
+_RUN, _RUN_CHARACTERS = 250, 800_000
+"""So much is joined while the next is read. Its arrays stay in the cache."""
+_WORTH_A_THREAD = 100
 
 
 class _Run(NamedTuple):
@@ -41,8 +42,7 @@ class _Run(NamedTuple):
 
 def _runs(step: list[Arrival], time: int) -> list[_Run]:
     time = max(time, step[0].article.time or time)
-    starts = range(0, len(step), _RUN)
-    return [_Run(step[i : i + _RUN], step[i].article.arrival, time) for i in starts]
+    return [_Run(run, run[0].article.arrival, time) for run in cut(step, _RUN, _RUN_CHARACTERS)]
 
 
 class Pipeline:
@@ -94,7 +94,7 @@ class Pipeline:
         """Text, then the graph, the stars and the stories. The text is read on a second core."""
         runs = [_runs(step, self._timeline.time) for step in steps]
         every = list(chain.from_iterable(runs))
-        if sum(map(len, steps)) <= _RUN:  # To start a thread would cost more than it saves.
+        if sum(map(len, steps)) < _WORTH_A_THREAD or len(every) == 1:
             readings = (self._read(run) for run in every)
         else:
             readings = ahead(self._read, every)

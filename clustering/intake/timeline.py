@@ -1,7 +1,6 @@
 """Gives a batch's articles their places in the window, and cuts the batch into steps."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -22,6 +21,22 @@ class Arrival(NamedTuple):
     """When it counts as published: what its similarity decays from."""
     document: Document
     article: ArticleRow
+
+
+def cut(
+    arrivals: list[Arrival], articles: int, characters: int, span: int | None = None
+) -> list[list[Arrival]]:
+    """Into pieces of so many articles, about so many characters, and so much time at most."""
+    times = [] if span is None else [arrival.article.time or 0 for arrival in arrivals]
+    lengths = list(accumulate([len(one.title) + len(one.text) for _, one, _ in arrivals]))
+    pieces, start = [], 0
+    while start < len(arrivals):
+        end = min(bisect_right(lengths, lengths[start] + characters), start + articles)
+        if span is not None:
+            end = bisect_right(times, times[start] + span, start, end)
+        pieces.append(arrivals[start:end])
+        start = end
+    return pieces
 
 
 class Timeline:
@@ -83,19 +98,10 @@ class Timeline:
                 rest.append(arrival)
         return rest
 
-    def steps(self, arrivals: list[Arrival]) -> Iterator[list[Arrival]]:
-        """Runs so short in event time that each is clustered as of one moment, in little memory."""
-        times = [arrival.article.time or 0 for arrival in arrivals]
-        lengths = list(accumulate(len(one.title) + len(one.text) for _, one, _ in arrivals))
-        start = 0
-        while start < len(arrivals):
-            end = bisect_right(lengths, lengths[start] + _CHARACTERS_PER_STEP)
-            end = min(end, start + ARTICLES_PER_STEP)
-            if self._window is not None:
-                latest = times[start] + self._window // _STEPS_PER_WINDOW
-                end = bisect_right(times, latest, start, end)
-            yield arrivals[start:end]
-            start = end
+    def steps(self, arrivals: list[Arrival]) -> list[list[Arrival]]:
+        """Each so short in event time that it is clustered as of one moment, in little memory."""
+        span = None if self._window is None else self._window // _STEPS_PER_WINDOW
+        return cut(arrivals, ARTICLES_PER_STEP, _CHARACTERS_PER_STEP, span)
 
     def horizon(self, time: int | None) -> int | None:
         """At this time, the articles before it expire."""

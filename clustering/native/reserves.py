@@ -40,6 +40,19 @@ def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
+class Scratchpad:
+    """Room for a kernel's worst case. The system is slow to supply fresh pages, so it is kept."""
+
+    def __init__(self) -> None:
+        self._numbers = np.empty(0, np.int32)
+
+    def numbers(self, count: int) -> NDArray[np.int32]:
+        """They are valid until the next call."""
+        if len(self._numbers) < count:
+            self._numbers = np.empty(2 * count, np.int32)
+        return self._numbers[:count]
+
+
 def reserved(rows: int, row_bytes: int) -> int:
     """How many rows to allocate, where so many are needed."""
     if rows * row_bytes < _LARGE_BYTES:

@@ -12,6 +12,7 @@ from clustering.model.rows import ProgressRow
 from clustering.model.settings import DETECTED
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Bytes, Ints, Longs, grown, lean, unsigned
+from clustering.native.reserves import Scratchpad
 from clustering.text import lexicon
 from clustering.text.bags import (
     CENTIBELS,
@@ -54,6 +55,7 @@ class Analyser:
         self._language, self._rules, self._progress = language, rules, progress
         self._lexicon = Lexicon(keep_numbers=self._rules.for_news)
         self._places = np.zeros(1, np.int32)
+        self._room = Scratchpad()
         self._tallies = np.zeros((4, MAX_TERMS + 1), np.int64)
 
     def read(self, documents: Sequence[Document]) -> Reading:
@@ -68,7 +70,7 @@ class Analyser:
         seed_of = {tag: xxh32_intdigest(code.encode()) for tag, code in codes.items()}
         seeds = np.repeat(np.array([seed_of[tag] for tag in tags], np.int64), 2)
         fields = [field.encode() for both in zip(texts, titles, strict=True) for field in both]
-        text, spans, keys, word_bounds, _ = scanned = scan(fields, seeds)
+        text, spans, keys, word_bounds, _ = scanned = scan(fields, seeds, self._room)
 
         known = self._lexicon
         words, firsts = known.spellings.number(keys)
@@ -87,7 +89,7 @@ class Analyser:
         known, words, word_bounds = self._lexicon, reading.words, reading.scan.bounds
         bags = Bags(
             np.zeros(len(reading.titles) + 1, np.int64),
-            np.empty((len(words), COLUMNS), np.int32),
+            self._room.numbers(len(words) * COLUMNS).reshape(-1, COLUMNS),
             known.words,
             Prose(
                 np.frombuffer(reading.scan.text, np.uint8),
@@ -108,7 +110,7 @@ class Analyser:
             letter_cases(),
             self._rules,
         )
-        return bags._replace(terms=bags.terms[: bags.bounds[-1]])
+        return bags._replace(terms=bags.terms[: bags.bounds[-1]].copy())
 
 
 @lean

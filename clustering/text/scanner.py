@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.native.kernel import Bytes, Ints, Longs, inline, lean, wide
+from clustering.native.reserves import Scratchpad
 
 SENTENCE_END = 0
 """The key that stands between sentences."""
@@ -55,12 +56,12 @@ class Scan(NamedTuple):
     """The same for its bytes, with the line break that ends it."""
 
 
-def scan(fields: Sequence[bytes], seeds: Longs) -> Scan:
+def scan(fields: Sequence[bytes], seeds: Longs, room: Scratchpad) -> Scan:
     """Each field ends a sentence. In a script without spaces, each two characters are a word."""
     text = b"\n".join([*fields, bytes(8)])
     kinds = _kinds(0x80 if text.isascii() else 2 * _PLANE if b"\xf0" in text else _PLANE)
-    cuts = np.empty(2 * len(text), np.int32)
-    spans = cuts[: _cut(np.frombuffer(text, np.uint8), kinds, cuts)].reshape(-1, 2)
+    cuts = room.numbers(2 * len(text))
+    spans = cuts[: _cut(np.frombuffer(text, np.uint8), kinds, cuts)].reshape(-1, 2).copy()
     eights: Longs = np.ndarray(len(text) - 7, "<i8", text, strides=(1,))
     ends = np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)) + 1)
     keys, bounds = np.empty(len(spans), np.int64), np.zeros(len(ends) + 1, np.int64)

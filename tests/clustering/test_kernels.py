@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from clustering.native.kernel import keep_largest, rank_largest
+from clustering.native.reserves import Scratchpad
 from clustering.text.scanner import SENTENCE_END, scan
 
 PIECES = [
@@ -34,7 +35,7 @@ def test_the_scanner_finds_the_words_that_a_pattern_does(seed):
     rng = random.Random(seed)
     fields = ["".join(rng.choices(PIECES, k=rng.randrange(40))) for _ in range(200)]
     seeds = np.arange(len(fields)) % 2 + 1
-    text, spans, keys, bounds, _ = scan([field.encode() for field in fields], seeds)
+    text, spans, keys, bounds, _ = scan([field.encode() for field in fields], seeds, Scratchpad())
     words = [text[start:end].decode() for start, end in spans]
     key_of = {}
     for i, field in enumerate(fields):

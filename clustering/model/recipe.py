@@ -94,7 +94,7 @@ class Matching(NamedTuple):
     """A pair with less in common is not put to the scorer."""
     misses: int = 5
     """After so many candidates have made no edge, those of a lower cosine are passed over."""
-    leniency: float = -0.6
+    leniency: float = -0.7
     """It is added to the scorer's log odds."""
     sure_terms: int = 9
     wording: float = 0.65

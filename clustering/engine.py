@@ -200,9 +200,12 @@ def warm_up(settings: EngineSettings) -> None:
     engine.apply([*documents[2:], *copies]).rows  # noqa: B018
     engine.apply([Retraction(texts[0]), Retraction(texts[1])])
     Engine(settings, rows=engine.rows())
-    tie = Edit("tie", "together", (texts[2], texts[3]), level="storyline")
+    pair = texts[2], texts[3]
+    edits = [Edit("1", "together", pair), Edit("2", "apart", pair)]
+    edits.append(Edit("3", "together", pair, level="storyline"))
     sequel = structs.replace(documents[2], id="sequel", title=f"{texts[2]} again")
-    engine.apply([sequel], edits=[Submission(tie.id, tie)])
+    other = structs.replace(documents[3], id="other", title="meteor")
+    engine.apply([sequel, other], edits=[Submission(edit.id, edit) for edit in edits])
     for days in (2, 2, 400):
         engine.apply([], idle=days * DAY)
     Renumbering.of(np.zeros(0, np.bool_)).rename(np.zeros(0, np.int32))

@@ -75,11 +75,17 @@ class _Code(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Callee(_Code):
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+
+def _after_their_callees(libraries: list[Any], found: dict[Any, None]) -> dict[Any, None]:
+    for library in libraries:
+        if library not in found:
+            if isinstance(library, _Callee):
+                _after_their_callees(library._linking_libraries, found)
+            found[library] = None
+    return found
 
 
 class _Whole(_Code):
@@ -87,6 +93,10 @@ class _Whole(_Code):
 
     def finalize(self) -> None:
         self._own = {symbol.name for symbol in self._defined()}
+        # Linking drops what nothing has called so far.
+        self._linking_libraries: list[Any] = [*_after_their_callees(self._linking_libraries, {})][
+            ::-1
+        ]
         super().finalize()
 
     def _optimize_final_module(self) -> None:

@@ -11,15 +11,23 @@ from clustering.stories.partition import Partition
 
 @kernel
 def fissured(partition: Partition, graph: Graph, stories: Longs, rules: Bonding) -> Longs:
-    """Those that have several pieces large enough to break away."""
-    found, count = np.empty(len(stories), np.int64), 0
+    """A (story, piece, vertex) for each member of a piece that is large enough to break away.
+
+    A story with fewer than two such pieces has none.
+    """
+    most = count = 0
+    for story in stories:
+        most += partition.size[story]
+    found = np.empty((most, 3), np.int64)
     for story in stories:
         if partition.size[story] >= 2 * rules.least_piece:
-            _, pieces = pieces_of(partition, graph, story, rules)
+            vertices, pieces = pieces_of(partition, graph, story, rules)
             sizes, large = np.zeros(len(pieces), np.int64), 0
             for piece in pieces:
                 sizes[piece] += 1
                 large += sizes[piece] == rules.least_piece
-            found[count] = story
-            count += large > 1
+            for i, piece in enumerate(pieces):
+                if large > 1 and sizes[piece] >= rules.least_piece:
+                    found[count, 0], found[count, 1], found[count, 2] = story, piece, vertices[i]
+                    count += 1
     return found[:count]

@@ -12,7 +12,7 @@ from clustering.native.lists import KEY, VALUE
 from clustering.native.renumbering import Renumbering
 from clustering.stories.contract import NO_MOVES, Memberships, Moves
 from clustering.stories.fissures import fissured
-from clustering.stories.moves import defect, due_for_review, merge, pieces_of, seat, split
+from clustering.stories.moves import defect, due_for_review, merge, seat, split
 from clustering.stories.partition import NONE, Partition, found, members, move_all, recount
 from clustering.stories.restraints import Restraints, take_sides
 
@@ -110,12 +110,12 @@ class JoinedStars:
 
     def fissures(self, graph: Graph) -> list[tuple[int, list[Longs]]]:
         """The shaped stories that the last step would have split: each key, and its pieces."""
-        partition, least, found = self._partition, self._rules.least_piece, []
-        stories, self._deferred = self._deferred, self._deferred[:0]
-        for story in fissured(partition, graph, stories, self._rules):
-            vertices, pieces = pieces_of(partition, graph, story, self._rules)
-            large = (np.bincount(pieces) >= least).nonzero()[0]
-            found.append((int(story) - 1, [vertices[pieces == piece] for piece in large]))
+        due, self._deferred = self._deferred, self._deferred[:0]
+        stories, pieces, vertices = fissured(self._partition, graph, due, self._rules).T
+        found = []
+        for story in dict.fromkeys(stories.tolist()):
+            its, held = pieces[stories == story], vertices[stories == story]
+            found.append((story - 1, [held[its == piece] for piece in np.unique(its)]))
         return found
 
     def edges_into(self, graph: Graph, vertex: int, key: int) -> Longs:

@@ -180,3 +180,21 @@ def test_edits_take_effect_and_bad_ones_are_named_by_line(starwire, write):
     assert "edits.jsonl:3: apart takes 2" in result.err
     assert "edits.jsonl:4: no article has the id 'nobody'" in result.err
     assert result.status
+
+
+@pytest.mark.parametrize(
+    ("layout", "line"),
+    [
+        (lambda edits: json.dumps(edits), 1),
+        (lambda edits: "\ufeff" + json.dumps(edits, indent=2), 10),
+        (lambda edits: "\r".join(map(json.dumps, edits)), 2),
+    ],
+    ids=["array", "indented", "carriage returns"],
+)
+def test_edits_are_read_however_they_were_saved(starwire, tmp_path, layout, line):
+    first = starwire("cluster", SAMPLE).lines[0]["members"][0]
+    title = {"id": "title", "action": "headline", "documents": [first], "text": "Retitled"}
+    (path := tmp_path / "edits.json").write_bytes(layout([title, {"id": "bad"}]).encode())
+    result = starwire("cluster", SAMPLE, "--edits", path)
+    assert result.lines[0]["headline"] == "Retitled"
+    assert f"edits.json:{line}: " in result.err

@@ -119,6 +119,7 @@ def test_after_the_warm_up_no_batch_waits_for_the_compiler():
 from numba.core.dispatcher import Dispatcher
 import gc
 from clustering.engine import warm_up
+from tests.clustering.test_edited_histories import edited_life
 from tests.clustering.test_histories import LIMITS, live_through, settings_of
 
 def compiled():
@@ -129,6 +130,7 @@ settings = settings_of("news", **LIMITS["short memory"])
 warm_up(settings)
 before = compiled()
 live_through(settings, "warm", batches=60, most=30)
+edited_life("news", LIMITS["short memory"], "warm", most=40, levels=["story", "storyline"])
 print(sorted({name for name, _ in compiled() - before}))
 """
     root = Path(clustering.__file__).parents[1]

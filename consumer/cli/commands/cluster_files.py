@@ -81,7 +81,7 @@ def cluster(
     if edits and settings.algorithm not in STREAMING:
         raise click.UsageError(f"--edits works with {', '.join(STREAMING)}")
     problems = Problems()
-    corrections = EditFile(edits.name, edits, problems) if edits else None
+    corrections = EditFile(edits.name, edits.read(), problems) if edits else None
     with closing(Archive(track(read_sources(sources, decoder), "Reading"), problems)) as archive:
         stories: list[Story] = []
         chronicle = Chronicle()

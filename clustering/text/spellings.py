@@ -36,7 +36,7 @@ class Spellings(NamedTuple):
 
     def written(self, numbers: Ints, rows: Ints) -> list[str]:
         """For each of `rows`, the words with `numbers[row]`. A negative one ends them."""
-        return as_strings(_written(self, numbers, rows))
+        return as_strings(_written(self, numbers.copy(), rows.copy()))  # One layout, one compile.
 
 
 @kernel

@@ -76,7 +76,7 @@ def paper(batch=100, samples=6):
 
 def rates(name):
     lines = list(map(msgspec.json.encode, articles(name)))
-    turns = [(timed(starwire, lines)[1], timed(reference, lines)[1]) for _ in range(5)]
+    turns = [(timed(starwire, lines)[1], timed(reference, lines)[1]) for _ in range(3)]
     ours, theirs = len(lines) / np.min(turns, axis=0)
     river = RIVER_DOCUMENTS / timed(textclust, lines[:RIVER_DOCUMENTS])[1]
     return name, f"{ours:,.0f}", f"{ours / theirs:.1f}x", f"{ours / river:.0f}x"

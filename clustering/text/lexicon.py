@@ -79,7 +79,7 @@ class Lexicon:
         meanings[:, CENTIBELS] = centibels
         meanings[:, HAS_DIGIT] = [not w.isalpha() and bool(_DIGIT.search(w)) for w in words]
         meanings[:, ROLE] = their_roles
-        meanings[:, PART] = name_parts(words)
+        meanings[:, PART] = name_parts(words, code)
         self.meanings = grown(self.meanings, len(self.spellings))
         self.meanings[numbers] = meanings
         self.words = self.words.with_words(numbers, lines)

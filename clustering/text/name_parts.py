@@ -7,7 +7,7 @@ DISTINCTIVE, CASELESS, GENERIC, OWNER, PEOPLE, PARTICLE, OF, AND = range(8)
 """The first two can be a name alone. An owner, as `Bank`, is a generic word that may take `of`."""
 NO_PART, TITLE, SUFFIX, KIND_OF_PLACE = range(8, 12)
 """These are left out of a name. The last three tell of one: it follows a title, and precedes both
-others. In a script without case, nothing else does."""
+others. In most scripts without case, nothing else does."""
 
 _LISTED = {
     GENERIC: """
@@ -75,17 +75,20 @@ _PARTS |= dict.fromkeys(["tamils", "muslims", "soviets", "arabs"], PEOPLE)
 _KIND_OF_PLACE = re.compile(
     "மாவட்டத்|மாவட்ட$|பொலிஸ்$|பிரதேச$|பிரதேசத்|நகரில்|நகர$|கிராமத்|கங்கை|மாநிலத்"
     "|දිස්ත්රික්කය|දිස්ත්රික්$|පොලිසි|පොලිස්$|ප්රාදේශීය|ප්රදේශයේ|නගරය|නගර$|ගඟ|ජලාශය"
-    "|ज़?िले|शहर|गांव"
 )
 _VERB = re.compile(
     "(?:ள்ளார்|த்தார்|ந்தார்|யடுத்து|ன்றார்|கிறார்|ட்டார்|னார்|னர்|ள்ளது|கிறது|ட்டது|தாக|ும்|த்த|ட்ட|ள்ள|ந்த|ிய|ான"
     "|යි|වන|කළ|මින්|ේය|වූ|ේදී|විය)$"
 )
 """Endings of Tamil and Sinhala verbs and adjectives, which are as rare as names."""
+_RARITY_TELLS = {"ar", "bn", "fa", "he", "hi", "ur"}
+"""Languages without case whose word lists cover ordinary text, so that a rare word is a name."""
 
 
-def name_parts(words: Sequence[str]) -> list[int]:
+def name_parts(words: Sequence[str], language: str) -> list[int]:
     """The part of each word, given in lower case and without joiners."""
+    if language in _RARITY_TELLS:
+        return [_PARTS.get(word, DISTINCTIVE) for word in words]
     return [
         _PARTS.get(word) or (DISTINCTIVE if word < "\u0590" else _unlisted(word)) for word in words
     ]

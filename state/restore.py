@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from state.changelog import POLL_SECONDS, ChangelogReader, OffsetGone
 from state.codec import Tables
+from state.connection import REDIS_ERRORS
 from state.replica import Replica
-from state.store import REDIS_ERRORS, Store
+from state.store import Store
 
 
 class Follower:

@@ -10,20 +10,17 @@ from typing import Any, Literal, cast
 
 import msgpack
 import msgspec
-from redis import OutOfMemoryError, Redis, RedisCluster, RedisError
-from redis.exceptions import RedisClusterException
+from redis import OutOfMemoryError, RedisError
 
 from state import scripts
 from state.codec import Table, Tables, decode_article
+from state.connection import Client
 from state.fingerprints import entries, hashes
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
 from state.keys import KEY_NAMES, Keys
 from state.lookups import Reindexing, Write, recent_writes, storyline_writes
 from state.outline import INDEXED, Checklist, Delta, Outline
 from state.replica import Replica
-
-REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
-Client = Redis | RedisCluster
 
 Outcome = Literal["level", "gap", "ahead"]
 """Redis now holds the state offered; or it lacks what that builds on; or it holds a later one."""

@@ -66,7 +66,7 @@ class Scratch(NamedTuple):
     opening: Ints
     """The scorer's units, and places by another's places. Neither need be zero."""
     held: Bytes
-    """By place in that document, from 1: whether another has the term."""
+    """By place in that document, from 1: whether another has the term. Or by a term's low bits."""
 
     @staticmethod
     def empty() -> "Scratch":

@@ -46,6 +46,8 @@ def earlier_witnesses(
     """
     witnesses, count = parting.witnesses, 0
     for part in range(len(bounds) - 1):
+        if not count and part == len(bounds) - 2:  # One witness would make no roundup.
+            break
         start, stop = bounds[part], bounds[part + 1]
         bag, terms = whole.bag[start:stop], whole.terms[start:stop]
         query = query_of(index, bag, terms, terms[:0], whole.time, parting.blank, scales, rules)

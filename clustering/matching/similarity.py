@@ -28,11 +28,13 @@ from clustering.model.times import DAY, UNDATED
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, keep_largest, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, expect, length_of, pairs_of
+from clustering.text.bags import MAX_TERMS
 from clustering.text.signatures import BANDS
 
 NO_EMBEDDING = -1
 
 _AHEAD = 2
+_LOW_BITS = MAX_TERMS - 1
 
 
 class Shortlist(NamedTuple):
@@ -172,14 +174,19 @@ def term_cosine(index: Index, other: int, rules: Matching) -> float:
 
 @lean
 def cosine_between(index: Index, one: int, ranks: int, other: int) -> float:
-    """The part of two vertices' cosine that these ranks of the first give. It is slow."""
+    """The part of two vertices' cosine that these ranks of the first give."""
     ones: Ints = pairs_of(index.vectors, one)[:TRAITS]
     others: Ints = pairs_of(index.vectors, other)[:TRAITS]
-    product = 0
+    is_suspect, product = index.scratch.held, 0
+    for j in range(len(others)):
+        is_suspect[others[j, KEY] & _LOW_BITS] = 1
     for i in range(len(ones)):
-        for j in range(len(others)):
-            is_shared = (ones[i, KEY] == others[j, KEY]) & ranks >> i
-            product += is_shared * max(ones[i, VALUE], 0) * others[j, VALUE]
+        if is_suspect[ones[i, KEY] & _LOW_BITS] & ranks >> i:
+            for j in range(len(others)):
+                if ones[i, KEY] == others[j, KEY]:
+                    product += max(ones[i, VALUE], 0) * others[j, VALUE]
+    for j in range(len(others)):
+        is_suspect[others[j, KEY] & _LOW_BITS] = 0
     return product / SCORE_SCALE
 
 

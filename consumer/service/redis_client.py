@@ -14,7 +14,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from consumer.errors import CommandError
-from state.store import REDIS_ERRORS, Client
+from state.connection import REDIS_ERRORS, Client
 
 Answer = TypeVar("Answer")
 

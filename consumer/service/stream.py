@@ -16,9 +16,10 @@ from consumer.service.provisioning import RECONNECTING, Topics
 from consumer.service.stops import Setback
 from consumer.service.topic_names import Names
 from state.changelog import ChangelogReader
+from state.connection import Client
 from state.head import NewerFormat
 from state.keys import Keys
-from state.store import Client, Store
+from state.store import Store
 
 Tick = Callable[[], None]
 """Called between the steps of long work, to show life. It may raise to end the work."""

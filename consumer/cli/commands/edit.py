@@ -23,9 +23,9 @@ from consumer.kafka.edit_sender import EditSender
 from consumer.service.config import ServiceConfig
 from consumer.service.redis_client import connect_redis, explain_redis
 from consumer.service.topic_names import Names
+from state.connection import REDIS_ERRORS
 from state.queries.corrections import by_articles, edits_of, find_edit, find_storyline, is_taken
 from state.queries.reader import Reader
-from state.store import REDIS_ERRORS
 
 Command = Callable[..., None]
 

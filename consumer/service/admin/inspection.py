@@ -19,9 +19,9 @@ from consumer.service.stops import Setback, Stop
 from consumer.service.stream import Stream
 from state.audit import Audit, audit, batches_until
 from state.changelog import OffsetGone
+from state.connection import REDIS_ERRORS
 from state.head import Head
 from state.replica import Replica
-from state.store import REDIS_ERRORS
 
 
 @contextmanager

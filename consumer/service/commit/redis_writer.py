@@ -15,9 +15,10 @@ from consumer.service.stops import Setback
 from consumer.service.stream import Stream
 from state.changelog import OffsetGone
 from state.codec import Tables
+from state.connection import REDIS_ERRORS
 from state.head import Checkpoint
 from state.outline import RECENT_ROWS, Outline
-from state.store import REDIS_ERRORS, RowsMissing
+from state.store import RowsMissing
 
 _CHECK_SECONDS = 1.0
 _LONGEST_SILENCE = _CHECK_SECONDS + PROMPT_SECONDS

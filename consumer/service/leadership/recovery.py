@@ -13,11 +13,11 @@ from consumer.service.stops import Stop
 from consumer.service.stream import Stream, Tick
 from state.changelog import ChangelogReader
 from state.codec import Tables
+from state.connection import REDIS_ERRORS
 from state.head import Checkpoint, Head, Receipt
 from state.migration import is_outdated, migrated
 from state.replica import Replica
 from state.restore import Follower
-from state.store import REDIS_ERRORS
 
 _HISTORY_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _HISTORY_LENGTH = 8

@@ -176,6 +176,7 @@ class Engine:
         assert moment
         return Occasion(self._stream, self._progress.batch, moment)
 
+    @collector_paused()
     def _rows(self, *, changed: bool) -> Rows:
         articles, clusters = self._ledger.rows(changed=changed)
         vertices = self._pipeline.corpus.rows(changed=changed)

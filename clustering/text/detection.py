@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from clustering.model.settings import DETECTED
+from clustering.text.english import TELLTALES
 from clustering.text.languages import language, language_code
 
 _GLANCE, _SAMPLE = 48, 400
@@ -15,6 +16,8 @@ _MEMORY = 200
 _SURPRISE = 0.02
 """The odds of a language that the stream has not shown, against those that it has."""
 _FALLBACK = "en"
+_ENOUGH_TELLTALES = 4
+"""So many confirm English, in a sixth of the time that the model takes."""
 
 
 def detected(
@@ -62,10 +65,12 @@ def _commonest(counts: dict[str, int]) -> str:
 
 def _guess(text: str, usual: str, counts: dict[str, int]) -> dict[str, float]:
     """Names and codes in plain letters show no new language: that takes one of its stop words."""
+    words = text.lower().split()
+    if usual == "en" and len(TELLTALES.intersection(words)) >= _ENOUGH_TELLTALES:
+        return {usual: 1.0}
     glance = _chances(text[:_GLANCE], 1)
     if glance.get(usual, 0) >= _SURE:
         return glance
-    words = text.lower().split()
     return {
         code: chance
         for code, chance in _chances(text[:_SAMPLE], 5).items()

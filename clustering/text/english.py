@@ -21,3 +21,10 @@ STOP_WORDS = frozenset(
 )
 
 AGENCIES = frozenset(["afp", "ap", "dpa", "getty", "reuter", "reuters", "upi", "xinhua"])
+
+_TELLTALES = """
+    the and of to that with from by for has have had are were been said its their his which after
+    would this they it who
+"""
+TELLTALES = frozenset(_TELLTALES.split())
+"""Common words, of which no other language has more than a few."""

@@ -29,6 +29,8 @@ from consumer.web.server import Check, serve
 
 STALL_SECONDS = 120.0
 """Longer than any step of a loop takes. A restore goes by steps."""
+_OBJECTS_IN_FLIGHT = 200_000
+"""Batches free their own objects, so the collector need not look before there are more."""
 _STALLED_TURNS = 100
 _DISCOVERY_SECONDS = 3.0
 _HANDOVER_SECONDS = 5.0
@@ -93,6 +95,7 @@ class Service:
         except ValueError as error:
             raise CommandError(str(error)) from None
         gc.freeze()  # A full collection would stop every stream, to read all the modules.
+        gc.set_threshold(_OBJECTS_IN_FLIGHT)
         self._turned_at = time.monotonic()
         with closing(self._election_kind(self._config, self._take_office)) as election:
             try:

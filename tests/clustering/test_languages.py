@@ -52,6 +52,13 @@ def test_short_titles_keep_to_the_language_of_their_stream():
     assert languages([UNRELATED["pt"][0], "Паромщики начали забастовку"], counts) == ["pt", "ru"]
 
 
+def test_an_english_stream_tells_its_own_prose_from_a_text_that_quotes_some():
+    prose = "The ferry that sailed from the harbour has been held for a day, its owners said"
+    quoting = "La película The Lord of the Harbour and Sea se estrena mañana en todos los cines"
+    counts = {"en": 50, "es": 5}
+    assert languages([prose, quoting, *UNRELATED["nl"]], counts) == ["en", "es", "nl", "nl", "nl"]
+
+
 def test_a_stated_language_is_believed():
     assert detected(["de", DETECTED], UNRELATED["nl"][:2], ["", ""], {}) == ["de", "nl"]
 

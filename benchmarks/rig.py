@@ -3,6 +3,7 @@
 import gzip
 import os
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from time import process_time
 
@@ -56,5 +57,5 @@ def timed(function, *arguments):
 
 def table(title, header, rows):
     print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)

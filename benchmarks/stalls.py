@@ -38,7 +38,7 @@ def main(live=1_000_000, windows=3):
         )
 
     header = ["Window", "Live", "Remembered", "Documents/s", "Median, ms", "p99.9", "Longest"]
-    table(f"Batches of {BATCH}", [*header, "Peak GB"], [*map(window, range(1 + windows))])
+    table(f"Batches of {BATCH}", [*header, "Peak GB"], map(window, range(1 + windows)))
 
 
 if __name__ == "__main__":

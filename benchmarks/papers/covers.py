@@ -8,6 +8,7 @@ from clustering.algorithms.vectorizer import Vectorizer
 from clustering.covers.catalogue import as_published
 from clustering.graph.graph import Graph
 from clustering.matching.index import similarity_edges
+from clustering.model.rows import ArticleRow
 from clustering.model.settings import EngineSettings
 
 BATCH = 1000
@@ -15,7 +16,10 @@ NOTHING = np.zeros(0, np.int32)
 
 
 def paper_edges(documents, beta):
-    vectors = Vectorizer(EngineSettings.for_profile("paper")).transform(documents, [])
+    rows = [
+        ArticleRow(d.id, (), None, d.title, None, None, None, 0, 0, None, None) for d in documents
+    ]
+    vectors = Vectorizer(EngineSettings.for_profile("paper")).transform(documents, rows)
     return similarity_edges(vectors, beta)
 
 

@@ -24,7 +24,6 @@ NEUTRAL = 64
 """What a mark holds for a suspicion of zero."""
 
 _PREFIX = "furniture:"
-_PER_ROW = 500
 _BUCKETS = 1 << 19
 
 
@@ -74,9 +73,7 @@ class Dossiers:
 
     def enter(self, ids: Sequence[str], serial: int, time: int) -> None:
         """Take on the records that were written from `next` on. `serial` is the first's arrival."""
-        for start in range(0, len(ids), _PER_ROW):
-            name = f"{_PREFIX}{serial + start:016x}"
-            self._append(_Page(name, time, self.next, list(ids[start : start + _PER_ROW])))
+        self._append(_Page(f"{_PREFIX}{serial:016x}", time, self.next, list(ids)))
 
     def id_of(self, number: int) -> str:
         page: _Page = self._page_of[number % len(self._page_of)]

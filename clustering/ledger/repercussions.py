@@ -15,9 +15,10 @@ from clustering.matching.background import DOCUMENTS
 from clustering.matching.corpus import Corpus
 from clustering.matching.index import Index
 from clustering.matching.series import burst_of, numeric_share
+from clustering.matching.sums import rank_terms, unpacked
 from clustering.model.prominence import HALF_LIFE
 from clustering.model.recipe import Resounding
-from clustering.native.kernel import Ints, Longs, inline, kernel, lean, rank_largest, wide
+from clustering.native.kernel import Ints, Longs, inline, kernel, lean, wide
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
 from clustering.text.weights import TERM_SCALE
 
@@ -92,20 +93,14 @@ def _is_in(seating: Seating, holders: Lists, vertex: int, cluster: int) -> bool:
 @lean
 def _sum_up(index: Index, sample: Ints, keys: Longs, centre: Longs) -> int:
     """Fill `centre` with the heaviest terms of the sample's sum. The first met wins a tie."""
-    total, count, width = index.scratch.query, 0, len(centre)
+    total, width = index.scratch.query, len(centre)
     for vertex in sample:
         for pair in pairs_of(index.vectors, vertex)[:width]:
             total[pair[KEY]] += max(pair[VALUE], 0)
-    for place, vertex in enumerate(sample):
-        for rank, pair in enumerate(pairs_of(index.vectors, vertex)[:width]):
-            keys[count] = wide(total[pair[KEY]]) << 16 | 0xFFFF - place * width - rank
-            count += total[pair[KEY]] > 0
-            total[pair[KEY]] = 0
-    count = rank_largest(keys[:count], wide(width))
+    count = rank_terms(index, sample, width, keys)
     for i in range(count):
-        place, rank = divmod(0xFFFF - (keys[i] & 0xFFFF), width)
+        centre[i, VALUE], place, rank = unpacked(keys[i], width)
         centre[i, KEY] = pairs_of(index.vectors, sample[place])[rank, KEY]
-        centre[i, VALUE] = keys[i] >> 16
     return count
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from clustering.matching.index import Index
 from clustering.matching.keywords import keywords
+from clustering.matching.sums import rank_terms, unpacked
 from clustering.model.recipe import Describing
 from clustering.model.times import UNDATED
 from clustering.native.kernel import (
@@ -16,8 +17,6 @@ from clustering.native.kernel import (
     Longs,
     ascending,
     kernel,
-    rank_largest,
-    wide,
 )
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.text.headlines import plainness
@@ -56,12 +55,11 @@ def best_headlines(
     summaries: Summaries, titles: Sequence[str], urls: Sequence[str | None], rules: Describing
 ) -> list[int]:
     """For each sample, a typical article whose title is plain news and has the keywords."""
-    fits = summaries.fits.tolist()
-    chosen: list[int] = summaries.bounds[:-1].tolist()
+    fits, bounds = summaries.fits.tolist(), summaries.bounds.tolist()
+    chosen: list[int] = bounds[:-1]
     for sample in np.flatnonzero(np.diff(summaries.bounds) > 1).tolist():
         words, most = summaries.keywords[sample].split(), 0.0
-        end = chosen[sample + 1] if sample + 1 < len(chosen) else len(fits)
-        places = sorted(range(chosen[sample], end), key=fits.__getitem__, reverse=True)
+        places = sorted(range(*bounds[sample : sample + 2]), key=fits.__getitem__, reverse=True)
         for place in places[: rules.contenders]:
             title = titles[place]
             fit = fits[place] * (
@@ -104,19 +102,8 @@ def _summarise(
             for i in range(len(vector)):
                 product += total[vector[i, KEY]] * max(vector[i, VALUE], 0)
             fits[bounds[group] + place] = product * shares[place] ** 0.5 * (not roundup[vertex])
-        count = 0
-        for place, vertex in enumerate(sample):
-            vector = pairs_of(index.vectors, vertex)
-            for rank in range(min(WORDS, len(vector))):
-                if vector[rank, VALUE] > 0 and total[vector[rank, KEY]]:
-                    keys[count] = (
-                        wide(total[vector[rank, KEY]]) << 16 | 0xFFFF - place * WORDS - rank
-                    )
-                    total[vector[rank, KEY]] = 0
-                    count += 1
-        for i in range(rank_largest(keys[:count], wide(WORDS))):
-            place, rank = divmod(0xFFFF - (keys[i] & 0xFFFF), WORDS)
-            spelled[group, i, 0], spelled[group, i, 1] = place, rank
+        for i in range(rank_terms(index, sample, WORDS, keys)):
+            _, spelled[group, i, 0], spelled[group, i, 1] = unpacked(keys[i], WORDS)
         for vertex in sample:
             vector = pairs_of(index.vectors, vertex)
             for i in range(len(vector)):

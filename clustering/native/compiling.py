@@ -93,10 +93,9 @@ class _Whole(_Code):
 
     def finalize(self) -> None:
         self._own = {symbol.name for symbol in self._defined()}
-        # Linking drops what nothing has called so far.
-        self._linking_libraries: list[Any] = [*_after_their_callees(self._linking_libraries, {})][
-            ::-1
-        ]
+        ordered = _after_their_callees(self._linking_libraries, {})
+        # Callers come first, as linking drops what nothing has called so far.
+        self._linking_libraries: list[Any] = list(reversed(ordered))
         super().finalize()
 
     def _optimize_final_module(self) -> None:

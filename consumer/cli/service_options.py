@@ -1,13 +1,16 @@
-"""The options that `run` and the `stream` commands share."""
+"""The options that `run` and the `stream` and `edit` commands share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from itertools import chain
+from typing import Any
 
 import click
 
 from clustering.decoding.bad_records import BadRecord
 from clustering.decoding.dates import parse_time
+from consumer.cli.options import input_topic_option, kafka_options, output_topic_option
 from consumer.cli.values import Parsed, Topic
 from consumer.service.config import ServiceConfig, Start
 
@@ -87,3 +90,20 @@ allowed_host_option = click.option(
     help="A name under which HTTP is served too, such as a proxy's. `*` matches anything. "
     "Repeatable.",
 )
+
+
+def naming_a_stream(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that name a stream, and passes them and any like them as `config`."""
+
+    @kafka_options
+    @redis_option
+    @redis_prefix_option
+    @input_topic_option
+    @output_topic_option
+    @wraps(command)
+    def configured(input_topic: str, **options: Any) -> None:
+        names = options.keys() & ServiceConfig.__annotations__
+        fields = {name: options.pop(name) for name in names}
+        command(config=ServiceConfig(input_topics=(input_topic,), **fields), **options)
+
+    return configured

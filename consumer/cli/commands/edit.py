@@ -13,11 +13,8 @@ from clustering.decoding.edit_records import read_edit
 from clustering.model.edits import Edit, EditState, new_id
 from consumer.cli.options import (
     format_option,
-    input_topic_option,
-    kafka_options,
-    output_topic_option,
 )
-from consumer.cli.service_options import redis_option, redis_prefix_option
+from consumer.cli.service_options import naming_a_stream
 from consumer.errors import CommandError, printable, say
 from consumer.kafka.edit_sender import EditSender
 from consumer.service.config import ServiceConfig
@@ -68,18 +65,11 @@ def edit() -> None:
 
 
 def _targeted(command: Command) -> Command:
-    @kafka_options
-    @redis_option
-    @redis_prefix_option
-    @input_topic_option
-    @output_topic_option
     @wraps(command)
-    def configured(input_topic: str, **options: Any) -> None:
-        names = options.keys() & ServiceConfig.__annotations__
-        config = ServiceConfig(**{name: options.pop(name) for name in names})
-        command(_Target(config, input_topic), **options)
+    def targeted(config: ServiceConfig, **options: Any) -> None:
+        command(_Target(config, config.input_topics[0]), **options)
 
-    return configured
+    return naming_a_stream(targeted)
 
 
 def _action(name: str, summary: str, *arguments: Callable[[Command], Command]) -> None:

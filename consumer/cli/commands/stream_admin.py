@@ -4,19 +4,18 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, wraps
-from typing import Any
+from functools import partial
 
 import click
 
 from consumer.cli.options import (
     engine_options,
     input_options,
-    input_topic_option,
-    kafka_options,
-    output_topic_option,
 )
-from consumer.cli.service_options import StartPosition, redis_option, redis_prefix_option
+from consumer.cli.service_options import (
+    StartPosition,
+    naming_a_stream,
+)
 from consumer.engine_options import EngineOptions
 from consumer.errors import CommandError, counted, printable
 from consumer.input.records import Decoder
@@ -32,22 +31,7 @@ def stream() -> None:
 
 
 def _stream_command(command: Callable[..., None]) -> click.Command:
-    """Adds the options that name a stream, and passes them and any like them as `config`."""
-
-    @stream.command()
-    @kafka_options
-    @redis_option
-    @redis_prefix_option
-    @input_topic_option
-    @output_topic_option
-    @wraps(command)
-    def configured(input_topic: str, **options: Any) -> None:
-        fields = {
-            name: options.pop(name) for name in options.keys() & ServiceConfig.__annotations__
-        }
-        command(config=ServiceConfig(input_topics=(input_topic,), **fields), **options)
-
-    return configured
+    return stream.command()(naming_a_stream(command))
 
 
 @_stream_command

@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: help demo test lowest lint servers faults benchmarks tools dashboard
+.PHONY: help demo test lowest lint servers faults benchmarks tools dashboard manifest
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -49,6 +49,9 @@ tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Prometheus, kca
 
 dashboard: $(VENV)/installed-dev ## Write Grafana's dashboard from deploy/grafana/dashboard.py
 	$(BIN)/python -m deploy.grafana.dashboard
+
+manifest: $(VENV)/installed-dev $(VENV)/kernels ## List the kernels that a first run compiles ahead
+	$(BIN)/python -m tests.clustering.manifest
 
 $(BIN)/python:
 	$(if $(PYTHON),,$(error Starwire needs Python 3.11 or later; name one with PYTHON=/path/to/python))

@@ -20,7 +20,6 @@ from clustering.matching.background import Background
 from clustering.matching.corpus import Corpus
 from clustering.model.documents import Document, Record, Retraction
 from clustering.model.edits import Edit, Submission
-from clustering.model.recipe import Recipe, Resounding
 from clustering.model.rows import Bulk, EditRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, UNDATED, milliseconds, to_datetime
@@ -28,6 +27,7 @@ from clustering.model.updates import Sizes, Update
 from clustering.native.collector import collector_paused
 from clustering.native.renumbering import Renumbering
 from clustering.pipeline import Pipeline
+from clustering.recipe import Recipe, Resounding
 from clustering.storylines.weaver import Weaver
 
 __all__ = ["Engine", "Sizes", "Update", "warm_up"]

@@ -17,12 +17,12 @@ from clustering.intake.timeline import Arrival, Timeline, cut
 from clustering.ledger.ledger import Ledger
 from clustering.matching.corpus import Corpus, Joined
 from clustering.model.documents import Document, Record
-from clustering.model.recipe import Recipe
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.updates import Update
 from clustering.native.kernel import Ints
 from clustering.native.overlap import ahead
+from clustering.recipe import Recipe
 from clustering.stories.joined_stars import JoinedStars
 from clustering.stories.pairing import cover_and_grouping
 from clustering.text.bags import Bags

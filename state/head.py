@@ -5,8 +5,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from clustering.model.recipe import RECIPE
-from clustering.model.rows import ProgressRow
+from clustering.model.rows import RECIPE, ProgressRow
 from clustering.model.settings import EngineSettings
 
 FORMAT = 2

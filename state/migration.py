@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from clustering.model.recipe import RECIPE
+from clustering.model.rows import RECIPE
 from clustering.model.settings import EngineSettings
 from state.head import FORMAT, Head
 

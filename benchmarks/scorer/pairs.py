@@ -7,10 +7,10 @@ import numpy as np
 from clustering.matching.background import Background
 from clustering.matching.corpus import Corpus
 from clustering.matching.join import Trace
-from clustering.model.recipe import UNLIMITED, Recipe
 from clustering.model.rows import ProgressRow
 from clustering.model.settings import EngineSettings
 from clustering.model.times import HOUR, to_time
+from clustering.recipe import UNLIMITED, Recipe
 from clustering.text.analyser import Analyser
 
 _PAIRS = 25_000

@@ -22,10 +22,10 @@ from clustering.matching.summaries import best_headlines, summarise
 from clustering.model import names
 from clustering.model.documents import Record
 from clustering.model.outlets import count_outlets
-from clustering.model.recipe import Describing, Recipe
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story, count_languages, member_of
+from clustering.recipe import Describing, Recipe
 
 _ON_THE_GRAPH = {"csd": "CSD", "cstar": "Cstar", "ocdc": "OCDC", "mclc": "MCLC"}
 _MOST_AXES = 400

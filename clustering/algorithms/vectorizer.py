@@ -10,11 +10,11 @@ from clustering.furniture.proofreader import Proofreader
 from clustering.matching.index import Index, post_all
 from clustering.matching.summaries import WORDS
 from clustering.model.documents import Document
-from clustering.model.recipe import Recipe
 from clustering.model.rows import ArticleRow, Rows
 from clustering.model.settings import EngineSettings
 from clustering.native.lists import KEY, VALUE
 from clustering.native.numbering import Numbering
+from clustering.recipe import Recipe
 from clustering.text.bags import HASH, MAX_TERMS
 from clustering.text.weights import Scales, weigh
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, Longs, inline, lean
 
 CLUES, MARKS = 16, 24
@@ -27,7 +28,7 @@ _PREFIX = "furniture:"
 _BUCKETS = 1 << 19
 
 
-class Ring(NamedTuple):
+class Ring(Bundle):
     records: Longs
     """The article `n` has the row `n % len(records)`. A withdrawn one's is zero."""
     links: Ints

@@ -32,9 +32,9 @@ from clustering.furniture.stretches import (
     take_clues,
 )
 from clustering.furniture.testimony import WITNESSES, Newcomers, spread, suspicion_of, weigh
-from clustering.model.recipe import Suspecting
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, kernel, lean, view, wide
+from clustering.recipe import Suspecting
 from clustering.text.lexicon import END
 
 _MOST_MENDED = 32

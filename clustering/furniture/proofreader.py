@@ -11,10 +11,10 @@ from clustering.furniture.dossiers import Dossiers
 from clustering.furniture.sieve import WHOLE_TITLE, Recall, sift
 from clustering.furniture.stretches import DOCUMENT, START, STOP
 from clustering.model.documents import Document
-from clustering.model.recipe import Recipe
 from clustering.model.rows import ArticleRow, Rows, VertexRow
 from clustering.model.settings import EngineSettings
 from clustering.native.kernel import Longs
+from clustering.recipe import Recipe
 from clustering.text.analyser import Analyser
 from clustering.text.bags import HASH, Bags
 from clustering.text.languages import published_code

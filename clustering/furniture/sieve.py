@@ -27,9 +27,9 @@ from clustering.furniture.stretches import (
 from clustering.furniture.testimony import Newcomers
 from clustering.furniture.titles import Part
 from clustering.model.outlets import outlet
-from clustering.model.recipe import Suspecting
 from clustering.model.rows import ArticleRow
 from clustering.native.kernel import Ints, Longs, lean
+from clustering.recipe import Suspecting
 from clustering.text.analyser import Reading
 from clustering.text.lexicon import BLANK, END, HASH
 

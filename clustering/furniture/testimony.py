@@ -38,8 +38,8 @@ from clustering.furniture.stretches import (
     clue_at,
     short_hash,
 )
-from clustering.model.recipe import Suspecting
 from clustering.native.kernel import Ints, Longs, inline, lean, wide
+from clustering.recipe import Suspecting
 from clustering.text.lexicon import IGNORED, STEM
 
 _UNTOLD, _STRANGER, _RELATED, _TITLED = 0, 1, 2, 4

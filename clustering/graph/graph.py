@@ -4,18 +4,17 @@ Vertices are numbered in order of arrival, and every adjacency list is sorted, s
 wins" breaks each tie by arrival. Only `centre` is state: the other marks follow from the graph.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clustering.native import lists
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Bytes, Flags, Ints, ascending, grown_fields, kernel
 from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster
 
 
-class Graph(NamedTuple):
+class Graph(Bundle):
     edges: Lists
     """For each vertex, (neighbour, weight) pairs."""
     alive: Flags
@@ -69,7 +68,7 @@ class Graph(NamedTuple):
 
     @property
     def _marks(self) -> list[str]:
-        return [name for name in self._fields if name not in ("edges", "remarked")]
+        return [name for name in self.__struct_fields__ if name not in ("edges", "remarked")]
 
     @property
     def centre_count(self) -> int:

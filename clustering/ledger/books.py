@@ -1,13 +1,12 @@
 """The ledger's state as arrays: articles, clusters, who sits in which, and a batch's journal."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from clustering.model.breaking import NO_SURGE
 from clustering.model.events import CloseReason
 from clustering.model.times import UNDATED
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import HELD, Lists
 from clustering.native.register import Records, Register, Sheet, record
@@ -85,7 +84,7 @@ _TALLY = record(
 )
 
 
-class Journal(NamedTuple):
+class Journal(Bundle):
     """What one batch has touched, so that only its net change is published."""
 
     articles: Roster
@@ -99,7 +98,7 @@ class Journal(NamedTuple):
     clusters: Roster
 
 
-class Seating(NamedTuple):
+class Seating(Bundle):
     """What the ledger's kernels take. Articles and clusters are known by their slots."""
 
     articles: Sheet

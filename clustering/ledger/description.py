@@ -18,12 +18,12 @@ from clustering.ledger.samples import are_outdated, samples
 from clustering.ledger.seating import are_seated
 from clustering.matching.corpus import Corpus
 from clustering.matching.summaries import Summaries, best_headlines
-from clustering.model.recipe import Describing
 from clustering.model.rows import NAME_SEPARATOR
 from clustering.model.table import borne_out
 from clustering.native.kernel import Flags, Ints
 from clustering.native.lists import LENGTH
 from clustering.native.register import ABSENT, objects
+from clustering.recipe import Describing
 
 
 class Describer:

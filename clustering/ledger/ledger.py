@@ -21,7 +21,6 @@ from clustering.ledger.seating import forget_all, place_all, revise_all
 from clustering.ledger.shaping import Shaping
 from clustering.matching.corpus import Corpus
 from clustering.model.events import Event
-from clustering.model.recipe import Recipe
 from clustering.model.rows import ArticleRow, Bulk, ClusterRow, Rows
 from clustering.model.times import UNDATED
 from clustering.native import lists
@@ -30,6 +29,7 @@ from clustering.native.kernel import Flags, Ints, Longs
 from clustering.native.lists import KEY
 from clustering.native.register import ABSENT, Register, objects
 from clustering.native.renumbering import Renumbering
+from clustering.recipe import Recipe
 from clustering.stories.contract import Memberships, Moves
 
 _AMENDED: tuple[str, ...] = ("published_at", "time", "title", "headline", "url", "source", "digest")

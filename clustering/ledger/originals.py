@@ -6,10 +6,10 @@ import numpy as np
 
 from clustering.ledger.books import Books
 from clustering.ledger.reprints import Reprints
-from clustering.model.recipe import Describing
 from clustering.model.times import DAY, UNDATED
 from clustering.native.kernel import Ints
 from clustering.native.register import ABSENT
+from clustering.recipe import Describing
 
 _WITNESSES = 3
 

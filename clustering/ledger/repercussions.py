@@ -17,9 +17,9 @@ from clustering.matching.index import Index
 from clustering.matching.series import burst_of, numeric_share
 from clustering.matching.sums import rank_terms, unpacked
 from clustering.model.prominence import HALF_LIFE
-from clustering.model.recipe import Resounding
 from clustering.native.kernel import Ints, Longs, inline, kernel, lean, wide
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
+from clustering.recipe import Resounding
 from clustering.text.weights import TERM_SCALE
 
 

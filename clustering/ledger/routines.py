@@ -13,10 +13,10 @@ from clustering.matching.background import DOCUMENTS
 from clustering.matching.corpus import Corpus
 from clustering.matching.index import Index
 from clustering.matching.series import closest_wording, mean_burst, numeric_share
-from clustering.model.recipe import Recurring
 from clustering.model.times import DAY, UNDATED
 from clustering.native.kernel import Flags, Ints, kernel, wide
 from clustering.native.lists import pairs_of
+from clustering.recipe import Recurring
 
 
 def mark_routines(

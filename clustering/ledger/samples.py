@@ -3,10 +3,10 @@
 import numpy as np
 
 from clustering.ledger.books import NO_VERTEX
-from clustering.model.recipe import Describing
 from clustering.native.kernel import Flags, Ints, Longs, kernel, lean
 from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.register import ABSENT, Records
+from clustering.recipe import Describing
 
 
 @kernel

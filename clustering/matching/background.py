@@ -7,11 +7,12 @@ news of the last days is not yet part of it, and its rows are seldom written.
 
 import zlib
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.native.bundles import Bundle
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, lean
 
@@ -25,7 +26,7 @@ _WINDOWS = 8
 _LEAST_MEMORY, _MOST_MEMORY = 4000, 60_000
 
 
-class Background(NamedTuple):
+class Background(Bundle):
     counts: NDArray[np.uint16]
     totals: Longs
     """How many documents it counts, and the serial of the last vertex that had its turn."""

@@ -7,10 +7,10 @@ import numpy as np
 from clustering.graph.graph import Graph
 from clustering.matching.counterparts import SPEECHLESS, Shelves, bridge, shelve, unshelve
 from clustering.matching.index import Index
-from clustering.model.recipe import Recipe
 from clustering.native.kernel import Ints
 from clustering.native.lists import LENGTH, Lists
 from clustering.native.renumbering import Renumbering
+from clustering.recipe import Recipe
 
 
 class Bridges:

@@ -16,20 +16,20 @@ from clustering.matching.background import Background
 from clustering.matching.bridges import Bridges
 from clustering.matching.gists import gists_of, improvise
 from clustering.matching.index import SIGNATURE, Index
-from clustering.matching.join import Arrivals, Trace, join
+from clustering.matching.join import Arrivals, Room, Trace, join
 from clustering.matching.scorer import shipped
 from clustering.matching.summaries import WORDS, Summaries, summarise
 from clustering.matching.terms import Terms
 from clustering.matching.vertices import Vertices, inherited, spare
 from clustering.matching.wordings import Wordings
-from clustering.model.recipe import Describing, Recipe
 from clustering.model.rows import Bulk, Rows, VertexRow
 from clustering.native import lists
 from clustering.native.kernel import Ints, Longs, grown
 from clustering.native.lists import KEY, VALUE, Lists
 from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster, enrol_all
-from clustering.text.bags import HASH, MAX_TERMS, Bags
+from clustering.recipe import Describing, Recipe
+from clustering.text.bags import FIRST_SENTENCE, HASH, MAX_TERMS, Bags
 from clustering.text.proper_names import spelled
 from clustering.text.signatures import norms, signatures
 from clustering.text.themes import AS_BYTES, WIDTH, Curves, blender, find_themes
@@ -75,6 +75,7 @@ class Corpus:
         if recipe.bridging:  # Without a sum, the join stores embeddings and goes by words alone.
             self.index = self.index._replace(embedding_sum=self.index.embedding_sum[:0])
         self.scorer, self.trace = shipped(), Trace.of(1, recipe.matching)
+        self._room = Room.of(recipe.matching)
         self._has_learned = False  # Whether this batch has changed the background.
         self._counted = 0  # The live vertices that have had their turn in the background.
         self._wordings = Wordings()
@@ -153,11 +154,14 @@ class Corpus:
         marks = self._terms.number(hashes.ravel()).reshape(hashes.shape)
         own = self._enrol(serials, len(terms) + marks.size)
         new = Arrivals(bags.bounds, bags.terms, terms, times, embeddings, norms(embeddings), marks)
+        sentences = bags.terms[:, FIRST_SENTENCE].max(initial=0) if self._rules.for_news else 0
+        self._room = self._room.with_room(self._numbered, sentences)
         vertices, heaviest, edges = join(
             self.index,
             self.graph,
             new,
             first,
+            self._room,
             self.trace,
             self.scorer,
             self._scales,

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from clustering.graph.graph import Graph
 from clustering.matching.index import LOW, UNIT, Index
-from clustering.model.recipe import Bridging, Matching
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.model.times import UNDATED
 from clustering.native import lists
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import (
     Flags,
     Ints,
@@ -28,6 +28,7 @@ from clustering.native.kernel import (
     wide,
 )
 from clustering.native.lists import KEY, Lists, length_of, pairs_of
+from clustering.recipe import Bridging, Matching
 
 SPEECHLESS = 0
 """The language of a vertex that has no embedding."""
@@ -37,7 +38,7 @@ _LEAST_ROOM = 0.05
 """Where strangers all but coincide, a lead over them is noise."""
 
 
-class Shelves(NamedTuple):
+class Shelves(Bundle):
     members: Lists
     """For each language, its vertices in order."""
     tongue: Ints

@@ -1,6 +1,6 @@
 """The live vertices' vectors, and the inverted index that finds the ones like a new vector."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,9 @@ from clustering.graph.graph import Graph
 from clustering.matching.background import Background
 from clustering.matching.scorer import UNITS, Weights
 from clustering.matching.traits import TRAITS, Traits, vote_of
-from clustering.model.recipe import Matching
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native import lists
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import (
     Bytes,
     Flags,
@@ -27,6 +27,7 @@ from clustering.native.kernel import (
 )
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
 from clustering.native.renumbering import Renumbering
+from clustering.recipe import Matching
 from clustering.text.bags import MAX_TERMS
 from clustering.text.weights import TERM_SCALE
 
@@ -47,7 +48,7 @@ _EXPECTED = 128
 _BY_VERTEX = ("traits", "times", "echo", "norms", "embeddings")
 
 
-class Scratch(NamedTuple):
+class Scratch(Bundle):
     """Room for a kernel's own use. It is all zero between kernels."""
 
     query: Ints
@@ -89,7 +90,7 @@ class Scratch(NamedTuple):
         )
 
 
-class Index(NamedTuple):
+class Index(Bundle):
     vectors: Lists
     """For each vertex, (term, weight) pairs: the heaviest first, and signatures last."""
     postings: Lists

@@ -22,10 +22,10 @@ from clustering.matching.roundups import as_later_witness, earlier_witnesses, ha
 from clustering.matching.scorer import Scorer
 from clustering.matching.similarity import NO_EMBEDDING, Shortlist, names_conflict, shortlisted
 from clustering.matching.traits import TRAITS
-from clustering.model.recipe import Matching, Roundups
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, keep_largest, kernel, lean
 from clustering.native.lists import assign
-from clustering.text.bags import FIRST_SENTENCE
+from clustering.recipe import Matching, Roundups
 from clustering.text.weights import Scales
 
 
@@ -42,7 +42,7 @@ class Arrivals(NamedTuple):
     signatures: Ints
 
 
-class Trace(NamedTuple):
+class Trace(Bundle):
     """The latest documents' shortlists. One is enough, except to fit the scorer."""
 
     others: Ints
@@ -54,18 +54,34 @@ class Trace(NamedTuple):
         return Trace(np.full(shape, -1, np.int32), np.zeros((*shape, FEATURES), np.float32))
 
 
-class _Room(NamedTuple):
+class Room(Bundle):
+    """What a join works in."""
+
     blank: Query
     parting: Parting
     keys: Longs
     spare: Shortlist
 
+    @staticmethod
+    def of(rules: Matching) -> "Room":
+        keys, evidence = np.zeros(0, np.int64), Trace.of(1, rules).evidence[0]
+        return Room(blank_query(), Parting.empty(), keys, Shortlist(keys, evidence))
 
+    def with_room(self, vertices: int, sentences: int) -> "Room":
+        room = self._replace(parting=self.parting.with_room(sentences))
+        if vertices <= len(self.keys):
+            return room
+        keys, spare = np.empty((2, 2 * vertices), np.int64)
+        return room._replace(keys=keys, spare=self.spare._replace(keys=spare))
+
+
+@kernel
 def join(
     index: Index,
     graph: Graph,
     new: Arrivals,
     first: int,
+    room: Room,
     trace: Trace,
     scorer: Scorer,
     scales: Scales,
@@ -78,25 +94,6 @@ def join(
     each document's heaviest terms; and the new edges. Of equally similar vertices, the later
     wins. Earlier vertices may be marked as roundups.
     """
-    keys, spare = np.empty((2, first + len(new.times)), np.int64)
-    parting = Parting.of(new.bags[:, FIRST_SENTENCE].max(initial=0) if rules.for_news else 0)
-    room = _Room(blank_query(), parting, keys, Shortlist(spare, np.empty_like(trace.evidence[0])))
-    return _join(index, graph, new, first, room, trace, scorer, scales, rules, roundups)
-
-
-@kernel
-def _join(
-    index: Index,
-    graph: Graph,
-    new: Arrivals,
-    first: int,
-    room: _Room,
-    trace: Trace,
-    scorer: Scorer,
-    scales: Scales,
-    rules: Matching,
-    roundups: Roundups,
-) -> tuple[Ints, Ints, Ints]:
     vertices = np.empty(len(new.times), np.int32)
     heaviest = np.full((len(new.times), TRAITS), -1, np.int32)
     edges, edge_count = np.empty((0, 3), np.int32), 0
@@ -123,7 +120,7 @@ def _join_one(
     document: int,
     vertex: int,
     heaviest: Ints,
-    room: _Room,
+    room: Room,
     trace: Trace,
     scorer: Scorer,
     scales: Scales,

@@ -1,14 +1,13 @@
 """Cuts a text where it changes the subject: between sentences, where few telling words recur."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clustering.matching.index import Index
 from clustering.matching.query import Query, blank_query
 from clustering.matching.traits import NO_PART, PART_SHIFT
-from clustering.model.recipe import Roundups
-from clustering.native.kernel import Floats, Ints, Longs, lean
+from clustering.native.bundles import Bundle
+from clustering.native.kernel import Floats, Ints, Longs, grown, lean
+from clustering.recipe import Roundups
 from clustering.text.bags import (
     CENTIBELS,
     COUNT,
@@ -24,7 +23,7 @@ from clustering.text.weights import Scales, present_share
 _MOST_USES = 8
 
 
-class Parting(NamedTuple):
+class Parting(Bundle):
     """Room for `divide`, and for matching the parts."""
 
     bounds: Longs
@@ -34,11 +33,12 @@ class Parting(NamedTuple):
     blank: Query
 
     @staticmethod
-    def of(sentences: int) -> "Parting":
+    def empty() -> "Parting":
         bounds, witnesses = np.empty((2, NO_PART + 1), np.int64)
-        return Parting(
-            bounds, np.empty(MAX_TERMS), np.empty(sentences + 1), witnesses, blank_query()
-        )
+        return Parting(bounds, np.empty(MAX_TERMS), np.zeros(0), witnesses, blank_query())
+
+    def with_room(self, sentences: int) -> "Parting":
+        return self._replace(ends=grown(self.ends, sentences + 1))
 
 
 @lean

@@ -8,9 +8,9 @@ import numpy as np
 
 from clustering.matching.index import SCORE_SCALE, Index
 from clustering.matching.query import MARK_SHIFT, WEIGHT
-from clustering.model.recipe import Matching
 from clustering.native.kernel import Ints, lean
 from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.recipe import Matching
 from clustering.text.bags import IN_TITLE
 
 

@@ -20,10 +20,10 @@ from clustering.matching.traits import (
     TRAITS,
     Traits,
 )
-from clustering.model.recipe import Matching
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Floats, Ints, Longs, lean, view
 from clustering.native.lists import KEY, VALUE
+from clustering.recipe import Matching
 from clustering.text.bags import (
     CENTIBELS,
     COMMON,

@@ -19,9 +19,9 @@ from clustering.matching.similarity import (
     term_cosine,
 )
 from clustering.matching.traits import IS_TITLED, NO_PART, TRAITS, Traits, part_of
-from clustering.model.recipe import Matching, Roundups
 from clustering.native.kernel import Longs, inline, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.recipe import Matching, Roundups
 from clustering.text.bags import FIRST_SENTENCE, IN_TITLE, LAST_SENTENCE
 from clustering.text.weights import Scales
 

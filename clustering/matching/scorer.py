@@ -5,12 +5,12 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import lean
 
 UNITS = 32
@@ -20,7 +20,7 @@ _STRIDE = 4
 """So many features are summed in registers. The number of features is a multiple of it."""
 
 
-class Scorer(NamedTuple):
+class Scorer(Bundle):
     """One hidden layer of rectified units."""
 
     inner: Weights
@@ -33,13 +33,13 @@ class Scorer(NamedTuple):
 def shipped() -> Scorer:
     weights = msgspec.json.decode(files(__package__).joinpath("scorer.json").read_bytes())
     assert len(weights["inner"]) % _STRIDE == 1
-    return Scorer(*(np.array(weights[layer], np.float32) for layer in Scorer._fields))
+    return Scorer(*(np.array(weights[layer], np.float32) for layer in Scorer.__struct_fields__))
 
 
 @lean
 def log_odds(scorer: Scorer, evidence: Weights, units: Weights) -> float:
     """`units` is scratch. Each is summed in one order, so every machine gets the same result."""
-    inner, outer = scorer
+    inner, outer = scorer.inner, scorer.outer
     for unit in range(len(units)):
         units[unit] = inner[-1, unit]
     for first in range(0, len(inner) - _STRIDE, _STRIDE):

@@ -23,11 +23,11 @@ from clustering.matching.passages import ceiling
 from clustering.matching.query import WEIGHT, Query
 from clustering.matching.scorer import Scorer, log_odds
 from clustering.matching.traits import TRAITS
-from clustering.model.recipe import Matching
 from clustering.model.times import DAY, UNDATED
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, keep_largest, lean, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, expect, length_of, pairs_of
+from clustering.recipe import Matching
 from clustering.text.bags import MAX_TERMS
 from clustering.text.signatures import BANDS
 

@@ -8,7 +8,6 @@ import numpy as np
 from clustering.matching.index import Index
 from clustering.matching.keywords import keywords
 from clustering.matching.sums import rank_terms, unpacked
-from clustering.model.recipe import Describing
 from clustering.model.times import UNDATED
 from clustering.native.kernel import (
     Flags,
@@ -19,6 +18,7 @@ from clustering.native.kernel import (
     kernel,
 )
 from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.recipe import Describing
 from clustering.text.headlines import plainness
 
 WORDS = 10

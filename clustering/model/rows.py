@@ -264,6 +264,9 @@ def _chunks(table: dict[Any, Any], order: str) -> Iterator[list[Any]]:
     return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
 
+RECIPE = 2
+"""Raised when a text would get another vector. A stream's head says which made its vectors."""
+
 TABLES = Rows.__struct_fields__[1:]
 """The tables' names. Each has a first letter of its own, which tags its rows in the changelog."""
 

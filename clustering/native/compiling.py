@@ -19,13 +19,9 @@ from numba.core.types.containers import StarArgTuple
 from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
 
-_KERNELS: list["Kernel"] = []
+from clustering.native.foundry import FOUNDRY
 
-
-def compiled_share() -> float:
-    """Of all kernels, those that this process has had to compile. Any thread may ask."""
-    kernels = _KERNELS.copy()
-    return sum(bool(one._callees or one._cache_misses) for one in kernels) / max(len(kernels), 1)
+KERNELS: list["Kernel"] = []
 
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -34,8 +30,10 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         self._shared = {"nopython": True, "error_model": "numpy"}
         self._shared |= {"_nrt": allocates, "forceinline": is_inline}
         super().__init__(function, {}, options | self._shared, _WholeCompiler)
+        self.address = f"{function.__module__}:{function.__name__}"
         self._cache, self._callees = _Cache(function), dict[Any, Any]()
-        _KERNELS.append(self)
+        self._cache.address = self.address
+        KERNELS.append(self)
 
     @cached_property
     def _numba_type_(self) -> Any:
@@ -124,8 +122,16 @@ class _WholeCompiler(compiler.Compiler):  # type: ignore[misc]
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Loads machine code without first importing the compiler, which doubles a command's start."""
 
+    address: str
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
+        loaded = self._load(sig, target_context)
+        if loaded is None and FOUNDRY.cast(self.address):
+            return self._load(sig, target_context)
+        return loaded
+
+    def _load(self, sig: Any, target_context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
             try:
                 return self._load_overload(sig, target_context)

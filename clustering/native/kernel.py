@@ -54,7 +54,7 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 def grown_fields(arrays: object, length: int, *names: str) -> dict[str, Any]:
-    """These arrays of a named tuple, grown alike, as `_replace` takes them."""
+    """These arrays of a bundle, grown alike, as `_replace` takes them."""
     if len(getattr(arrays, names[0])) >= length:
         return {}
     return {name: grown(getattr(arrays, name), length) for name in names}

@@ -5,10 +5,9 @@ so callers make room first with `Lists.with_room`. Each list lies in a block of 
 and a block that is given up goes to the next list that needs its size, so nothing is ever repacked.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from clustering.native.bundles import Bundle
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, view, wide
 from clustering.native.reserves import reserved
@@ -25,7 +24,7 @@ _PAIR_BYTES = 8
 _MOST_PAIRS = (1 << 31) - 1
 
 
-class Lists(NamedTuple):
+class Lists(Bundle):
     spans: Ints
     """For each list, its START and LENGTH in the pool, and unless it is empty, its block's."""
     pool: Ints
@@ -88,7 +87,7 @@ def length_of(lists: Lists, index: int) -> int:
 
 @lean
 def append(lists: Lists, index: int, key: int, value: int) -> None:
-    spans, pool, totals = lists
+    spans, pool, totals = lists.spans, lists.pool, lists.totals
     length = wide(spans[index, LENGTH])
     if spans[index, START] + length == spans[index, _BLOCK] + spans[index, _ROOM]:
         _move(lists, wide(index), length + length // 4 + 1 + (length > 0))
@@ -170,7 +169,7 @@ def discard(lists: Lists, index: int, key: int) -> None:
 
     It may use up room that was made for more pairs.
     """
-    spans, pool, totals = lists
+    spans, pool, totals = lists.spans, lists.pool, lists.totals
     start = spans[index, START]
     place = start
     while pool[place, KEY] != key:
@@ -213,7 +212,7 @@ def _copy(source: Ints, target: Ints) -> None:
 @lean
 def _move(lists: Lists, index: int, least: int) -> None:
     """Put a list at the start of the smallest block that takes `least` pairs, or of none for 0."""
-    spans, pool, totals = lists
+    spans, pool, totals = lists.spans, lists.pool, lists.totals
     former, former_room = wide(spans[index, _BLOCK]), wide(spans[index, _ROOM])
     kind, room = _size(least)
     if not room:

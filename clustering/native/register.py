@@ -6,11 +6,12 @@ kernel, both note the slot, so the rows to store are never tracked by hand.
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, grown, view
 from clustering.native.roster import Roster, enrol, enrol_all
 
@@ -20,7 +21,7 @@ Records = Any
 """An array of records. A kernel reads its columns as attributes, which no type can say."""
 
 
-class Sheet(NamedTuple):
+class Sheet(Bundle):
     """A register's numbers, as kernels take them. They read `rows.field[slot]`."""
 
     rows: Records

@@ -1,13 +1,12 @@
 """A set of small numbers that remembers the order in which they came."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, grown, inline, lean
 
 
-class Roster(NamedTuple):
+class Roster(Bundle):
     order: Ints
     """How many members there are, and then the members."""
     place: Ints

@@ -8,10 +8,10 @@ from clustering.editing.storyline_editor import StorylineEditor
 from clustering.ledger import storage
 from clustering.ledger.publisher import Occasion
 from clustering.model.events import Event, StorylineEvent
-from clustering.model.recipe import Recipe
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.times import milliseconds, to_time
+from clustering.recipe import Recipe
 from clustering.storylines.weaver import Weaver
 
 _DESCRIPTION = attrgetter("headline", "keywords", "names", "gist")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from clustering.graph.graph import Graph
-from clustering.model.recipe import Bonding
 from clustering.native.kernel import Longs, kernel
+from clustering.recipe import Bonding
 from clustering.stories.moves import pieces_of
 from clustering.stories.partition import Partition
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from clustering.graph.graph import Graph, around
-from clustering.model.recipe import Bonding
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.kernel import Ints, Longs
 from clustering.native.lists import KEY, VALUE
 from clustering.native.renumbering import Renumbering
+from clustering.recipe import Bonding
 from clustering.stories.contract import NO_MOVES, Memberships, Moves
 from clustering.stories.fissures import fissured
 from clustering.stories.moves import defect, due_for_review, merge, seat, split

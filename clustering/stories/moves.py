@@ -6,9 +6,9 @@ Each mutates the partition and visits vertices in order, so no result depends on
 import numpy as np
 
 from clustering.graph.graph import Graph
-from clustering.model.recipe import Bonding
 from clustering.native.kernel import Ints, Longs, ascending, kernel, lean, wide
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
+from clustering.recipe import Bonding
 from clustering.stories.bonds import EDGES, LABEL, PULL, VOLUME, join_groups, survey
 from clustering.stories.partition import NONE, OWN_PULL, Partition, found, members, move, pull_of
 from clustering.stories.restraints import with_bars

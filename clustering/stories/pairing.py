@@ -1,8 +1,8 @@
 """Pairs a profile's cover with the grouping that makes clusters of it."""
 
 from clustering.covers.catalogue import STAR_COVERS, Cover, as_published, star_cover
-from clustering.model.recipe import Bonding
 from clustering.model.settings import EngineSettings
+from clustering.recipe import Bonding
 from clustering.stories.contract import Grouping
 from clustering.stories.joined_stars import JoinedStars
 

@@ -3,12 +3,11 @@
 All of it follows from the graph and the labels, exactly, whatever the history.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clustering.graph.graph import Graph
 from clustering.model.rows import WEIGHT_SCALE
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import (
     Ints,
     Longs,
@@ -37,7 +36,7 @@ def pull_of(weight: int) -> int:
     return wide(weight) * weight // WEIGHT_SCALE
 
 
-class Partition(NamedTuple):
+class Partition(Bundle):
     story: Ints
     inner: Longs
     inner_edges: Ints

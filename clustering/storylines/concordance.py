@@ -3,10 +3,9 @@
 It is one open-addressed table, whose answers do not depend on the order of its making.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from clustering.native.bundles import Bundle
 from clustering.native.chains import link, unlink
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, grown, inline, lean, wide
@@ -25,7 +24,7 @@ _MARGIN = 2048
 _MIXER = 0x9E3779B1
 
 
-class Concordance(NamedTuple):
+class Concordance(Bundle):
     entries: Ints
     used: Longs
     links: Ints

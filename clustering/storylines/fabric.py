@@ -3,12 +3,12 @@
 import numpy as np
 
 from clustering.ledger.storage import columns_of, rows_at
-from clustering.model.recipe import Weaving
 from clustering.model.rows import Rows, StorylineRow
 from clustering.model.times import UNDATED
 from clustering.native.agenda import Agenda
 from clustering.native.kernel import Flags, Ints
 from clustering.native.register import ABSENT, Register, objects
+from clustering.recipe import Weaving
 from clustering.storylines import profiles, rounds
 from clustering.storylines.concordance import CUES
 from clustering.storylines.loom import ABSORBED, EXPIRED, Loom, storyline_register

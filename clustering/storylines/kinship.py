@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from clustering.model.recipe import Weaving
 from clustering.native.chains import END, following
 from clustering.native.kernel import Ints, inline, lean, wide
+from clustering.recipe import Weaving
 from clustering.storylines.concordance import (
     AMOUNT,
     CUES,

@@ -1,10 +1,9 @@
 """The storylines' state as arrays. Stories and storylines are known by their slots."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clustering.model.times import UNDATED
+from clustering.native.bundles import Bundle
 from clustering.native.chains import END
 from clustering.native.kernel import Ints, Longs, grown, grown_fields
 from clustering.native.register import Records, Register, Sheet, record
@@ -73,7 +72,7 @@ def storyline_register() -> Register:
     return Register(_STORYLINE, _OBJECTS)
 
 
-class Scratch(NamedTuple):
+class Scratch(Bundle):
     keys: Longs
     slots: Ints
     masses: Ints
@@ -98,7 +97,7 @@ class Scratch(NamedTuple):
         )
 
 
-class Loom(NamedTuple):
+class Loom(Bundle):
     """What the kernels take. All but the first three follow from those."""
 
     stories: Records

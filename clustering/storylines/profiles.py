@@ -7,12 +7,12 @@ rows, moves on with the affair, and holds nothing that its stories have lost.
 import numpy as np
 
 from clustering.ledger.books import OPEN
-from clustering.model.recipe import Weaving
 from clustering.model.times import DAY, UNDATED
 from clustering.native.chains import END, following, link, unlink
 from clustering.native.kernel import Ints, Longs, inline, kernel, lean, wide
 from clustering.native.register import Records
 from clustering.native.roster import enrol
+from clustering.recipe import Weaving
 from clustering.storylines.concordance import ESTABLISHED, SLIGHT, enter
 from clustering.storylines.loom import BOUND, PINNED, Loom
 from clustering.text.themes import MOST_BLENDED, WIDTH, blend

@@ -3,12 +3,12 @@
 import numpy as np
 
 from clustering.ledger.books import MERGED, OPEN
-from clustering.model.recipe import Weaving
 from clustering.model.times import UNDATED
 from clustering.native.chains import END, following
 from clustering.native.kernel import Flags, Ints, Longs, ascending, inline, kernel, lean, wide
 from clustering.native.register import ABSENT, Records, Sheet, edit
 from clustering.native.roster import enrol
+from clustering.recipe import Weaving
 from clustering.storylines.concordance import is_full
 from clustering.storylines.loom import EMPTIED, EXPIRED, Loom
 from clustering.storylines.profiles import detach, profile, stir, withdraw

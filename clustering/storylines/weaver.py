@@ -5,13 +5,13 @@ import numpy as np
 from clustering.ledger.books import OPEN, Books
 from clustering.ledger.publisher import Occasion, retell
 from clustering.model.events import Event, StorylineEvent
-from clustering.model.recipe import Weaving
 from clustering.model.rows import Rows
 from clustering.model.times import UNDATED
 from clustering.native.chains import END
 from clustering.native.kernel import Flags, Ints
 from clustering.native.register import ABSENT
 from clustering.native.roster import enrol_all
+from clustering.recipe import Weaving
 from clustering.storylines import rounds, weaving
 from clustering.storylines.bulletins import Minutes, bulletins
 from clustering.storylines.fabric import Fabric

@@ -1,11 +1,11 @@
 """The four moves: a story joins a storyline or leaves it, and storylines merge or split."""
 
 from clustering import lineage
-from clustering.model.recipe import Weaving
 from clustering.native.chains import END, following
 from clustering.native.kernel import Ints, inline, lean, wide
 from clustering.native.register import edit
 from clustering.native.roster import enrol
+from clustering.recipe import Weaving
 from clustering.storylines.concordance import fetch, is_full
 from clustering.storylines.kinship import closest, kinship, name_cosine
 from clustering.storylines.loom import ABSORBED, BORN, PINNED, TAKEN, Loom

@@ -7,12 +7,12 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from clustering.model.documents import Document
-from clustering.model.recipe import Weighting
 from clustering.model.rows import ProgressRow
 from clustering.model.settings import DETECTED
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Bytes, Ints, Longs, grown, lean, unsigned
 from clustering.native.reserves import Scratchpad
+from clustering.recipe import Weighting
 from clustering.text import lexicon
 from clustering.text.bags import (
     CENTIBELS,

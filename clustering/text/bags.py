@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Bytes, Ints, Longs
 from clustering.text.spellings import Spellings
 
@@ -18,7 +19,7 @@ MAX_TERMS = 4096
 """A document's later terms are ignored."""
 
 
-class Prose(NamedTuple):
+class Prose(Bundle):
     """The documents word by word, from which names are spelled."""
 
     text: Bytes

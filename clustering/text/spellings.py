@@ -1,9 +1,8 @@
 """The words that a lexicon has met, in lower case."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, grown, kernel
 from clustering.native.letters import (
     BREAK,
@@ -15,7 +14,7 @@ from clustering.native.letters import (
 )
 
 
-class Spellings(NamedTuple):
+class Spellings(Bundle):
     letters: Letters
     spans: Ints
     """By number, each one's start and end among the letters."""

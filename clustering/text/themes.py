@@ -6,12 +6,12 @@ alone. It is a row of `WIDTH` packed terms, the heaviest first, filled up with z
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from clustering.model.recipe import Theming
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, inline, lean, rank_largest, wide
+from clustering.recipe import Theming
 from clustering.text.bags import CENTIBELS, COMMON, COUNT, HASH, KIND, MAX_TERMS, NUMBER, UNSURE
 
 WIDTH = 32
@@ -33,7 +33,7 @@ _PLACE_BITS = 12
 assert MAX_TERMS <= 1 << _PLACE_BITS
 
 
-class Curves(NamedTuple):
+class Curves(Bundle):
     by_count: Floats
     by_centibels: Floats
     by_place: Floats

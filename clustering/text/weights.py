@@ -1,13 +1,13 @@
 """Weighs a bag's terms. Weights are integers, so that every sum of them is exact."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from clustering.model.recipe import Weighting
+from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, inline, lean, rank_largest, unsigned
 from clustering.native.lists import KEY, VALUE
+from clustering.recipe import Weighting
 from clustering.text.bags import CENTIBELS, COUNT, MAX_TERMS
 
 TERM_BITS = 15
@@ -19,7 +19,7 @@ _PLACE_BITS = 16
 _LAST_PLACE = (1 << _PLACE_BITS) - 1
 
 
-class Scales(NamedTuple):
+class Scales(Bundle):
     """A recipe's weighting, with its curves worked out."""
 
     rules: Weighting

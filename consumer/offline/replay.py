@@ -11,7 +11,7 @@ from clustering.model.chronicle import Chronicle
 from clustering.model.names import STREAMING
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story
-from clustering.native.compiling import compiled_share
+from clustering.native.foundry import FOUNDRY
 from consumer.errors import CommandError
 from consumer.input.archive import Archive
 from consumer.offline.edit_file import EditFile
@@ -52,7 +52,7 @@ def load_engine(settings: EngineSettings) -> None:
 
 
 def _loading() -> str:
-    if share := compiled_share():
+    if (share := FOUNDRY.share) is not None:
         return f"Compiling the engine, for the first run only: {share:.0%}"
     return "Loading the engine"
 

@@ -5,8 +5,8 @@ import random
 import numpy as np
 
 from clustering.graph import graph as graphs
-from clustering.model.recipe import Recipe
 from clustering.model.settings import EngineSettings
+from clustering.recipe import Recipe
 from clustering.stories.contract import Memberships
 from clustering.stories.pairing import cover_and_grouping
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from clustering.matching.background import ROW
 from clustering.model.documents import Document
-from clustering.model.recipe import Recipe
 from clustering.model.rows import WEIGHT_SCALE
+from clustering.recipe import Recipe
 from tests.clustering.newsroom import START, Desk, article, articles, ids
 
 LATIN = ["Velmora", "Tarnwick", "Oskeny", "Brulhaven", "Idrissan"]

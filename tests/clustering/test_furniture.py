@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from clustering.engine import Engine
 from clustering.model.documents import Document, Retraction
-from clustering.model.recipe import Recipe
 from clustering.model.rows import Rows
+from clustering.recipe import Recipe
 from tests.clustering.newsroom import DAY, START, Desk, article, articles, ids, vocabulary
 
 NEWS = {

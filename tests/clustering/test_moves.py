@@ -9,9 +9,9 @@ import pytest
 
 from clustering.covers.icsd import Icsd
 from clustering.graph.graph import Graph, insert, remove
-from clustering.model.recipe import Bonding
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.lists import Lists
+from clustering.recipe import Bonding
 from clustering.stories.moves import defect, merge, seat, split
 from clustering.stories.partition import NONE, OWN_PULL, Partition, members, move_all, recount
 

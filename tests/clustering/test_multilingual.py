@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from clustering.engine import Engine
 from clustering.intake.semantics import embedder
 from clustering.model.documents import Document, Retraction
-from clustering.model.recipe import Recipe
 from clustering.model.settings import MULTILINGUAL_MODEL
+from clustering.recipe import Recipe
 from clustering.text import embedding
 from tests.clustering.newsroom import Desk, article, ids
 from tests.clustering.test_histories import History, copied

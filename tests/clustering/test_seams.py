@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from clustering.graph.graph import Graph, insert
-from clustering.model.recipe import Bonding
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.lists import Lists
+from clustering.recipe import Bonding
 from clustering.stories.moves import merge, split
 from clustering.stories.partition import Partition, move_all
 

@@ -12,7 +12,7 @@ from benchmarks.storylines import bcubed_f, cyclone
 from clustering import Clusterer
 from clustering.engine import Engine
 from clustering.model.documents import Retraction
-from clustering.model.recipe import Recipe
+from clustering.recipe import Recipe
 from clustering.storylines import bulletins
 from clustering.storylines.past import with_spells
 from clustering.storylines.titling import Speaker, naming

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from clustering.model.edits import Edit
-from clustering.model.recipe import RECIPE
 from clustering.model.rows import (
+    RECIPE,
     TABLES,
     ArticleRow,
     ClusterRow,

@@ -1,6 +1,6 @@
 """Every number that tunes the result, for each profile. Of them, only beta is a setting.
 
-The parts are named tuples, so that kernels can take them. To try another value, give the engine
+The parts are bundles, so that kernels can take them. To try another value, give the engine
 `Recipe.of(settings)._replace(...)`: nothing needs compiling again.
 """
 
@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, HOUR, milliseconds
-
-RECIPE = 2
-"""Raised when a text would get another vector. A stream's head says which made its vectors."""
+from clustering.native.bundles import Bundle
 
 UNLIMITED = (1 << 31) - 1
 FOREVER = 1 << 62
@@ -19,7 +17,7 @@ _TERMS = 32
 _WEEK = 7 * DAY
 
 
-class Suspecting(NamedTuple):
+class Suspecting(Bundle):
     """How furniture is learned."""
 
     articles: int = 50_000
@@ -38,7 +36,7 @@ class Suspecting(NamedTuple):
     """An earlier article is read again if furniture made this share of its vector."""
 
 
-class Weighting(NamedTuple):
+class Weighting(Bundle):
     """How a document's words become a vector."""
 
     for_news: bool = True
@@ -61,7 +59,7 @@ class Weighting(NamedTuple):
     """Where embeddings find the subject, terms need only tell its events apart."""
 
 
-class Matching(NamedTuple):
+class Matching(Bundle):
     """What becomes an edge, a reprint or a roundup."""
 
     beta: float
@@ -151,7 +149,7 @@ class Matching(NamedTuple):
         return Matching(float(beta), for_news=False, faint=1.0, reach=UNLIMITED)
 
 
-class Roundups(NamedTuple):
+class Roundups(Bundle):
     """When a text has parts, and when they tell different stories."""
 
     common_share: float = 0.01
@@ -184,7 +182,7 @@ class Roundups(NamedTuple):
     """Two witnesses have a cosine under the first. From the second on, they are of one story."""
 
 
-class Bridging(NamedTuple):
+class Bridging(Bundle):
     """What becomes an edge between languages."""
 
     reach: int = 32_768
@@ -208,7 +206,7 @@ class Bridging(NamedTuple):
     """Words make an edge between languages only where the embeddings have this cosine."""
 
 
-class Bonding(NamedTuple):
+class Bonding(Bundle):
     """How stars join into stories."""
 
     seat: float
@@ -229,7 +227,7 @@ class Bonding(NamedTuple):
     """A story's odds of review, over the share of it that changed."""
 
 
-class Describing(NamedTuple):
+class Describing(Bundle):
     """How a cluster gets its lead article and keywords."""
 
     sample: int = 24
@@ -252,7 +250,7 @@ class Describing(NamedTuple):
     """An original dated this long before all other outlets' reports may be a backdated copy."""
 
 
-class Recurring(NamedTuple):
+class Recurring(Bundle):
     """What makes a story routine."""
 
     least_size: int = 3
@@ -285,7 +283,7 @@ class Recurring(NamedTuple):
     """It stays routine with this share of the evidence, so that the mark does not flap."""
 
 
-class Resounding(NamedTuple):
+class Resounding(Bundle):
     """What a story's repercussions add to its rank."""
 
     least_size: int = 7
@@ -308,7 +306,7 @@ class Resounding(NamedTuple):
     """They come to at most so many times its own recent articles."""
 
 
-class Theming(NamedTuple):
+class Theming(Bundle):
     """How a document's words become a theme."""
 
     insistence: float = 1.8
@@ -319,7 +317,7 @@ class Theming(NamedTuple):
     lead_terms: float = 20.0
 
 
-class Weaving(NamedTuple):
+class Weaving(Bundle):
     """How stories join into storylines."""
 
     kin: float = 0.015

@@ -1,0 +1,64 @@
+"""Compiles the manifest's kernels into the cache, in a process for each core.
+
+numba compiles one kernel at a time, and only once the engine has run far enough to call it.
+"""
+
+import os
+import subprocess
+import sys
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pkgutil import resolve_name
+
+from clustering.native.collector import collector_paused
+from clustering.native.manifest import listed
+
+_MOST_PROCESSES = 4
+"""With more, the largest kernel would still take as long."""
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+class Foundry:
+    def __init__(self) -> None:
+        self.share: float | None = None
+        """How much is done, once it has begun. Any thread may ask."""
+
+    def cast(self, wanted: str) -> bool:
+        """Returns whether it did anything. Kernels that it fails on are left to their callers."""
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        if self.share is not None or wanted not in listed().kernels:
+            return False
+        self.share, waiting = 0.0, deque(listed().kernels)
+        with ThreadPoolExecutor(thread_name_prefix="foundry") as threads:
+            try:
+                list(threads.map(self._feed, [waiting] * min(cores, _MOST_PROCESSES)))
+            finally:
+                waiting.clear()
+        return True
+
+    def _feed(self, waiting: deque[str]) -> None:
+        command = [sys.executable, "-c", _PROGRAM, *sys.path]
+        pipe, null = subprocess.PIPE, subprocess.DEVNULL
+        with (
+            suppress(IndexError, OSError),
+            subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=null) as process,
+        ):
+            assert process.stdin
+            assert process.stdout
+            while process.stdin.write(f"{waiting.popleft()}\n".encode()) and process.stdout.read(1):
+                self.share = (self.share or 0) + 1 / len(listed().kernels)
+
+
+FOUNDRY = Foundry()
+
+
+@collector_paused()
+def serve() -> None:
+    """Compile each kernel that standard input names, and answer with a line break."""
+    FOUNDRY.share = 0.0
+    for name in map(str.strip, sys.stdin):
+        for signature in listed().signatures(name):
+            resolve_name(name).compile(signature)
+        print(flush=True)
+    os._exit(0)  # To free the compiler's objects takes a second.

@@ -17,7 +17,7 @@ from clustering.algorithms.base import Matrix, TooLarge
 from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
-from clustering.matching.index import similarity_edges
+from clustering.matching.exact import similarity_edges
 from clustering.matching.summaries import best_headlines, summarise
 from clustering.model import names
 from clustering.model.documents import Record

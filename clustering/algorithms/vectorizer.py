@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from clustering.furniture.proofreader import Proofreader
-from clustering.matching.index import Index, post_all
+from clustering.matching.index import Index
+from clustering.matching.posting import store_all
 from clustering.matching.summaries import WORDS
 from clustering.model.documents import Document
 from clustering.model.rows import ArticleRow, Rows
@@ -46,8 +47,8 @@ class Vectorizer:
             weighted = weigh(*bag, frequency, len(documents), self._scales, pairs[start:end], room)
             own[: min(weighted, WORDS)] = start + room[: min(weighted, WORDS)]
         self.words = read.written(heaviest)
-        self.index = Index.empty().with_room(len(documents), len(firsts), len(pairs))
-        post_all(self.index, np.arange(len(documents), dtype=np.int32), bounds, pairs)
+        self.index = Index.empty().with_room(len(documents), len(firsts), len(pairs), 0)
+        store_all(self.index, np.arange(len(documents), dtype=np.int32), bounds, pairs)
         weights = pairs[:, VALUE].astype(np.float64)
         rows = np.repeat(np.arange(len(documents)), np.diff(bounds))
         weights /= np.sqrt(np.bincount(rows, weights**2))[rows]

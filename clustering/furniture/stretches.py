@@ -1,7 +1,5 @@
 """Cuts an article into the stretches that could be furniture, and takes clues to its subject."""
 
-import numpy as np
-
 from clustering.furniture.dossiers import CLUES, FIRST_CLUE, KEY, TITLE_TERMS
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import Ints, Longs, inline, lean, wide
@@ -66,10 +64,10 @@ def _sentences(text: Ints, title: Ints, meanings: Ints, edges: Ints) -> int:
         prefetch(meanings, word)
     count = start = at = 0
     while at < len(text):
-        word, after = text[np.uint64(at)], at
+        word, after = text[at], at
         if word == END:
             after += 1
-        elif meanings[np.uint32(word), HASH] == first:
+        elif meanings[word, HASH] == first:
             after = _past_title(text, at, title, meanings)
         if after > at:
             edges[2 * count], edges[2 * count + 1] = start, at
@@ -105,11 +103,11 @@ def fingerprint(words: Ints, meanings: Ints) -> int:
     exact = lettered = len(words) * (len(words) > _LONG)
     letter_words = terms = 0
     for word in words[:_LONG]:
-        exact = (exact + meanings[np.uint32(word), HASH]) * _MIXER
-        if not meanings[np.uint32(word), HAS_DIGIT]:
-            lettered = (lettered + meanings[np.uint32(word), HASH]) * _MIXER
+        exact = (exact + meanings[word, HASH]) * _MIXER
+        if not meanings[word, HAS_DIGIT]:
+            lettered = (lettered + meanings[word, HASH]) * _MIXER
             letter_words += 1
-        terms += meanings[np.uint32(word), STEM] != IGNORED
+        terms += meanings[word, STEM] != IGNORED
     key = lettered if letter_words >= max(1, min(len(words) - 1, _NUMBERED)) else exact
     return ((key ^ key >> 32) * _MIXER >> 1 & KEY) * (terms > 0)
 

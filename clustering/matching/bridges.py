@@ -42,6 +42,7 @@ class Bridges:
     def post(self, index: Index, vertices: Ints, chosen: Lists) -> None:
         """`chosen` has each vertex's edges as its row has them."""
         if self._rules:
+            self._shelves = self._shelves.with_room(0, 0, len(vertices))
             self._shelves.is_counted[vertices] = chosen.spans[vertices, LENGTH] < self._rules.crowd
             shelve(self._shelves, index, vertices)
 

@@ -22,8 +22,8 @@ from clustering.matching.traits import (
     rarity_of,
 )
 from clustering.native.instructions import trailing_zeros
-from clustering.native.kernel import Ints, inline, lean, unsigned
-from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.native.kernel import Ints, inline, lean, wide
+from clustering.native.lists import KEY, VALUE, keys_of, pairs_of
 from clustering.text.weights import TERM_SCALE
 
 Evidence = NDArray[np.float32]
@@ -80,33 +80,33 @@ def gather(index: Index, query: Query, other: int, ranks: int, days: float, out:
     """
     vector, traits = pairs_of(index.vectors, other), index.traits[other]
     marks, query_ranks = index.scratch.query, index.scratch.ranks
-    terms = len(vector)
-    while terms and vector[terms - 1, VALUE] == SIGNATURE:
-        terms -= 1
+    light, weighted = keys_of(index.light, other), len(vector)
+    while weighted and vector[weighted - 1, VALUE] == SIGNATURE:
+        weighted -= 1
     common = runs = held_there = 0
-    previous = -1
-    for i in range(len(vector)):
-        place = marks[unsigned(vector[i, KEY])] >> MARK_SHIFT
-        held_there |= 1 << query_ranks[unsigned(place)]
+    terms, previous = weighted + len(light), -1
+    for i in range(terms):
+        place = marks[vector[i, KEY] if i < weighted else light[i - weighted]] >> MARK_SHIFT
+        held_there |= 1 << query_ranks[place]
         common += place > 0
         runs += (place == previous + 1) & (previous > 0)
         previous = place
 
     held_here = is_cased = square = shared = 0
     both = index.scratch.opening
-    for rank in range(min(terms, TRAITS)):
-        mark, counts = marks[unsigned(vector[rank, KEY])], ranks >> rank & 1
+    for rank in range(min(weighted, TRAITS)):
+        mark, counts = marks[vector[rank, KEY]], ranks >> rank & 1
         is_cased |= traits[rank] & IS_CERTAIN
         square += counts * vector[rank, VALUE] * vector[rank, VALUE]
         held_here |= counts * (mark > 0) << rank
-        both[unsigned(shared)] = rank
+        both[shared] = rank
         shared += counts * (mark & WEIGHT > 0)
 
     product = named = rare = burst = top_burst = top_term = top_name = rarities = 0.0
     for i in range(shared):
-        rank = unsigned(both[i])
-        mark = marks[unsigned(vector[rank, KEY])]
-        own = unsigned(query_ranks[unsigned(mark >> MARK_SHIFT)] - 1)
+        rank = both[i]
+        mark = marks[vector[rank, KEY]]
+        own = query_ranks[mark >> MARK_SHIFT] - 1
         weight = (mark & WEIGHT) * vector[rank, VALUE] / TERM_SCALE**2
         rarity, is_name = rarity_of(query.traits[own]), query.traits[own] & traits[rank] & IS_NAME
         product, named = product + weight, named + weight * is_name
@@ -137,14 +137,14 @@ def _order(index: Index, vector: Ints, traits: Traits) -> float:
     """Of the vertex's opening terms that the query has, the share that it has after the last."""
     places, held = index.scratch.opening, 0
     for rank in range(min(len(vector), TRAITS)):
-        place = index.scratch.query[unsigned(vector[rank, KEY])] >> MARK_SHIFT
-        own = unsigned(traits[rank] >> PLACE_SHIFT if traits[rank] else LAST_PLACE)
+        place = index.scratch.query[vector[rank, KEY]] >> MARK_SHIFT
+        own = wide(traits[rank]) >> PLACE_SHIFT if traits[rank] else LAST_PLACE
         places[own] = place
         held |= (place > 0) << own
     held &= ~(1 << LAST_PLACE)
     steps = forward = previous = 0
     while held:
-        place, held = places[unsigned(trailing_zeros(held))], held & held - 1
+        place, held = places[trailing_zeros(held)], held & held - 1
         steps, forward = steps + (previous > 0), forward + (previous > 0) * (previous < place)
         previous = place
     return (forward + 0.5) / (steps + 1)
@@ -174,7 +174,7 @@ def _side(
         numbers_lost += lost * (marks & IS_NUMBER > 0)
         named |= (marks & IS_NAME) << rank
     while named:
-        rank, named = unsigned(trailing_zeros(named)), named & named - 1
+        rank, named = trailing_zeros(named), named & named - 1
         marks, weight, has = traits[rank], float(vector[rank, VALUE]), float(held >> rank & 1)
         mass, telling = unit * weight * weight, _TELLING[marks >> RARITY_SHIFT & RAREST]
         names, names_kept = names + mass, names_kept + mass * has

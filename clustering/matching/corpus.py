@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from clustering.graph import graph
 from clustering.graph.graph import Graph
-from clustering.matching import index
+from clustering.matching import posting
 from clustering.matching.background import Background
 from clustering.matching.bridges import Bridges
 from clustering.matching.gists import gists_of, improvise
 from clustering.matching.index import SIGNATURE, Index
 from clustering.matching.join import Arrivals, Room, Trace, join
+from clustering.matching.links import links_of
 from clustering.matching.scorer import shipped
 from clustering.matching.summaries import WORDS, Summaries, summarise
 from clustering.matching.terms import Terms
@@ -94,8 +95,7 @@ class Corpus:
     @staticmethod
     def restored(recipe: Recipe, rows: Rows, bulk: Bulk) -> "Corpus":
         corpus = Corpus(recipe, rows.progress.dimensions or 0, Background.of(rows.learned))
-        for chunk in bulk.vertices:
-            corpus._load(Vertices.of(chunk))
+        corpus._load(bulk.serials, map(Vertices.of, bulk.vertices))
         return corpus
 
     def renumbered(self, dimensions: int) -> "Corpus":
@@ -107,8 +107,7 @@ class Corpus:
         parts = (alive[start : start + _CHUNK] for start in range(0, len(alive), _CHUNK))
         chunks = list(map(self._export, parts))
         self.index = Index.empty()
-        while chunks:
-            corpus._load(chunks.pop(0))
+        corpus._load(self._serials[alive], (chunks.pop() for _ in range(len(chunks))))
         corpus.start_batch()
         if is_resized:  # Their embeddings are lost, and their rows must say so.
             enrol_all(corpus._changed, corpus._alive())
@@ -152,7 +151,8 @@ class Corpus:
         terms = self._terms.number(bags.terms[:, HASH])
         hashes = signatures(embeddings[:, : len(self.index.embedding_sum)])
         marks = self._terms.number(hashes.ravel()).reshape(hashes.shape)
-        own = self._enrol(serials, len(terms) + marks.size)
+        own = self._enrol(serials)
+        self._make_room(len(terms) + marks.size, len(terms) + marks.size)
         new = Arrivals(bags.bounds, bags.terms, terms, times, embeddings, norms(embeddings), marks)
         sentences = bags.terms[:, FIRST_SENTENCE].max(initial=0) if self._rules.for_news else 0
         self._room = self._room.with_room(self._numbered, sentences)
@@ -178,7 +178,7 @@ class Corpus:
         enrol_all(self._changed, earlier[self.graph.roundup[earlier]])
         chosen = np.column_stack([self._serials[later] - self._serials[earlier], weights])
         bounds = np.searchsorted(later, np.arange(first, self._numbered + 1))
-        self._remember_edges(first, bounds, chosen.astype(np.int32))
+        self._remember_edges(own, bounds, chosen.astype(np.int32))
         spares = self._spares(own[vertices != own])
         return Joined(vertices, added, self._insert(added, edges), spares)
 
@@ -190,14 +190,18 @@ class Corpus:
     def insert(self, row: VertexRow, edges: Longs) -> Ints:
         """Add a vertex, whose serial is above all others, with these (neighbour, weight) edges."""
         chosen = np.column_stack([row.serial - self._serials[edges[:, KEY]], edges[:, 1]])
-        self._load(Vertices.of([replace(row, edges=chosen.astype("<i4").tobytes())]))
+        self._load(
+            [row.serial], [Vertices.of([replace(row, edges=chosen.astype("<i4").tobytes())])]
+        )
         return np.array([self._numbered - 1], np.int32)
 
     def reword(self, vertices: Ints, spares: list[bytes], titles: list[str]) -> None:
         """Give vertices the words of their new originals. Their edges stay."""
         rows = list(map(inherited, self._export(vertices).rows(), spares, titles))
         self._unpost(vertices)
-        self._post(vertices, Vertices.of(rows))
+        self._store(vertices, reworded := Vertices.of(rows))
+        self._make_room(0, len(reworded.terms[1]))
+        self._post(vertices)
         enrol_all(self._changed, vertices)
 
     def refresh(self, vertices: Ints, times: Longs) -> None:
@@ -251,13 +255,11 @@ class Corpus:
         return np.flatnonzero(self.graph.alive).astype(np.int32)
 
     def _export(self, vertices: Ints) -> Vertices:
-        bounds, terms = lists.flatten(self.index.vectors, vertices)
-        terms[:, KEY] = self._terms.hashes[terms[:, KEY]]
         return Vertices(
             self._serials[vertices].tolist(),
             lists.flatten(self._chosen, vertices),
             self._wordings.words(vertices),
-            (bounds, terms),
+            posting.stored(self.index, vertices, self.hashes),
             self.index.times[vertices],
             self.index.embeddings[vertices],
             self.graph.roundup[vertices],
@@ -268,25 +270,32 @@ class Corpus:
             self._bridges.languages(vertices),
         )
 
-    def _load(self, vertices: Vertices) -> None:
-        """Add exported vertices, whose serials ascend from above all others. Mutates them."""
-        first, added = self._numbered, self._enrol(vertices.serials, 0)
-        self._counted += bisect_right(vertices.serials, self.index.background.last_serial)
-        bounds, chosen = vertices.edges
-        self._remember_edges(first, bounds, chosen)
-        self._post(added, vertices)
+    def _load(self, serials: Sequence[int] | Longs, chunks: Iterable[Vertices]) -> None:
+        """Add exported vertices, in any order, whose `serials` ascend from above all others."""
+        if not len(added := self._enrol(serials)):
+            return
+        self._counted += bisect_right(serials, self.index.background.last_serial)
+        pairs = self.index.vectors.held
+        for chunk in chunks:
+            numbers = self.serials.searchsorted(chunk.serials).astype(np.int32)
+            self._remember_edges(numbers, *chunk.edges)
+            self._store(numbers, chunk)
+        if self.live:
+            self._make_room(0, self.index.vectors.held - pairs)
+        else:
+            postings = self.index.postings.with_room(0, self.index.vectors.held, grows=False)
+            self.index = self.index._replace(postings=postings)
+            posting.reserve_postings(self.index, added)
+        self._post(added)
+        for start in range(0, len(added), _CHUNK):
+            some = added[start : start + _CHUNK]
+            self._insert(some, links_of(self._chosen, self._serials, some))
 
-        later = np.repeat(added, np.diff(bounds))
-        earlier_serials = self._serials[later] - chosen[:, KEY]
-        earlier = np.searchsorted(self.serials, earlier_serials).astype(np.int32)
-        edges = np.column_stack([later, earlier, chosen[:, 1]])
-        self._insert(added, edges[self._serials[earlier] == earlier_serials])
-
-    def _post(self, numbers: Ints, vertices: Vertices) -> None:
+    def _store(self, numbers: Ints, vertices: Vertices) -> None:
         """Put all that rows hold, but for edges, under these numbers. Mutates `vertices`."""
         bounds, terms = vertices.terms
         terms[:, KEY] = self._terms.number(terms[:, KEY])
-        self._make_room(len(terms))
+        self._make_room(len(terms), 0)
         known = self.index
         known.times[numbers], self.graph.roundup[numbers] = vertices.times, vertices.roundup
         known.echo[numbers], known.norms[numbers] = vertices.echo, 1
@@ -296,10 +305,13 @@ class Corpus:
                 vertices.embeddings,
                 norms(vertices.embeddings),
             )
-        index.post_all(known, numbers, bounds, terms)
+        posting.store_all(known, numbers, bounds, terms)
         self._bridges.note(known, numbers, vertices.languages)
-        self._bridges.post(known, numbers, self._chosen)
         self._wordings.write(numbers, vertices.words, vertices.names, vertices.themes)
+
+    def _post(self, vertices: Ints) -> None:
+        posting.post_all(self.index, vertices)
+        self._bridges.post(self.index, vertices, self._chosen)
 
     def _find_themes(self, bags: Bags, terms: Ints) -> Ints:
         themes = np.zeros((len(bags.bounds) - 1, WIDTH), np.int32)
@@ -310,13 +322,13 @@ class Corpus:
 
     def _unpost(self, vertices: Ints) -> None:
         self._bridges.unpost(self.index, vertices)
-        index.unpost(self.index, vertices)
+        posting.unpost(self.index, vertices)
 
     def _spares(self, reprints: Ints) -> dict[int, bytes]:
         if not len(reprints):
             return {}
         rows = self._export(reprints).rows()
-        lists.clear_all(self.index.vectors, reprints)
+        posting.unstore(self.index, reprints)
         return {row.serial: spare(row) for row in rows}
 
     def _learn_before(self, leaving: Ints) -> None:
@@ -325,29 +337,28 @@ class Corpus:
         alive = self.graph.alive[: len(serials)]
         if len(due := background.due(alive, first, self._counted, self.live, leaving)):
             sample = background.sample(due[~self.index.echo[due]])
-            _, terms = lists.flatten(self.index.vectors, sample)
-            hashes = self._terms.hashes[terms[terms[:, VALUE] != SIGNATURE, KEY]]
+            _, terms = posting.stored(self.index, sample, self.hashes)
+            hashes = terms[terms[:, VALUE] != SIGNATURE, KEY]
             background.add(hashes, len(sample), int(serials[due[-1]]), self.live)
             self._has_learned = True
         self._counted += len(due) - int((serials[leaving] <= background.last_serial).sum())
 
-    def _make_room(self, pairs: int) -> None:
-        self.index = self.index.with_room(self._numbered, self._terms.count, pairs)
+    def _make_room(self, stored: int, posted: int) -> None:
+        self.index = self.index.with_room(self._numbered, self._terms.count, stored, posted)
 
-    def _enrol(self, serials: Sequence[int], pairs: int) -> Ints:
-        """Number new vertices, and make room for them and for so many pairs."""
+    def _enrol(self, serials: Sequence[int] | Longs) -> Ints:
+        """Number new vertices, and make room for them outside the index."""
         first = self._numbered
         count = self._numbered = first + len(serials)
         self._wordings.make_room(count)
         self.graph = self.graph.with_room(count, 0)
         self._changed, self._serials = self._changed.with_room(count), grown(self._serials, count)
-        self._make_room(pairs)
         self._serials[first:count] = serials
         return np.arange(first, count, dtype=np.int32)
 
-    def _remember_edges(self, first: int, bounds: Longs, chosen: Ints) -> None:
+    def _remember_edges(self, vertices: Ints, bounds: Longs, chosen: Ints) -> None:
         self._chosen = self._chosen.with_room(self._numbered, len(chosen), grows=False)
-        lists.fill(self._chosen, first, bounds, chosen)
+        lists.fill(self._chosen, vertices, bounds, chosen)
 
     def _insert(self, added: Ints, edges: Ints) -> Ints:
         self.live += len(added)

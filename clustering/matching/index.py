@@ -1,14 +1,12 @@
 """The live vertices' vectors, and the inverted index that finds the ones like a new vector."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from clustering.graph.graph import Graph
 from clustering.matching.background import Background
 from clustering.matching.scorer import UNITS, Weights
-from clustering.matching.traits import TRAITS, Traits, vote_of
+from clustering.matching.traits import TRAITS, Traits
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native import lists
 from clustering.native.bundles import Bundle
@@ -25,14 +23,11 @@ from clustering.native.kernel import (
     lean,
     wide,
 )
-from clustering.native.lists import KEY, VALUE, Lists, pairs_of
+from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.recipe import Matching
 from clustering.text.bags import MAX_TERMS
 from clustering.text.weights import TERM_SCALE
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 SCORE_SCALE = TERM_SCALE * TERM_SCALE
 """The product of a vector with itself."""
@@ -93,6 +88,8 @@ class Scratch(Bundle):
 class Index(Bundle):
     vectors: Lists
     """For each vertex, (term, weight) pairs: the heaviest first, and signatures last."""
+    light: Lists
+    """For each vertex, its other terms, which have no weight."""
     postings: Lists
     """For each term, the (vertex, weight) pairs that have weight, in order."""
     frequency: Ints
@@ -117,6 +114,7 @@ class Index(Bundle):
     def empty(dimensions: int = 0, background: Background | None = None) -> "Index":
         return Index(
             vectors=Lists.empty(),
+            light=Lists.empty(width=1),
             postings=Lists.empty(),
             frequency=np.zeros(0, np.int32),
             echoes=np.zeros(0, np.int32),
@@ -132,69 +130,31 @@ class Index(Bundle):
             scratch=Scratch.empty(),
         )
 
-    def with_room(self, vertices: int, terms: int, pairs: int) -> "Index":
-        """This index, able to number so many vertices and terms, and to take `pairs` more pairs."""
+    def with_room(self, vertices: int, terms: int, stored: int, posted: int) -> "Index":
+        """This index, able to number so many vertices and terms, and to take so many more pairs."""
         return self._replace(
-            vectors=self.vectors.with_room(vertices, pairs, grows=False),
-            postings=self.postings.with_room(terms, pairs),
+            vectors=self.vectors.with_room(vertices, stored, grows=False),
+            light=self.light.with_room(vertices, stored, grows=False),
+            postings=self.postings.with_room(terms, posted),
             scratch=self.scratch.with_room(vertices, terms),
             **grown_fields(self, terms, "frequency", "echoes", "name_votes"),
             **grown_fields(self, vertices, *_BY_VERTEX),
         )
 
     def renumber(self, vertices: Renumbering) -> None:
-        vertices.pack(self.vectors.spans, *(getattr(self, name) for name in _BY_VERTEX))
+        vertices.pack(self.vectors.spans, self.light.spans)
+        vertices.pack(*(getattr(self, name) for name in _BY_VERTEX))
         vertices.rename_keys(self.postings)
 
 
-@lean
-def post(index: Index, vertex: int, vector: Ints) -> None:
-    """Add a vertex. Its traits, echo mark and embedding must be set."""
-    lists.assign(index.vectors, vertex, vector)
-    _add_to_sums(index, vertex, 1)
-    postings, frequency = index.postings, index.echoes if index.echo[vertex] else index.frequency
-    for i in range(len(vector)):
-        term, weight = vector[i, KEY], vector[i, VALUE]
-        frequency[term] += 1
-        if weight:
-            lists.insert(postings, term, vertex, _posted(weight))
-
-
-@lean
-def post_all(index: Index, vertices: Ints, bounds: Longs, pairs: Ints) -> None:
-    for i, vertex in enumerate(vertices):
-        post(index, wide(vertex), pairs[bounds[i] : bounds[i + 1]])
-
-
-@lean
-def unpost(index: Index, vertices: Ints) -> None:
-    postings = index.postings
-    for vertex in vertices:
-        frequency = index.echoes if index.echo[vertex] else index.frequency
-        vector = pairs_of(index.vectors, vertex)
-        for i in range(len(vector)):
-            frequency[vector[i, KEY]] -= 1
-            if vector[i, VALUE]:
-                lists.discard(postings, vector[i, KEY], vertex)
-        _add_to_sums(index, vertex, -1)
-        lists.clear(index.vectors, vertex)
+@inline
+def size_of(index: Index, vertex: int) -> int:
+    return length_of(index.vectors, vertex) + length_of(index.light, vertex)
 
 
 @inline
 def has_room(index: Index, graph: Graph, vertex: int, rules: Matching) -> bool:
-    return bool(lists.length_of(graph.edges, vertex) + index.scratch.gained[vertex] < rules.degree)
-
-
-@inline
-def _add_to_sums(index: Index, vertex: int, sign: int) -> None:
-    index.counted[0] += sign * (not index.echo[vertex])
-    weighted = pairs_of(index.vectors, vertex)[:TRAITS]
-    for rank in range(len(weighted)):
-        index.name_votes[weighted[rank, KEY]] += sign * vote_of(index.traits[vertex, rank])
-    if len(index.embedding_sum) and not index.echo[vertex]:
-        scale = sign * UNIT / index.norms[vertex]
-        for i in range(len(index.embedding_sum)):
-            index.embedding_sum[i] += int(index.embeddings[vertex, i] * scale)
+    return bool(length_of(graph.edges, vertex) + index.scratch.gained[vertex] < rules.degree)
 
 
 @lean
@@ -210,27 +170,27 @@ def search(index: Index, vector: Ints, rules: Matching, found: Longs) -> int:
     for rank in range(len(vector)):
         sought = _sought(postings, vector, rank, rules)
         if sought:
-            length = lists.length_of(postings, vector[rank, KEY])
+            length = length_of(postings, vector[rank, KEY])
             lists.expect(postings, vector[rank, KEY], length - min(sought, _EXPECTED), length)
     met = 0
     for rank in range(len(vector)):
         sought = _sought(postings, vector, rank, rules)
         if not sought:
             continue
-        weight = _posted(vector[rank, VALUE])
+        weight = posted(vector[rank, VALUE])
         holders = pairs_of(postings, vector[rank, KEY])[-sought:]
         for i in range(len(holders)):
-            vertex = np.uint32(holders[i, KEY])
+            vertex = holders[i, KEY]
             tally = tallies[vertex]
-            found[np.uint64(met)] = vertex
+            found[met] = vertex
             met += tally == 0
             tallies[vertex] = tally + weight * holders[i, VALUE]
     count = 0
     for i in range(met):
-        vertex = np.uint32(found[i])
+        vertex = found[i]
         tally = tallies[vertex]
         tallies[vertex] = 0
-        found[np.uint64(count)] = tally << 32 | vertex
+        found[count] = tally << 32 | vertex
         count += tally >= floor
     return count
 
@@ -240,13 +200,13 @@ def _sought(postings: Lists, vector: Ints, rank: int, rules: Matching) -> int:
     """How many of a term's latest vertices a search meets."""
     if not vector[rank, VALUE]:
         return 0
-    length = lists.length_of(postings, vector[rank, KEY])
+    length = length_of(postings, vector[rank, KEY])
     is_light = rank >= rules.leading_terms and vector[rank, VALUE] != SIGNATURE
     return 0 if is_light and 2 * length > rules.reach else min(length, rules.reach)
 
 
 @inline
-def _posted(weight: int) -> int:
+def posted(weight: int) -> int:
     return wide(_SIGNATURE_WEIGHT if weight == SIGNATURE else weight)
 
 
@@ -268,26 +228,3 @@ def with_edges(edges: Ints, count: int, vertex: int, chosen: Longs) -> Ints:
         edges[count + i, 0], edges[count + i, 1] = vertex, earlier[place]
         edges[count + i, 2] = max(weight, 1)
     return edges
-
-
-def similarity_edges(vectors: "csr_array", beta: float) -> Ints:
-    """The (later, earlier, weight) edges between unit rows, without negatives, of cosine beta."""
-    weights = np.ceil(vectors.data * TERM_SCALE)
-    pairs = np.column_stack([vectors.indices, weights]).astype(np.int32)
-    rows, columns = vectors.shape
-    index = Index.empty().with_room(rows, columns, len(pairs))
-    return _all_edges(index, vectors.indptr.astype(np.int64), pairs, Matching.exact(beta))
-
-
-@kernel
-def _all_edges(index: Index, bounds: Longs, pairs: Ints, rules: Matching) -> Ints:
-    found = np.empty(len(bounds), np.int64)
-    edges = np.empty((0, 3), np.int32)
-    count = 0
-    for vertex in range(len(bounds) - 1):
-        vector = pairs[bounds[vertex] : bounds[vertex + 1]]
-        similar = search(index, vector, rules, found)
-        edges = with_edges(edges, wide(count), vertex, found[:similar])
-        count += similar
-        post(index, vertex, vector)
-    return edges[:count]

@@ -12,11 +12,11 @@ from clustering.matching.index import (
     SCORE_SCALE,
     Index,
     has_room,
-    post,
     search,
     with_edges,
 )
 from clustering.matching.parts import Parting, divide
+from clustering.matching.posting import post, store
 from clustering.matching.query import Query, blank_query, query_of, spread, wipe
 from clustering.matching.roundups import as_later_witness, earlier_witnesses, has_parts, retold_part
 from clustering.matching.scorer import Scorer
@@ -24,7 +24,6 @@ from clustering.matching.similarity import NO_EMBEDDING, Shortlist, names_confli
 from clustering.matching.traits import TRAITS
 from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, keep_largest, kernel, lean
-from clustering.native.lists import assign
 from clustering.recipe import Matching, Roundups
 from clustering.text.weights import Scales
 
@@ -178,11 +177,11 @@ def _join_one(
         heaviest[rank] = start + place
     for rank in range(TRAITS):
         index.traits[vertex, rank] = query.traits[rank]
+    store(index, vertex, query.vector)
     if original != vertex:
-        assign(index.vectors, vertex, query.vector)
         return original, 0
     _note_edges(index, graph, vertex, room.keys[:chosen])
-    post(index, vertex, query.vector)
+    post(index, vertex)
     return vertex, chosen
 
 

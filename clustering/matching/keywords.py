@@ -34,7 +34,7 @@ def keywords(words: Sequence[str], bounds: Longs, terms: Ints) -> tuple[list[str
 def _spell(letters: Letters, bounds: Longs, terms: Ints, is_digit: Flags, donors: Ints) -> Letters:
     starts, vertex = np.zeros(bounds[-1] + 1, np.int64), 0
     for at, letter in enumerate(letters):
-        starts[np.uint64(vertex + 1)] = at + 1
+        starts[vertex + 1] = at + 1
         vertex += letter == BREAK
     lines, length = np.empty(len(letters) + len(terms), np.uint32), 0
     for sample in range(len(terms)):
@@ -55,10 +55,10 @@ def _spell(letters: Letters, bounds: Longs, terms: Ints, is_digit: Flags, donors
 @inline
 def _find(letters: Letters, at: int, rank: int) -> tuple[int, int]:
     """The start and end of a word of the string that begins here. It is empty if there is none."""
-    while rank and letters[np.uint64(at)] != BREAK:
-        rank, at = rank - (letters[np.uint64(at)] == SPACE), at + 1
+    while rank and letters[at] != BREAK:
+        rank, at = rank - (letters[at] == SPACE), at + 1
     end = at
-    while letters[np.uint64(end)] > SPACE:
+    while letters[end] > SPACE:
         end += 1
     return at, end
 

@@ -56,7 +56,7 @@ def divide(index: Index, query: Query, room: Parting, scales: Scales, rules: Rou
     if length and bag[0, FIRST_SENTENCE] < bag[length - 1, FIRST_SENTENCE]:
         unseen = 1 / (index.counted[0] + scales.rules.prior_documents + 1)
         for place in range(length):
-            holders = index.frequency[np.uint32(query.terms[place])]
+            holders = index.frequency[query.terms[place]]
             share = present_share(holders, index.counted[0], bag[place, CENTIBELS], scales)
             kind = bag[place, KIND]
             emphasis = min(bag[place, COUNT], _MOST_USES) * (1 + (kind == NAME)) * (kind != NUMBER)
@@ -97,7 +97,7 @@ def _cleanest(bag: Ints, masses: Floats, ends: Floats, rules: Roundups) -> tuple
 
     Cohesion is the share of the mass that both sides use. An uneven cut multiplies it.
     """
-    first, last = bag[0, FIRST_SENTENCE], bag[-1, FIRST_SENTENCE]
+    first, last = bag[0, FIRST_SENTENCE], bag[len(bag) - 1, FIRST_SENTENCE]
     for sentence in range(first, last + 1):
         ends[sentence] = 0
     total = before = ended = 0.0

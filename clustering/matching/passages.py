@@ -4,12 +4,10 @@ The passage is a run of the spread document's terms that the other has too. News
 is about, so a run that opens the document, or that its title draws on, is the story itself.
 """
 
-import numpy as np
-
 from clustering.matching.index import SCORE_SCALE, Index
 from clustering.matching.query import MARK_SHIFT, WEIGHT
 from clustering.native.kernel import Ints, lean
-from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.native.lists import KEY, VALUE, keys_of, pairs_of
 from clustering.recipe import Matching
 from clustering.text.bags import IN_TITLE
 
@@ -20,7 +18,7 @@ def ceiling(index: Index, bag: Ints, other: int, rules: Matching) -> float:
     if len(bag) > rules.passage_most_terms:
         return 1.0
     vector = pairs_of(index.vectors, other)
-    start, stop = _longest_run(index, bag, vector)
+    start, stop = _longest_run(index, bag, other)
     if stop - start < rules.passage_run:
         return 1.0
     opening, elsewhere, retold = start, 0, 0
@@ -36,11 +34,13 @@ def ceiling(index: Index, bag: Ints, other: int, rules: Matching) -> float:
 
 
 @lean
-def _longest_run(index: Index, bag: Ints, vector: Ints) -> tuple[int, int]:
-    """The start and stop of the most consecutive places that the vector holds, the title aside."""
-    held = index.scratch.held
+def _longest_run(index: Index, bag: Ints, vertex: int) -> tuple[int, int]:
+    """The start and stop of the most consecutive places that the vertex holds, the title aside."""
+    held, vector = index.scratch.held, pairs_of(index.vectors, vertex)
+    for term in keys_of(index.light, vertex):
+        held[index.scratch.query[term] >> MARK_SHIFT] = 1
     for i in range(len(vector)):
-        held[np.uint32(index.scratch.query[np.uint32(vector[i, KEY])] >> MARK_SHIFT)] = 1
+        held[index.scratch.query[vector[i, KEY]] >> MARK_SHIFT] = 1
     run = longest = stop = 0
     for place in range(len(bag)):
         run = (run + 1) * (held[place + 1] > bag[place, IN_TITLE])

@@ -128,7 +128,7 @@ def _characterise(index: Index, query: Query, scales: Scales, rules: Matching) -
 def spread(scratch: Scratch, query: Query) -> None:
     """Mark each of the query's terms with its place in the text, from 1, and its weight."""
     for place, term in enumerate(query.terms):
-        scratch.query[np.uint32(term)] = place + 1 << MARK_SHIFT
+        scratch.query[term] = place + 1 << MARK_SHIFT
     for rank, place in enumerate(query.places):
         scratch.query[query.vector[rank, KEY]] |= query.vector[rank, VALUE]
         scratch.ranks[place + 1] = rank + 1
@@ -137,6 +137,6 @@ def spread(scratch: Scratch, query: Query) -> None:
 @lean
 def wipe(scratch: Scratch, query: Query) -> None:
     for term in query.terms:
-        scratch.query[np.uint32(term)] = 0
+        scratch.query[term] = 0
     for place in query.places:
         scratch.ranks[place + 1] = 0

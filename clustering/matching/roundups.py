@@ -20,7 +20,7 @@ from clustering.matching.similarity import (
 )
 from clustering.matching.traits import IS_TITLED, NO_PART, TRAITS, Traits, part_of
 from clustering.native.kernel import Longs, inline, lean, rank_largest, wide
-from clustering.native.lists import KEY, VALUE, pairs_of
+from clustering.native.lists import KEY, VALUE, keys_of, pairs_of
 from clustering.recipe import Matching, Roundups
 from clustering.text.bags import FIRST_SENTENCE, IN_TITLE, LAST_SENTENCE
 from clustering.text.weights import Scales
@@ -190,6 +190,8 @@ def _retold(index: Index, vertex: int) -> float:
     vector, mass = pairs_of(index.vectors, vertex), 0
     for i in range(len(vector)):
         mass += (index.scratch.query[vector[i, KEY]] & WEIGHT) ** 2
+    for term in keys_of(index.light, vertex):
+        mass += (index.scratch.query[term] & WEIGHT) ** 2
     return mass / SCORE_SCALE
 
 

@@ -41,7 +41,7 @@ def log_odds(scorer: Scorer, evidence: Weights, units: Weights) -> float:
     """`units` is scratch. Each is summed in one order, so every machine gets the same result."""
     inner, outer = scorer.inner, scorer.outer
     for unit in range(len(units)):
-        units[unit] = inner[-1, unit]
+        units[unit] = inner[len(inner) - 1, unit]
     for first in range(0, len(inner) - _STRIDE, _STRIDE):
         a, b, c, d = evidence[first : first + _STRIDE]
         of_a, of_b, of_c, of_d = inner[first], inner[first + 1], inner[first + 2], inner[first + 3]

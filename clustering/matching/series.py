@@ -2,13 +2,11 @@
 
 import math
 
-import numpy as np
-
 from clustering.matching.background import usual_share
 from clustering.matching.index import SIGNATURE, Index
 from clustering.matching.traits import IS_NUMBER, IS_TITLED, TRAITS
 from clustering.native.kernel import Ints, inline, lean, wide
-from clustering.native.lists import KEY, VALUE, length_of, pairs_of
+from clustering.native.lists import KEY, VALUE, keys_of, length_of, pairs_of
 
 _WORD, _HEAVY_WORD, _TITLE_WORD = 0b1, 0b11, 0b111
 _LEADING, _STRAY, _POINT = 10, 2, 1.25
@@ -56,7 +54,10 @@ def closest_wording(index: Index, vertex: int, others: Ints, same_title: float) 
     point. It is `same_title` at least if their titles have the same words.
     """
     marks, own = index.scratch.query, pairs_of(index.vectors, vertex)
-    words = heavy = titled = 0
+    light, heavy, titled = keys_of(index.light, vertex), 0, 0
+    for term in light:
+        marks[term] = _WORD
+    words = len(light)
     for i in range(len(own)):
         mark = marks[own[i, KEY]] = _mark(index, vertex, own, i)
         words, heavy, titled = words + (mark & 1), heavy + (mark >> 1 & 1), titled + (mark >> 2)
@@ -65,17 +66,21 @@ def closest_wording(index: Index, vertex: int, others: Ints, same_title: float) 
         vector = pairs_of(index.vectors, other)
         common = extra = heavy_common = heavy_extra = title_common = title_extra = 0
         for i in range(len(vector)):
-            mark, own_mark = _mark(index, other, vector, i), marks[np.uint32(vector[i, KEY])]
+            mark, own_mark = _mark(index, other, vector, i), marks[vector[i, KEY]]
             both, new = mark & own_mark, mark & ~own_mark
             common, extra = common + (both & 1), extra + (new & 1)
             heavy_common, heavy_extra = heavy_common + (both >> 1 & 1), heavy_extra + (new >> 1 & 1)
             title_common, title_extra = title_common + (both >> 2), title_extra + (new >> 2)
+        for term in keys_of(index.light, other):
+            common, extra = common + (marks[term] & 1), extra + (~marks[term] & 1)
         point = _POINT * heavy_common / max(heavy + heavy_extra, 1)
         share = min(common / max(words + extra, 1), point)
         is_same_title = titled == title_common > 1 and not title_extra
         closest = max(closest, share, same_title * is_same_title)
     for i in range(len(own)):
         marks[own[i, KEY]] = 0
+    for term in light:
+        marks[term] = 0
     return closest
 
 

@@ -18,7 +18,7 @@ from clustering.matching.comparison import (
     Evidence,
     gather,
 )
-from clustering.matching.index import LOW, SCORE_SCALE, UNIT, Index, search
+from clustering.matching.index import LOW, SCORE_SCALE, UNIT, Index, search, size_of
 from clustering.matching.passages import ceiling
 from clustering.matching.query import WEIGHT, Query
 from clustering.matching.scorer import Scorer, log_odds
@@ -59,6 +59,7 @@ def shortlisted(
     count = keep_largest(keys[: search(index, query.vector, rules, keys)], rules.shortlist)
     for key in keys[:count]:
         prefetch(index.vectors.spans, key & LOW)
+        prefetch(index.light.spans, key & LOW)
     for key in keys[:count]:
         expect(index.vectors, key & LOW, 0, rules.terms)
     usual, kept = _baseline(index, own), 0
@@ -88,7 +89,7 @@ def shortlisted(
 
 @inline
 def _expect_all_of(index: Index, vertex: int) -> None:
-    expect(index.vectors, vertex, TRAITS, length_of(index.vectors, vertex))
+    expect(index.light, vertex, 0, length_of(index.light, vertex))
     prefetch(index.traits, vertex)
     prefetch(index.times, vertex)
 
@@ -168,7 +169,7 @@ def term_cosine(index: Index, other: int, rules: Matching) -> float:
     query, vector = index.scratch.query, pairs_of(index.vectors, other)[: rules.terms]
     product = 0
     for i in range(len(vector)):
-        product += (query[np.uint32(vector[i, KEY])] & WEIGHT) * max(vector[i, VALUE], 0)
+        product += (query[vector[i, KEY]] & WEIGHT) * max(vector[i, VALUE], 0)
     return product / SCORE_SCALE
 
 
@@ -225,6 +226,6 @@ def _with_meaning(
     for i in range(len(one)):
         product = np.int32(product + np.int32(one[i]) * np.int32(another[i]))
     sense = (product / (index.norms[vertex] * index.norms[other]) - usual) / (1 - usual)
-    trust = rules.short_text / (rules.short_text + length_of(index.vectors, other) - BANDS)
+    trust = rules.short_text / (rules.short_text + size_of(index, other) - BANDS)
     blend = cosine + trust * (sense - rules.unrelated - rules.overlap * cosine)
     return float(max(blend, 2 * (sense - rules.paraphrase) * (cosine < rules.negligible)))

@@ -117,7 +117,7 @@ def _freshness(index: Index, sample: Ints, rules: Describing) -> Floats:
     times = np.empty(len(sample), np.int64)
     for place, vertex in enumerate(sample):
         times[place] = index.times[vertex]
-    present = times[ascending(times)[-min(rules.development, (len(sample) + 1) // 2)]]
+    present = times[ascending(times)[len(times) - min(rules.development, (len(times) + 1) // 2)]]
     shares = np.ones(len(sample))
     for place, time in enumerate(times):
         if time != UNDATED and time < present:

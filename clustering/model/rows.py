@@ -4,7 +4,6 @@ Times are milliseconds since the epoch. Byte fields are little-endian arrays.
 """
 
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field, structs
@@ -245,23 +244,31 @@ class Rows(Struct):
 
 
 class Bulk(NamedTuple):
-    """The two largest tables, to be read once, a chunk at a time and in order of arrival."""
+    """The two largest tables, to be read once, a chunk at a time and in any order."""
 
     articles: Iterable[list[ArticleRow]]
     vertices: Iterable[list[VertexRow]]
+    article_count: int
+    serials: list[int]
+    """Of all the vertices, in ascending order."""
 
     @staticmethod
     def of(rows: Rows) -> "Bulk":
-        return Bulk(_chunks(rows.articles, "arrival"), _chunks(rows.vertices, "serial"))
+        articles = [*filter(None, rows.articles.values())]
+        vertices = [*filter(None, rows.vertices.values())]
+        serials = sorted(row.serial for row in vertices)
+        return Bulk(in_chunks(articles), in_chunks(vertices), len(articles), serials)
 
 
-CHUNK = 4096
+_CHUNK = 2048
 """So many rows stay in the cache while they are taken apart."""
 
 
-def _chunks(table: dict[Any, Any], order: str) -> Iterator[list[Any]]:
-    rows = sorted(filter(None, table.values()), key=attrgetter(order))
-    return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
+def in_chunks(rows: list[Any]) -> Iterator[list[Any]]:
+    """It empties the list as it goes."""
+    while chunk := rows[-_CHUNK:]:
+        del rows[-_CHUNK:]
+        yield chunk
 
 
 RECIPE = 2

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import cgutils, compiler
+from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes, types
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher
@@ -22,6 +22,13 @@ from numba.extending import intrinsic
 from clustering.native.foundry import FOUNDRY
 
 KERNELS: list["Kernel"] = []
+
+_NEEDLESS_PASSES = {
+    *("WithLifting", "InlineClosureLikes", "MakeFunctionToJitFunction", "RewriteDynamicRaises"),
+    *("FindLiterallyCalls", "LiteralUnroll", "LiteralPropagationSubPipelinePass"),
+    *("InlineOverloads", "NopythonRewrites", "NoPythonSupportedFeatureValidation"),
+}
+"""They serve what no kernel has, such as closures and expressions of whole arrays."""
 
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -61,8 +68,9 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             self.targetdescr.options.parse_as_flags(flags, self._shared)
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
             library = _Callee(self.targetctx.codegen(), self.__name__)
+            contexts = self.typingctx, self.targetctx
             self._callees[kinds] = compiler.compile_extra(
-                self.typingctx, self.targetctx, self.py_func, kinds, None, flags, {}, library
+                *contexts, self.py_func, kinds, None, flags, {}, library, _Compiler
             )
         return self._callees[kinds]
 
@@ -112,7 +120,44 @@ class _Whole(_Code):
         return [symbol for symbol in symbols if not symbol.is_declaration]
 
 
-class _WholeCompiler(compiler.Compiler):  # type: ignore[misc]
+class _Forwards(lowering.Lower):  # type: ignore[misc]
+    """Takes a computed index for unsigned, which spares the steps that count one from the end."""
+
+    def lower_getitem(self, kind: Any, place: Any, array: Any, index: Any, signature: Any) -> Any:
+        return super().lower_getitem(kind, place, array, index, self._unsigned(index, signature))
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+        return super().lower_setitem(array, index, value, self._unsigned(index, signature))
+
+    def _unsigned(self, index: Any, signature: Any) -> Any:
+        array, kind, *rest = signature.args
+        if not isinstance(array, types.Array):
+            return signature
+        if isinstance(kind, types.Integer):
+            kind = kind if isinstance(self.typeof(index.name), types.Literal) else types.uintp
+        elif isinstance(kind, types.BaseTuple) and all(isinstance(k, types.Integer) for k in kind):
+            kind = types.UniTuple(types.uintp, len(kind))
+        return signature.replace(args=(array, kind, *rest))
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name, lowering_class = "starwire_lowering", _Forwards
+
+
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [
+            (_Lowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+            if step.__name__ not in _NEEDLESS_PASSES
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _WholeCompiler(_Compiler):
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
         library = _Whole(target.codegen(), "kernel")
         library.enable_object_caching()

@@ -1,4 +1,7 @@
-"""How this package compiles its hot loops."""
+"""How this package compiles its hot loops.
+
+In a kernel, only a lone constant index, as in `bounds[-1]`, counts from the end.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -22,8 +25,6 @@ _MOST_SPARE = 1 << 15
 
 wide = cast(Callable[[Any], int], np.int64)
 """Widens an argument, as numba compiles a kernel anew for each literal and each narrower type."""
-unsigned = cast(Callable[[Any], int], np.uint32)
-"""Marks an index as not negative, which spares the steps that count one from the end."""
 
 
 def kernel(function: Function) -> Function:
@@ -88,7 +89,7 @@ def keep_largest(keys: Longs, limit: int) -> int:
         low, high = (least, high) if count >= limit else (low, least - 1)
     kept = 0
     for key in keys:
-        keys[np.uint64(kept)] = key
+        keys[kept] = key
         kept += key >= low
     return limit
 
@@ -99,8 +100,8 @@ def rank_largest(keys: Longs, limit: int) -> int:
     kept = keep_largest(keys, limit)
     for place in range(1, kept):
         key = keys[place]
-        while place and keys[np.uint64(place - 1)] < key:
-            keys[np.uint64(place)] = keys[np.uint64(place - 1)]
+        while place and keys[place - 1] < key:
+            keys[place] = keys[place - 1]
             place -= 1
-        keys[np.uint64(place)] = key
+        keys[place] = key
     return kept

@@ -24,7 +24,7 @@ def as_strings(letters: Letters) -> list[str]:
 def append_word(line: Letters, length: int, word: Letters) -> int:
     """Write a word and a space after the first `length` letters. Returns the new length."""
     for i, letter in enumerate(word):
-        line[np.uint64(length + i)] = letter
+        line[length + i] = letter
     line[length + len(word)] = SPACE
     return length + len(word) + 1
 

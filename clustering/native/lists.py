@@ -1,4 +1,4 @@
-"""Many growing lists of int32 (key, value) pairs in one array.
+"""Many growing lists of int32 (key, value) pairs, or of keys alone, in one array.
 
 Adjacency lists, postings and term vectors are all kept this way. A kernel cannot resize an array,
 so callers make room first with `Lists.with_room`. Each list lies in a block of one of a few sizes,
@@ -8,7 +8,7 @@ and a block that is given up goes to the next list that needs its size, so nothi
 import numpy as np
 
 from clustering.native.bundles import Bundle
-from clustering.native.instructions import prefetch
+from clustering.native.instructions import numbers_at, pairs_at, prefetch
 from clustering.native.kernel import Ints, Longs, grown, inline, kernel, lean, view, wide
 from clustering.native.reserves import reserved
 
@@ -16,11 +16,10 @@ START, LENGTH, _BLOCK, _ROOM = range(4)
 USED, HELD, _FREE = range(3)
 KEY, VALUE = 0, 1
 
-_LINE = 8
-"""The pairs in a line of the cache."""
+_LINE = 16
+"""The numbers in a line of the cache."""
 _STEPS = 8
 """The sizes of block from one power of two to the next."""
-_PAIR_BYTES = 8
 _MOST_PAIRS = (1 << 31) - 1
 
 
@@ -31,18 +30,18 @@ class Lists(Bundle):
     totals: Longs
     """How many of the pool's pairs are USED up, and how many are HELD in lists.
 
-    Then for each size, a free block's start plus one, or 0. Its first VALUE leads on likewise.
+    Then for each size, a free block's start plus one, or 0. Its first row leads on likewise.
     """
 
     @staticmethod
-    def empty() -> "Lists":
+    def empty(width: int = 2) -> "Lists":
         totals = np.zeros(_FREE + 32 * _STEPS, np.int64)
-        return Lists(np.zeros((0, 4), np.int32), np.empty((0, 2), np.int32), totals)
+        return Lists(np.zeros((0, 4), np.int32), np.empty((0, width), np.int32), totals)
 
     def with_room(self, lists: int, pairs: int, *, grows: bool = True) -> "Lists":
         """These lists, able to number `lists` and to take `pairs` more pairs.
 
-        Unless any list `grows`, those come only by `assign`.
+        Unless any list `grows`, those come only by `allot` or `reserve`.
         """
         spans = grown(self.spans, lists)
         used, held = self.totals[:_FREE].tolist()
@@ -52,9 +51,14 @@ class Lists(Bundle):
             return self if spans is self.spans else self._replace(spans=spans)
         if worst > _MOST_PAIRS:
             raise MemoryError("too many live documents for one engine")
-        pool = np.empty((min(reserved(worst, _PAIR_BYTES), _MOST_PAIRS), 2), np.int32)
+        width = self.pool.shape[1]
+        pool = np.empty((min(reserved(worst, 4 * width), _MOST_PAIRS), width), np.int32)
         pool[:used] = self.pool[:used]
         return Lists(spans, pool, self.totals)
+
+    @property
+    def held(self) -> int:
+        return int(self.totals[HELD])
 
     def export(self, index: int) -> Ints:
         """One list, for use outside a kernel."""
@@ -69,15 +73,22 @@ class Lists(Bundle):
 @view
 def pairs_of(lists: Lists, index: int) -> Ints:
     """A view of one list, valid until it changes."""
-    start = lists.spans[index, START]
-    return lists.pool[start : start + lists.spans[index, LENGTH]]
+    return pairs_at(lists.pool, lists.spans[index, START], np.uint32(lists.spans[index, LENGTH]))
 
 
-@lean
+@view
+def keys_of(lists: Lists, index: int) -> Ints:
+    """The same, of lists whose width is 1."""
+    return numbers_at(lists.pool, lists.spans[index, START], np.uint32(lists.spans[index, LENGTH]))
+
+
+@inline
 def expect(lists: Lists, index: int, start: int, stop: int) -> None:
     """Start to fetch a stretch of one list."""
-    for place in range(start, stop + _LINE - 1, _LINE):
-        prefetch(lists.pool, lists.spans[index, START] + place)
+    line = _LINE >> lists.pool.shape[1] - 1
+    while start < stop + line - 1:
+        prefetch(lists.pool, lists.spans[index, START] + start)
+        start += line
 
 
 @inline
@@ -109,13 +120,25 @@ def insert(lists: Lists, index: int, key: int, value: int) -> None:
         place -= 1
 
 
+@inline
+def reserve(lists: Lists, index: int, room: int) -> None:
+    """Let an empty list grow to this length without moving."""
+    _move(lists, wide(index), wide(room))
+
+
+@inline
+def allot(lists: Lists, index: int, length: int) -> None:
+    """Give an empty list this length, and little room to spare. The caller fills it."""
+    reserve(lists, index, length)
+    lists.spans[index, LENGTH] = length
+    lists.totals[HELD] += length
+
+
 @lean
 def assign(lists: Lists, index: int, pairs: Ints) -> None:
-    """Give an empty list these pairs, and little room to spare."""
-    _move(lists, wide(index), len(pairs))
-    lists.spans[index, LENGTH] = len(pairs)
+    """Give an empty list these pairs."""
+    allot(lists, index, len(pairs))
     _copy(pairs, pairs_of(lists, index))
-    lists.totals[HELD] += len(pairs)
 
 
 @inline
@@ -185,10 +208,10 @@ def discard(lists: Lists, index: int, key: int) -> None:
 
 
 @lean
-def fill(lists: Lists, first: int, bounds: Longs, pairs: Ints) -> None:
-    """Make the empty list `first + i` hold `pairs[bounds[i] : bounds[i + 1]]`."""
-    for i in range(len(bounds) - 1):
-        assign(lists, first + i, pairs[bounds[i] : bounds[i + 1]])
+def fill(lists: Lists, indices: Ints, bounds: Longs, pairs: Ints) -> None:
+    """Make the empty list `indices[i]` hold `pairs[bounds[i] : bounds[i + 1]]`."""
+    for i, index in enumerate(indices):
+        assign(lists, wide(index), pairs[bounds[i] : bounds[i + 1]])
 
 
 @kernel
@@ -214,22 +237,24 @@ def _move(lists: Lists, index: int, least: int) -> None:
     """Put a list at the start of the smallest block that takes `least` pairs, or of none for 0."""
     spans, pool, totals = lists.spans, lists.pool, lists.totals
     former, former_room = wide(spans[index, _BLOCK]), wide(spans[index, _ROOM])
-    kind, room = _size(least)
+    (kind, room), width = _size(least), pool.shape[1]
     if not room:
         block = wide(0)
     elif room == former_room:
         block = former
     elif totals[kind]:
         block = totals[kind] - 1
-        totals[kind] = pool[block, VALUE]
+        totals[kind] = pool[block, width - 1]
     else:
         block = totals[USED]
         totals[USED] += room
-    _copy(pairs_of(lists, index), pool[block:])
+    start, numbers = spans[index, START] * width, numbers_at(pool, 0, pool.size)
+    for i in range(spans[index, LENGTH] * width):
+        numbers[block * width + i] = numbers[start + i]
     spans[index, START], spans[index, _BLOCK], spans[index, _ROOM] = block, block, room
     if former_room and former_room != room:
         kind, _ = _size(former_room)
-        pool[former, VALUE], totals[kind] = totals[kind], former + 1
+        pool[former, width - 1], totals[kind] = totals[kind], former + 1
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering.native.instructions import prefetch
-from clustering.native.kernel import Ints, Longs, kernel, wide
+from clustering.native.kernel import Ints, Longs, kernel
 
 _KEY, _NUMBER = 0, 1
 _AHEAD = 64
@@ -35,16 +35,16 @@ def _number(slots: Longs, count: int, keys: Longs) -> tuple[Longs, Ints, Ints]:
     while True:
         mask = len(slots) - 1
         while done < len(keys) and 2 * (count + new) <= mask:
-            prefetch(slots, keys[np.uint64(min(done + _AHEAD, len(keys) - 1))] & mask)
-            key = keys[np.uint64(done)]
-            slot = np.uint64(key & mask)
+            prefetch(slots, keys[min(done + _AHEAD, len(keys) - 1)] & mask)
+            key = keys[done]
+            slot = key & mask
             while slots[slot, _KEY] != key and slots[slot, _NUMBER]:
-                slot = np.uint64(wide(slot) + 1 & mask)
+                slot = slot + 1 & mask
             if not slots[slot, _NUMBER]:
                 firsts[new] = done
                 new += 1
                 slots[slot, _KEY], slots[slot, _NUMBER] = key, count + new
-            numbers[np.uint64(done)] = slots[slot, _NUMBER] - 1
+            numbers[done] = slots[slot, _NUMBER] - 1
             done += 1
         if done == len(keys):
             return slots, numbers, firsts[:new]

@@ -73,8 +73,7 @@ class Register:
         """The slots that the next claims get, for a kernel to fill. It may replace `sheet`."""
         reused = self._free[: -count - 1 : -1]
         end = self._used + count - len(reused)
-        if end > self.capacity:
-            self._grow(end)
+        self.make_room(end)
         return np.array([*reused, *range(self._used, end)], np.int32)
 
     def claim(self, ids: list[str]) -> Ints:
@@ -112,20 +111,20 @@ class Register:
     def start_batch(self) -> None:
         self.sheet.changed.drain()
         if self._dropped:
-            self._clear(np.array(self._dropped))
+            self.sheet.unguarded[slots := np.array(self._dropped)] = self._blank
+            for column in self._objects.values():
+                column[slots] = None
             self._free += self._dropped
             self._dropped.clear()
 
-    def _clear(self, slots: NDArray[np.intp] | slice) -> None:
-        self.sheet.unguarded[slots] = self._blank
-        for column in self._objects.values():
-            column[slots] = None
-
-    def _grow(self, length: int) -> None:
+    def make_room(self, length: int) -> None:
+        """It may replace `sheet`."""
+        if length <= self.capacity:
+            return
         before, numbers = self.capacity, grown(self.sheet.unguarded, length)
         self._objects = {name: grown(held, length) for name, held in self._objects.items()}
         self._adopt(numbers, self.sheet.changed.with_room(length))
-        self._clear(slice(before, None))
+        numbers[before:] = self._blank
 
     def _adopt(self, numbers: NDArray[np.void], changed: Roster) -> None:
         self.sheet = Sheet(rows=_read_only(numbers), unguarded=numbers, changed=changed)

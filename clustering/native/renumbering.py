@@ -60,4 +60,4 @@ def more_places(places: Ints, length: int) -> Ints:
 def _rename(numbers: Ints, first: int, step: int, new: Ints) -> None:
     last = np.uint32(len(new) - 1)
     for i in range(first, len(numbers), step):
-        numbers[np.uint64(i)] = new[min(np.uint32(numbers[np.uint64(i)]), last)]
+        numbers[i] = new[min(np.uint32(numbers[i]), last)]

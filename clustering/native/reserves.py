@@ -25,15 +25,14 @@ _extensible: WeakValueDictionary[int, NDArray[Any]] = WeakValueDictionary()
 
 
 def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
-    """With zeros added. It may share the old array's memory."""
+    """With zeros added, or among objects None. It may share the old array's memory."""
     whole: Any = array.base
     if _extensible.pop(id(array), None) is None or len(whole) < length:
         row = array.shape[1:]
         if array.dtype.hasobject:
-            rows = int(length * next(_SLACKS))
+            whole = np.empty(int(length * next(_SLACKS)), object)
         else:
-            rows = reserved(length, array.itemsize * prod(row))
-        whole = np.zeros((rows, *row), array.dtype)
+            whole = np.zeros((reserved(length, array.itemsize * prod(row)), *row), array.dtype)
         whole[: len(array)] = array
     longer: NDArray[Any] = whole[:length]
     _extensible[id(longer)] = longer

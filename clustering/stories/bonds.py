@@ -45,7 +45,7 @@ def _tally(
         group, pull, edges = numbers[own] - 1, 0, 0
         neighbours = pairs_of(graph.edges, vertex)
         for i in range(len(neighbours)):
-            theirs, strength = label[np.uint32(neighbours[i, KEY])], pull_of(neighbours[i, VALUE])
+            theirs, strength = label[neighbours[i, KEY]], pull_of(neighbours[i, VALUE])
             pull, edges = pull + strength * (theirs == own), edges + (theirs == own)
             if theirs == own or not theirs:
                 continue

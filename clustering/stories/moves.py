@@ -121,7 +121,7 @@ def defect(partition: Partition, graph: Graph, changed: Ints, first_new: int, lo
         best, hardest = own, partition.inner[vertex] * (1 if vertex >= first_new else loyalty)
         rivals = False
         for i in range(len(neighbours)):
-            other = story[np.uint32(neighbours[i, KEY])]
+            other = story[neighbours[i, KEY]]
             if other != own and other != NONE:
                 rivals = True
                 pull[other] += pull_of(neighbours[i, VALUE])

@@ -10,7 +10,7 @@ from clustering.model.documents import Document
 from clustering.model.rows import ProgressRow
 from clustering.model.settings import DETECTED
 from clustering.native.instructions import prefetch
-from clustering.native.kernel import Bytes, Ints, Longs, grown, lean, unsigned
+from clustering.native.kernel import Bytes, Ints, Longs, grown, lean
 from clustering.native.reserves import Scratchpad
 from clustering.recipe import Weighting
 from clustering.text import lexicon
@@ -152,22 +152,22 @@ def _count(
         start, end = prose.bounds[2 * document + field : 2 * document + field + 2]
         weight, rows = rules.title_count if field else 1, prose.rows[start:end]
         for at, word in enumerate(words[start:end]):
-            rows[at] = meanings[unsigned(word), STEM] - IGNORED
+            rows[at] = meanings[word, STEM] - IGNORED
             prefetch(places, rows[at])
         for at in range(len(rows)):
-            stem = unsigned(rows[at])
+            stem = rows[at]
             is_new = (places[stem] == 0) & (stem > 0) & (distinct < MAX_TERMS)
-            firsts[unsigned(distinct)] = start + at
+            firsts[distinct] = start + at
             distinct += is_new
-            place = places[stem] = unsigned(places[stem] + is_new * distinct)
+            place = places[stem] = places[stem] + is_new * distinct
             counts[place] = counts[place] + weight | _TITLED * field
             rows[at] = place + base * (place > 0) - 1
     for place in range(distinct):
-        term, word = terms[base + place], unsigned(words[unsigned(firsts[place])])
+        term, word = terms[base + place], words[firsts[place]]
         count, counts[place + 1] = counts[place + 1], 0
         term[HASH] = meanings[word, lexicon.HASH]
         term[CENTIBELS] = meanings[word, lexicon.CENTIBELS]
         term[IN_TITLE], term[COUNT] = count >= _TITLED, count & _TITLED - 1
         term[SPELLING], term[FIRST_WORD] = word, firsts[place]
-        places[unsigned(meanings[word, STEM] - IGNORED)] = 0
+        places[meanings[word, STEM] - IGNORED] = 0
     return distinct

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from clustering.native.kernel import Bytes, Ints, Longs, inline, lean, unsigned, wide
+from clustering.native.kernel import Bytes, Ints, Longs, inline, lean, wide
 from clustering.text.bags import (
     COMMON,
     FIRST_SENTENCE,
@@ -66,7 +66,7 @@ def read_usage(
     first, sentence, met, credit = start, 0, 0, _credit(prose, title, end)
     has_capitals, has_articles = _note_cases(prose, start, credit, cases)
     for word in range(start, end):
-        if prose.spellings[np.uint64(word)] != END:
+        if prose.spellings[word] != END:
             continue
         is_wrapped = has_capitals and first not in (start, title) and _wraps(prose, first)
         sentence += not (is_wrapped and prose.cases[first] != CAPITAL)
@@ -74,15 +74,15 @@ def read_usage(
             _doubt_nouns(prose, first, min(word, credit))
         number, rows = sentence * (word < title), prose.rows[first:word]
         for at, case in enumerate(prose.cases[first:word]):
-            place = unsigned(max(rows[at] - base + 1, 0))
+            place = max(rows[at] - base + 1, 0)
             votes[place] += _VOTES[case]
             last_sentences[place] = max(last_sentences[place], number)
-        while met < len(terms) and terms[unsigned(met), FIRST_WORD] < word:
-            terms[unsigned(met), FIRST_SENTENCE] = number
+        while met < len(terms) and terms[met, FIRST_WORD] < word:
+            terms[met, FIRST_SENTENCE] = number
             met += 1
         first = word + 1
     for place in range(len(terms)):
-        role = prose.meanings[unsigned(terms[place, SPELLING]), ROLE]
+        role = prose.meanings[terms[place, SPELLING], ROLE]
         terms[place, KIND] = _kind(votes[place + 1], role)
         terms[place, LAST_SENTENCE] = last_sentences[place + 1]
 
@@ -93,8 +93,8 @@ def _note_cases(prose: Prose, start: int, end: int, cases: Bytes) -> tuple[bool,
     spans, noted, seen, roles = prose.spans[start:end], prose.cases[start:end], 0, 0
     for at, spelling in enumerate(prose.spellings[start:end]):
         case, meaning = (
-            _case(prose.text, unsigned(spans[at, 0]), cases),
-            prose.meanings[unsigned(spelling)],
+            _case(prose.text, spans[at, 0], cases),
+            prose.meanings[spelling],
         )
         role = 1 << meaning[ROLE]
         noted[at] = max(case, DIGIT * meaning[HAS_DIGIT]) * (role & _MUTE_ROLES == 0)
@@ -159,7 +159,7 @@ def _doubt_nouns(prose: Prose, start: int, end: int) -> None:
     """In German, a capital after an article or an adjective is a noun's."""
     cases = prose.cases
     for word in range(start + 1, end):
-        role = prose.meanings[unsigned(prose.spellings[word - 1]), ROLE]
+        role = prose.meanings[prose.spellings[word - 1], ROLE]
         if role >= ARTICLE and cases[word] == CAPITAL:
             if role == ARTICLE:
                 cases[word] = LOWER

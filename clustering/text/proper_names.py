@@ -71,7 +71,7 @@ def _fill(
         for row in rows:
             if row >= 0:
                 unspelled[row] = terms[row, KIND] in (NAME, GUESSED_NAME)
-                is_caseless |= prose.meanings[np.uint32(terms[row, SPELLING]), PART] == CASELESS
+                is_caseless |= prose.meanings[terms[row, SPELLING], PART] == CASELESS
         if is_caseless:
             _find_cued(prose, document, cued)
         names = 0
@@ -222,4 +222,4 @@ def _stands_alone(prose: Prose, word: int) -> bool:
 
 @lean
 def _part(prose: Prose, word: int) -> int:
-    return wide(prose.meanings[np.uint32(prose.spellings[word]), PART])
+    return wide(prose.meanings[prose.spellings[word], PART])

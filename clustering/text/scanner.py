@@ -108,7 +108,7 @@ def _cut(text: Bytes, kinds: Bytes, cuts: Ints) -> int:
     """
     at = count = in_word = 0
     while at < len(text):
-        kind, width = wide(_BYTE_KINDS[text[np.uint64(at)]]), 1
+        kind, width = wide(_BYTE_KINDS[text[at]]), 1
         if kind > _LETTER:
             kind, width = _character(text, at, kinds)
             kind = _LETTER if _within_word(text, at, width) else kind
@@ -122,7 +122,7 @@ def _cut(text: Bytes, kinds: Bytes, cuts: Ints) -> int:
                     cuts[count], cuts[count + 1] = at, end
                     count += 2
                 kind = in_word = _GAP
-        cuts[np.uint64(count)] = at
+        cuts[count] = at
         count += kind ^ in_word
         in_word = kind
         at += width
@@ -140,9 +140,9 @@ def _hash(
             at, end = wide(spans[word, 0]), wide(spans[word, 1])
             key = seed * _MIXER if at < end else SENTENCE_END
             while at < end:
-                eight = eights[np.uint64(at)]
+                eight = eights[at]
                 folded = eight | ~eight >> 2 & _CASE_BITS
-                key = (key ^ folded & _FIRST_BYTES[np.uint64(min(end - at, 8))]) * _MIXER
+                key = (key ^ folded & _FIRST_BYTES[min(end - at, 8)]) * _MIXER
                 key = (key ^ key >> 32 & 0xFFFFFFFF) * _MIXER
                 at += 8
             keys[word] = key ^ key >> 32 & 0xFFFFFFFF

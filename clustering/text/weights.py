@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clustering.native.bundles import Bundle
-from clustering.native.kernel import Floats, Ints, Longs, inline, lean, rank_largest, unsigned
+from clustering.native.kernel import Floats, Ints, Longs, inline, lean, rank_largest
 from clustering.native.lists import KEY, VALUE
 from clustering.recipe import Weighting
 from clustering.text.bags import CENTIBELS, COUNT, MAX_TERMS
@@ -60,12 +60,12 @@ def weigh(
     bag. The rest follow with no weight. `frequency` says how many of `documents` hold each term.
     """
     for place in range(len(bag)):
-        places[place] = frequency[unsigned(terms[place])]
+        places[place] = frequency[terms[place]]
     for place in range(len(bag)):
         count = bag[place, COUNT]
         if scales.rules.for_news:
-            rarity = _rarity(places[place], documents, unsigned(bag[place, CENTIBELS]), scales)
-            emphasis = scales.emphasis[unsigned(min(count, len(scales.emphasis)) - 1)]
+            rarity = _rarity(places[place], documents, bag[place, CENTIBELS], scales)
+            emphasis = scales.emphasis[min(count, len(scales.emphasis)) - 1]
             weight = emphasis * scales.prominence[place] * rarity
         else:
             weight = 1 + math.log(count)
@@ -85,7 +85,7 @@ def weigh(
         is_light = terms[place] >= 0
         terms[place] ^= is_light - 1
         if rank < len(bag):
-            vector[unsigned(rank), KEY], vector[unsigned(rank), VALUE] = terms[place], 0
+            vector[rank, KEY], vector[rank, VALUE] = terms[place], 0
         rank += is_light
     return weighted
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from clustering.engine import Engine
-from clustering.matching.index import similarity_edges
+from clustering.matching.exact import similarity_edges
 from clustering.model.documents import Document
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.model.settings import EngineSettings

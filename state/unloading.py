@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from clustering.model.rows import Bulk, ProgressRow, Rows, in_chunks
+from clustering.native.collector import collector_paused
 from state.codec import Table, Tables, decode_article, decode_rows, decode_vertex
 
 _CHUNKS_PER_TRIM = 32
 
 
+@collector_paused()
 def unload(tables: Tables, progress: ProgressRow, tick: Callable[[], None]) -> tuple[Rows, Bulk]:
     """The small tables, and the two large ones, which are emptied as they are read.
 

@@ -1,7 +1,8 @@
 """Reads a stream's articles without their furniture, and again once more of it is known."""
 
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, pairwise, repeat
+from struct import Struct
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,6 +22,10 @@ from clustering.text.languages import published_code
 from clustering.text.lexicon import stand_in
 from clustering.text.scanner import Scan
 
+Case = tuple[ArticleRow, VertexRow, Recall]
+"""An article that held furniture, with its own vertex."""
+
+_PAIR = Struct("<ii")
 _SPOILT = 0.5
 """A vector that a document brings is dropped if furniture was this share of its words."""
 
@@ -61,34 +66,47 @@ class Proofreader:
         """The terms of what `retold` gave."""
         return self._analyser.count(self._analyser.read(documents))
 
-    def retold(self, article: ArticleRow, vertex: VertexRow, recall: Recall) -> Document | None:
-        """What is left of an article without the furniture, or None if that weighed little.
+    def retold(self, cases: Sequence[Case]) -> list[Document | None]:
+        """What is left of each article without the furniture, or None if that weighed little.
 
         Texts are not kept, so it is made of the headline and the vertex's terms.
         """
-        terms = np.frombuffer(vertex.terms, "<i4").reshape(-1, 2)
-        masses = {
-            term: weight**2 for term, weight in terms[: self._weighted].tolist() if weight > 0
-        }
-        taint = sum(map(masses.get, recall.hashes, repeat(0))) / max(sum(masses.values()), 1)
-        if taint < self._rules.taint:
-            return None
-        hashes = terms[terms[:, 1] >= 0, 0].tolist()
-        title = titles.headline(article.headline or article.title, recall.parts, recall.parts)
-        title = "" if WHOLE_TITLE in recall.parts else title
-        document = Document(article.id, title, lang=recall.language)
-        dropped = recall.hashes.union(self.read_again([document]).terms[:, HASH].tolist())
-        # The lowest bit of a term's traits marks a name.
-        names = [traits & 1 for traits in vertex.traits[::2]]
-        spelt = zip(vertex.words.split(), chain(names, repeat(0)), strict=False)
-        words = [word.capitalize() if is_name else word for word, is_name in spelt]
-        spellings = words + list(map(stand_in, hashes[len(words) :]))
-        document.text = " ".join(
-            word for word, term in zip(spellings, hashes, strict=False) if term not in dropped
-        )
-        if vertex.embedding and taint < _SPOILT:
-            document.vector = np.frombuffer(vertex.embedding, np.int8).tolist()
-        return document
+        taints = [self._taint(vertex, recall) for _, vertex, recall in cases]
+        tainted = [place for place, taint in enumerate(taints) if taint >= self._rules.taint]
+        documents: list[Document | None] = [None] * len(cases)
+        if not tainted:
+            return documents
+        headings = [_heading(cases[place]) for place in tainted]
+        bags = self.read_again(headings)
+        bounds, titled = pairwise(bags.bounds.tolist()), bags.terms[:, HASH].tolist()
+        for place, document, (start, end) in zip(tainted, headings, bounds, strict=True):
+            _, vertex, recall = cases[place]
+            document.text = _text_of(vertex, recall.hashes.union(titled[start:end]))
+            if vertex.embedding and taints[place] < _SPOILT:
+                document.vector = np.frombuffer(vertex.embedding, np.int8).tolist()
+            documents[place] = document
+        return documents
+
+    def _taint(self, vertex: VertexRow, recall: Recall) -> float:
+        """The share of its vector that the furniture made."""
+        terms = islice(_PAIR.iter_unpack(vertex.terms), self._weighted)
+        masses = {term: weight * weight for term, weight in terms if weight > 0}
+        return sum(map(masses.get, recall.hashes, repeat(0))) / max(sum(masses.values()), 1)
+
+
+def _heading(case: Case) -> Document:
+    article, _, recall = case
+    title = titles.headline(article.headline or article.title, recall.parts, recall.parts)
+    return Document(article.id, "" if WHOLE_TITLE in recall.parts else title, lang=recall.language)
+
+
+def _text_of(vertex: VertexRow, dropped: set[int]) -> str:
+    hashes = [term for term, weight in _PAIR.iter_unpack(vertex.terms) if weight >= 0]
+    names = [traits & 1 for traits in vertex.traits[::2]]  # The lowest bit marks a name.
+    spelt = zip(vertex.words.split(), chain(names, repeat(0)), strict=False)
+    words = [word.capitalize() if is_name else word for word, is_name in spelt]
+    spellings = zip(words + list(map(stand_in, hashes[len(words) :])), hashes, strict=False)
+    return " ".join(word for word, term in spellings if term not in dropped)
 
 
 def _without(furniture: Longs, documents: Sequence[Document], scan: Scan) -> list[Document]:

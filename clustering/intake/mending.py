@@ -17,12 +17,14 @@ def second_readings(
     live = [article for article in ledger.articles(recalls) if article.vertex] if recalls else []
     if not live:
         return []
-    arrivals, retitled = [], []
+    headlines, cases = [article.headline for article in live], []
     for article, own in zip(live, corpus.rows_of([a.vertex or 0 for a in live]), strict=True):
-        recall, headline = recalls[article.id], article.headline
-        article.headline = recall.trim.of(article)
+        article.headline = recalls[article.id].trim.of(article)
         own = inherited(own, article.spare, article.title) if article.spare else own
-        if document := reader.retold(article, own, recall):
+        cases.append((article, own, recalls[article.id]))
+    arrivals, retitled = [], []
+    for article, headline, document in zip(live, headlines, reader.retold(cases), strict=True):
+        if document:
             progress.arrivals += 1
             article.arrival, article.reprint_of, article.centre = progress.arrivals, None, False
             article.spare = b""

@@ -4,7 +4,6 @@ A description notes the articles that it draws on, and lasts only while they are
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +23,8 @@ from clustering.native.kernel import Flags, Ints
 from clustering.native.lists import LENGTH
 from clustering.native.register import ABSENT, objects
 from clustering.recipe import Describing
+
+_NOBODY: tuple[str, ...] = ()
 
 
 class Describer:
@@ -99,18 +100,18 @@ class Describer:
             copies = holders.of(vertices[chosen[place]])[: rules.reprints]
             others = originals[bounds[place] : bounds[place + 1]]
             new_leads[place] = agreed_copy(books, copies, others, int(leads[place]))
-        ids, lead_ids = books.articles["id"][originals].tolist(), books.articles["id"][new_leads]
-        their_names, names, quoted = self._own_names(originals), [], []
-        drawn_on: list[int] = []
-        for (start, end), some, lead, typical in zip(
-            pairwise(bounds.tolist()), summaries.donors.tolist(), lead_ids, chosen, strict=True
-        ):
-            found = main_names(their_names[start:end])
-            sources = dict.fromkeys([typical, *some, *[start + place for place in found.values()]])
-            sources.pop(-1, None)
-            names.append(NAME_SEPARATOR.join(found))
-            quoted.append(tuple([ids[donor] for donor in sources if ids[donor] != lead]))
-            drawn_on += sources
+        ids, lead_ids = books.articles.read(originals, "id")[0], books.articles["id"][new_leads]
+        own_names, starts, drawn_on = self._own_names(originals), bounds.tolist(), chosen.copy()
+        # A lone article, as most are, speaks for its story as it is.
+        names, quoted = [own_names[start] for start in starts[:-1]], [_NOBODY] * len(slots)
+        for place in np.flatnonzero(is_copied | (bounds[1:] > bounds[:-1] + 1)).tolist():
+            start, spellers = starts[place], summaries.donors[place].tolist()
+            found = main_names(own_names[start : starts[place + 1]])
+            donors = dict.fromkeys([chosen[place], *spellers, *map(start.__add__, found.values())])
+            donors.pop(-1, None)
+            names[place] = NAME_SEPARATOR.join(found)
+            quoted[place] = tuple(filter(lead_ids[place].__ne__, map(ids.__getitem__, donors)))
+            drawn_on += donors
         self._adopt(slots, new_leads, summaries.keywords, names, quoted)
         books.clusters.write(slots, gist=corpus.gists(bounds, vertices, drawn_on))
 

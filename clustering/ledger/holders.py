@@ -6,7 +6,7 @@ from clustering.ledger.books import NO_VERTEX, Books, Seating
 from clustering.ledger.seating import place
 from clustering.model.times import UNDATED
 from clustering.native import lists
-from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, lean, wide
+from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, lean, union, wide
 from clustering.native.lists import KEY, Lists, length_of, pairs_of
 from clustering.native.register import ABSENT, Sheet, edit
 from clustering.native.renumbering import Renumbering
@@ -40,7 +40,7 @@ class Holders:
         """Take live articles off their vertices. Returns the vertices that lost their originals."""
         self._books.articles.write(articles, spare=b"")
         vertices = _release(self._books.seating, self.lists, articles, self.numbers[articles])
-        self.hand_on(vertices := np.unique(vertices))
+        self.hand_on(vertices := union(vertices))
         return vertices
 
     def hand_on(self, vertices: Ints) -> None:
@@ -52,7 +52,7 @@ class Holders:
         """The vertices that have been handed on since the last call, and their originals."""
         if not self._handed_on:
             return _NOTHING, _NOTHING
-        vertices = np.unique(np.concatenate(self._handed_on))
+        vertices = union(*self._handed_on)
         self._handed_on.clear()
         heirs = self.originals(vertices)
         return vertices[heirs != ABSENT], heirs[heirs != ABSENT]

@@ -45,10 +45,12 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
     least = max(totals.values(), default=0) / _SHARE
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)[:NAMES]
     chosen = [key for key in ranked if totals[key] > least]
+    listed = "|".join(chosen)
     whole = [
         key
         for key in chosen
-        if not any(key in other and key != other and _are_one(key, other) for other in chosen)
+        if listed.count(key) == 1
+        or not any(key in other and key != other and _are_one(key, other) for other in chosen)
     ]
     return {spellings[key]: firsts[spellings[key]] for key in whole}
 

@@ -25,7 +25,7 @@ from clustering.matching.vertices import Vertices, inherited, spare
 from clustering.matching.wordings import Wordings
 from clustering.model.rows import Bulk, Rows, VertexRow
 from clustering.native import lists
-from clustering.native.kernel import Ints, Longs, grown
+from clustering.native.kernel import Ints, Longs, grown, union
 from clustering.native.lists import KEY, VALUE, Lists
 from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster, enrol_all
@@ -58,7 +58,7 @@ class Joined(NamedTuple):
         return Joined(
             np.concatenate(vertices),
             np.concatenate(added),
-            np.unique(np.concatenate(changed)),
+            union(*changed),
             dict(ChainMap(*spares)),
         )
 

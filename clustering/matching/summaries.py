@@ -57,10 +57,12 @@ def best_headlines(
     """For each sample, a typical article whose title is plain news and has the keywords."""
     fits, bounds = summaries.fits.tolist(), summaries.bounds.tolist()
     chosen: list[int] = bounds[:-1]
-    for sample in np.flatnonzero(np.diff(summaries.bounds) > 1).tolist():
+    for sample in (summaries.bounds[1:] > summaries.bounds[:-1] + 1).nonzero()[0].tolist():
         words, most = summaries.keywords[sample].split(), 0.0
         places = sorted(range(*bounds[sample : sample + 2]), key=fits.__getitem__, reverse=True)
         for place in places[: rules.contenders]:
+            if fits[place] * (1 + rules.keyword_bonus * len(words)) <= most:
+                break
             title = titles[place]
             fit = fits[place] * (
                 1 + rules.keyword_bonus * sum(map(title.casefold().__contains__, words))

@@ -43,7 +43,8 @@ class Chronicle:
         for change in storyline_events:
             self._latest[change.storyline_id], home = change, (change.batch, change.storyline_id)
             for chapter in change.added:
-                self._homes[chapter.id] = max(home, self._homes.get(chapter.id, home))
+                if self._homes.setdefault(chapter.id, home) < home:
+                    self._homes[chapter.id] = home
 
     def stories(self) -> list[Story]:
         """As the table has them, but each in the storyline that it is in after every merge."""

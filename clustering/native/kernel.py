@@ -61,6 +61,13 @@ def grown_fields(arrays: object, length: int, *names: str) -> dict[str, Any]:
     return {name: grown(getattr(arrays, name), length) for name in names}
 
 
+def union(*arrays: NDArray[Any]) -> NDArray[Any]:
+    """Their numbers, each once and in order. `np.unique` takes several times as long."""
+    numbers = np.concatenate(arrays)
+    numbers.sort()
+    return np.concatenate([numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]])
+
+
 @kernel
 def ascending(keys: Longs) -> Longs:
     """The positions of the keys in ascending order, equal keys staying as they are.

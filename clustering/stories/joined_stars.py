@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.graph.graph import Graph, around
 from clustering.model.rows import WEIGHT_SCALE
-from clustering.native.kernel import Ints, Longs
+from clustering.native.kernel import Ints, Longs, union
 from clustering.native.lists import KEY, VALUE
 from clustering.native.renumbering import Renumbering
 from clustering.recipe import Bonding
@@ -61,9 +61,7 @@ class JoinedStars:
             rare = due_for_review(partition, changed, rules.shaped_reviews)
             self._deferred = rare[restraints.shaped[rare]]
         leavers = self._split(graph, due, rules.least_piece)
-        return self._moves(
-            graph, (merges - 1).tolist(), leavers, defectors, np.union1d(added, roundups)
-        )
+        return self._moves(graph, (merges - 1).tolist(), leavers, defectors, union(added, roundups))
 
     def load(self, graph: Graph, memberships: Memberships) -> None:
         stories = memberships.primary + 1
@@ -144,9 +142,9 @@ class JoinedStars:
         story = self._partition.story
         moved, splits = added, {}
         if len(leavers) or len(defectors):
-            gone = np.union1d(leavers[:, 0], defectors).astype(np.int32)
+            gone = union(leavers[:, 0], defectors).astype(np.int32)
             near = around(graph, gone)
-            moved = np.unique(np.concatenate([gone, near[graph.roundup[near]], added]))
+            moved = union(gone, near[graph.roundup[near]], added)
             splits = {int(story[vertex]) - 1: former - 1 for vertex, former in leavers.tolist()}
         return Moves(merges, splits, moved, self._memberships(graph, moved))
 

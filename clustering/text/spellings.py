@@ -1,8 +1,9 @@
 """The words that a lexicon has met, in lower case."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, grown, kernel
 from clustering.native.letters import (
     BREAK,
@@ -14,7 +15,7 @@ from clustering.native.letters import (
 )
 
 
-class Spellings(Bundle):
+class Spellings(NamedTuple):
     letters: Letters
     spans: Ints
     """By number, each one's start and end among the letters."""

@@ -18,6 +18,7 @@ from consumer.input.left_out import Problems
 _IN_MEMORY = 200_000_000
 """Characters of text. Later documents wait on disk."""
 _PER_FLOAT = 32
+_GONE = slice(0, 0)
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Document).decode
@@ -99,6 +100,12 @@ class Archive:
 
     def __iter__(self) -> Iterator[tuple[str, Record]]:
         return ((self._places[index], self._load(index)) for index in self._order)
+
+    def drained(self) -> Iterator[tuple[str, Record]]:
+        """The last reading. Each record is let go, so that the engine can have its memory."""
+        for index in self._order:
+            record, self._kept[index] = self._load(index), _GONE
+            yield self._places[index], record
 
     def close(self) -> None:
         self._spool.close()

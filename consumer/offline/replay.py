@@ -8,6 +8,7 @@ import click
 
 from clustering.engine import Engine, Update, warm_up
 from clustering.model.chronicle import Chronicle
+from clustering.model.documents import Record
 from clustering.model.names import STREAMING
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story
@@ -29,6 +30,8 @@ def find_stories(
     k: int | None,
     on_batch: Callable[[Update], object],
     edits: EditFile | None = None,
+    *,
+    is_last_use: bool = False,
 ) -> tuple[list[Story], Chronicle]:
     """Every story, closed ones too, largest first and routine ones last; and their chronicle.
 
@@ -37,7 +40,8 @@ def find_stories(
     chronicle = Chronicle()
     if settings.algorithm not in STREAMING:
         return _all_at_once(archive, settings, k), chronicle
-    for update in _replay(archive, settings, batch_size, edits):
+    records = archive.drained() if is_last_use else iter(archive)
+    for update in _replay(archive, records, settings, batch_size, edits):
         on_batch(update)
         chronicle.fold(update.events, update.storyline_events)
     return sorted(chronicle.stories(), key=lambda story: story.routine), chronicle
@@ -58,13 +62,17 @@ def _loading() -> str:
 
 
 def _replay(
-    archive: Archive, settings: EngineSettings, size: int, edits: EditFile | None
+    archive: Archive,
+    records: Iterator[tuple[str, Record]],
+    settings: EngineSettings,
+    size: int,
+    edits: EditFile | None,
 ) -> Iterator[Update]:
     # Ahead of need only to explain the wait to a person, or to find out that the model is wrong.
     if sys.stderr.isatty() or settings.embeds:
         load_engine(settings)
     engine = Engine(settings, stream=_NAME, history=_NAME)
-    pending = track(archive, "Clustering", len(archive))
+    pending = track(records, "Clustering", len(archive))
     submissions = edits.submissions if edits else []
     while batch := list(islice(pending, size)):
         update = engine.apply([record for _, record in batch], archive.now, edits=submissions)

@@ -90,7 +90,13 @@ def cluster(
                 from consumer.offline.replay import find_stories
 
                 stories, chronicle = find_stories(
-                    archive, settings, engine.batch_size, engine.k, write, corrections
+                    archive,
+                    settings,
+                    engine.batch_size,
+                    engine.k,
+                    write,
+                    corrections,
+                    is_last_use=True,
                 )
     if events != "-" and readable and storylines:
         from consumer.cli.display.story_table import print_storylines

@@ -32,9 +32,7 @@ def unload(tables: Tables, progress: ProgressRow, tick: Callable[[], None]) -> t
     rows = decode_rows(tables._replace(articles={}, vertices={}), progress)
     serials = np.sort(np.fromiter(map(int, tables.vertices), np.int64)).tolist()
     articles, vertices = tables.articles, tables.vertices
-    return rows, Bulk(
-        decoded(articles, decode_article), decoded(vertices, decode_vertex), len(articles), serials
-    )
+    return rows, Bulk(decoded(articles, decode_article), decoded(vertices, decode_vertex), serials)
 
 
 def give_back_memory() -> None:

@@ -17,7 +17,7 @@ from clustering.algorithms.base import (
     stacked,
 )
 from clustering.covers.layout import Layout
-from clustering.graph.graph import Graph, insert
+from clustering.graph.graph import Graph, around, insert
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.kernel import Ints
 
@@ -72,7 +72,8 @@ class Thresholded(Overlapping):
 def extended(graph: Graph, added: Ints, edges: Ints) -> tuple[Graph, Ints]:
     """The graph with the next vertices and their edges, and the vertices that this changed."""
     graph = graph.with_room(int(added[-1]) + 1, len(edges))
-    return graph, insert(graph, added, edges)
+    insert(graph, added, edges)
+    return graph, around(graph, added)
 
 
 def check_density(vectors: Matrix, beta: float, seen: int = 0) -> None:

@@ -8,10 +8,13 @@ import numpy as np
 
 from clustering.native import lists
 from clustering.native.bundles import Bundle
-from clustering.native.kernel import Bytes, Flags, Ints, ascending, grown_fields, kernel
+from clustering.native.instructions import prefetch
+from clustering.native.kernel import Bytes, Flags, Ints, ascending, grown_fields, kernel, lean
 from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster
+
+_AHEAD = 16
 
 
 class Graph(Bundle):
@@ -79,20 +82,17 @@ class Graph(Bundle):
         return int(self.edges.totals[lists.HELD]) // 2
 
 
-@kernel
-def insert(graph: Graph, vertices: Ints, edges: Ints) -> Ints:
-    """Add vertices numbered above all others, and (later, earlier, weight) edges in sorted order.
-
-    Returns the vertices and their neighbours, in order.
-    """
+@lean
+def insert(graph: Graph, vertices: Ints, edges: Ints) -> None:
+    """Add vertices numbered above all others, and (later, earlier, weight) edges in order."""
     for vertex in vertices:
         graph.alive[vertex] = True
     adjacency = graph.edges
     for i in range(len(edges)):
+        prefetch(adjacency.spans, edges[min(i + _AHEAD, len(edges) - 1), 1])
         later, earlier, weight = edges[i, 0], edges[i, 1], edges[i, 2]
         lists.append(adjacency, later, earlier, weight)
         lists.append(adjacency, earlier, later, weight)
-    return around(graph, vertices)
 
 
 @kernel

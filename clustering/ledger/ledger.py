@@ -41,7 +41,7 @@ class Ledger:
     """Methods that take articles off their vertices return the vertices that nothing holds now."""
 
     def __init__(self, history: str, rows: Rows, bulk: Bulk, recipe: Recipe) -> None:
-        self._books = storage.restore(bulk, [*filter(None, rows.clusters.values())])
+        self._books = storage.restore(bulk.articles, [*filter(None, rows.clusters.values())])
         self._articles, self._progress = self._books.articles, rows.progress
         self._clusters = Clusters(self._books, history, rows.progress)
         self._holders = Holders(self._books)

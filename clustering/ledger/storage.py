@@ -13,7 +13,7 @@ from clustering.ledger.books import NO_VERTEX, STATUSES, Books
 from clustering.ledger.seating import recall_all
 from clustering.ledger.tongues import tongue
 from clustering.model.outlets import outlet
-from clustering.model.rows import NAME_SEPARATOR, ArticleRow, Bulk, ClusterRow, split_names
+from clustering.model.rows import NAME_SEPARATOR, ArticleRow, ClusterRow, split_names
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.kernel import Ints
@@ -55,9 +55,9 @@ def write_articles(
     books.articles.write(slots, outlet=list(map(_outlet, columns["source"])), **columns)
 
 
-def restore(bulk: Bulk, clusters: list[ClusterRow]) -> Books:
+def restore(articles: Iterable[Sequence[ArticleRow]], clusters: list[ClusterRow]) -> Books:
+    """The articles come in chunks."""
     books = Books()
-    books.articles.make_room(bulk.article_count)
     books.clusters.write(
         books.clusters.claim([row.id for row in clusters]),
         birth=[int(row.id.rpartition("-")[2]) for row in clusters],
@@ -68,7 +68,7 @@ def restore(bulk: Bulk, clusters: list[ClusterRow]) -> Books:
         names=[NAME_SEPARATOR.join(row.names) for row in clusters],
         **columns_of(clusters, _CLUSTER_COLUMNS),
     )
-    for chunk in bulk.articles:
+    for chunk in articles:
         _recall(books, chunk)
     return books
 

@@ -180,7 +180,8 @@ class Corpus:
         bounds = np.searchsorted(later, np.arange(first, self._numbered + 1))
         self._remember_edges(own, bounds, chosen.astype(np.int32))
         spares = self._spares(own[vertices != own])
-        return Joined(vertices, added, self._insert(added, edges), spares)
+        self._insert(added, edges)
+        return Joined(vertices, added, graph.around(self.graph, added), spares)
 
     def wording(self, count: int) -> tuple[list[str], list[str]]:
         """The words and the names of the latest documents that were added."""
@@ -360,8 +361,8 @@ class Corpus:
         self._chosen = self._chosen.with_room(self._numbered, len(chosen), grows=False)
         lists.fill(self._chosen, vertices, bounds, chosen)
 
-    def _insert(self, added: Ints, edges: Ints) -> Ints:
+    def _insert(self, added: Ints, edges: Ints) -> None:
         self.live += len(added)
         enrol_all(self._changed, added)
         self.graph = self.graph.with_room(self._numbered, len(edges))
-        return graph.insert(self.graph, added, edges)
+        graph.insert(self.graph, added, edges)

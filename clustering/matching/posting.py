@@ -31,6 +31,9 @@ def store(index: Index, vertex: int, vector: Ints) -> None:
 @lean
 def store_all(index: Index, vertices: Ints, bounds: Longs, pairs: Ints) -> None:
     for i, vertex in enumerate(vertices):
+        coming = vertices[min(i + _AHEAD, len(vertices) - 1)]
+        prefetch(index.vectors.spans, coming)
+        prefetch(index.light.spans, coming)
         store(index, wide(vertex), pairs[bounds[i] : bounds[i + 1]])
 
 

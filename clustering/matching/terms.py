@@ -38,6 +38,6 @@ class Terms:
         held = int(np.count_nonzero(are_held))
         if 8 * held < 7 * len(numbers):
             Renumbering.of(are_held).rotate(self._numbers)
-            self._order = Numbering()
+            self._order = Numbering(held)
             self._order.number(self.hashes.take(self._numbers[:held]).astype(np.int64))
         self._sweep_at = len(self._order) + held // 4 + _SLACK

@@ -6,6 +6,7 @@ import numpy as np
 
 from clustering.native.kernel import Ints, grown
 from clustering.native.renumbering import Renumbering, more_places
+from clustering.native.reserves import lengthen_objects
 from clustering.text.themes import WIDTH
 
 
@@ -14,26 +15,27 @@ class Wordings:
 
     def __init__(self) -> None:
         self._places: Ints = np.zeros(0, np.int32)
-        self._words, self._names = np.zeros(0, object), np.zeros(0, object)
+        self._texts = {"words": np.zeros(0, object), "names": np.zeros(0, object)}
         self._themes: Ints = np.zeros((0, WIDTH), np.int32)
 
     def make_room(self, vertices: int) -> None:
         self._places = more_places(self._places, vertices)
-        self._words, self._names = grown(self._words, vertices), grown(self._names, vertices)
         self._themes = grown(self._themes, vertices)
+        lengthen_objects(self._texts, len(self._themes))
 
     def write(
         self, vertices: Ints, words: Sequence[str], names: Sequence[str], themes: Ints
     ) -> None:
         places = self._places[vertices]
-        self._words[places], self._names[places], self._themes[places] = words, names, themes
+        self._texts["words"][places], self._texts["names"][places] = words, names
+        self._themes[places] = themes
 
     def words(self, vertices: Ints) -> list[str]:
-        words: list[str] = self._words[self._places[vertices]].tolist()
+        words: list[str] = self._texts["words"][self._places[vertices]].tolist()
         return words
 
     def names(self, vertices: Ints) -> list[str]:
-        names: list[str] = self._names[self._places[vertices]].tolist()
+        names: list[str] = self._texts["names"][self._places[vertices]].tolist()
         return names
 
     def themes(self, vertices: Ints) -> Ints:

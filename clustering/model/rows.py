@@ -248,7 +248,6 @@ class Bulk(NamedTuple):
 
     articles: Iterable[list[ArticleRow]]
     vertices: Iterable[list[VertexRow]]
-    article_count: int
     serials: list[int]
     """Of all the vertices, in ascending order."""
 
@@ -257,7 +256,7 @@ class Bulk(NamedTuple):
         articles = [*filter(None, rows.articles.values())]
         vertices = [*filter(None, rows.vertices.values())]
         serials = sorted(row.serial for row in vertices)
-        return Bulk(in_chunks(articles), in_chunks(vertices), len(articles), serials)
+        return Bulk(in_chunks(articles), in_chunks(vertices), serials)
 
 
 _CHUNK = 2048

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from clustering.native.bundles import Bundle
 from clustering.native.kernel import Ints, grown, view
+from clustering.native.reserves import lengthen_objects
 from clustering.native.roster import Roster, enrol, enrol_all
 
 ABSENT = -1
@@ -73,8 +74,10 @@ class Register:
         """The slots that the next claims get, for a kernel to fill. It may replace `sheet`."""
         reused = self._free[: -count - 1 : -1]
         end = self._used + count - len(reused)
-        self.make_room(end)
-        return np.array([*reused, *range(self._used, end)], np.int32)
+        if end > self.capacity:
+            self._grow(end)
+        fresh = np.arange(self._used, end, dtype=np.int32)
+        return np.concatenate([reused, fresh], dtype=np.int32) if reused else fresh
 
     def claim(self, ids: list[str]) -> Ints:
         """Blank records for new ids. It may replace `sheet`."""
@@ -117,12 +120,10 @@ class Register:
             self._free += self._dropped
             self._dropped.clear()
 
-    def make_room(self, length: int) -> None:
-        """It may replace `sheet`."""
-        if length <= self.capacity:
-            return
+    def _grow(self, length: int) -> None:
         before, numbers = self.capacity, grown(self.sheet.unguarded, length)
-        self._objects = {name: grown(held, length) for name, held in self._objects.items()}
+        del self._writable, self._readable
+        lengthen_objects(self._objects, len(numbers))
         self._adopt(numbers, self.sheet.changed.with_room(length))
         numbers[before:] = self._blank
 

@@ -6,7 +6,6 @@ It is the start of a far larger one, whose pages take no memory until they are w
 import os
 import sys
 from functools import cache
-from itertools import cycle
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -17,26 +16,32 @@ from numpy.typing import NDArray
 
 _LARGE_BYTES = 4 << 20
 _RESERVE_BYTES = 2 << 30
-_SLACKS = cycle(np.linspace(1.2, 1.7, 16).tolist())
-"""Objects are given no reserve. Their columns get unlike room, and so are copied one at a time."""
 
 _extensible: WeakValueDictionary[int, NDArray[Any]] = WeakValueDictionary()
 """By id, the arrays that have only zeros after them in their bases."""
 
 
 def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
-    """With zeros added, or among objects None. It may share the old array's memory."""
+    """With zeros added. It may share the old array's memory."""
     whole: Any = array.base
     if _extensible.pop(id(array), None) is None or len(whole) < length:
         row = array.shape[1:]
-        if array.dtype.hasobject:
-            whole = np.empty(int(length * next(_SLACKS)), object)
-        else:
-            whole = np.zeros((reserved(length, array.itemsize * prod(row)), *row), array.dtype)
+        whole = np.zeros((reserved(length, array.itemsize * prod(row)), *row), array.dtype)
         whole[: len(array)] = array
     longer: NDArray[Any] = whole[:length]
     _extensible[id(longer)] = longer
     return longer
+
+
+def lengthen_objects(columns: dict[str, NDArray[Any]], length: int) -> None:
+    """With None added. A copy would touch every object, so it is made only if a view is left."""
+    for name in columns:
+        if (before := len(columns[name])) < length:
+            try:
+                columns[name].resize(length)
+            except ValueError:
+                columns[name] = np.resize(columns[name], length)
+            columns[name][before:] = None
 
 
 class Scratchpad:

@@ -86,8 +86,10 @@ def _review(loom: Loom, storyline: int, vacant: Ints, rules: Weaving) -> None:
         if most < 1:
             break
         storyline = merge(loom, storyline, other, rules)
+    weft, waiting = loom.wefts[storyline], loom.storylines.rows[storyline].unreviewed
+    if waiting + rules.reviews < weft.stories // rules.review_cost:
+        return  # It has merged into a far larger one, whose turn has not come.
     edit(loom.storylines, storyline).unreviewed = 0
-    weft = loom.wefts[storyline]
     is_free = weft.pinned < 2 and not weft.bound
     if is_free and weft.stories >= 2 * rules.least_piece and _divides(loom, storyline, rules):
         _split(loom, storyline, vacant, rules)
@@ -129,7 +131,9 @@ def _divides(loom: Loom, storyline: int, rules: Weaving) -> bool:
                 speakers[i], speakers[edge] = speakers[edge], speakers[i]
                 masses[i], masses[edge] = masses[edge], masses[i]
                 edge += 1
-    return name_cosine(halves[0], halves[1]) < rules.estranged
+    # One side may hold as plain words what the other takes for names, and would merge it back.
+    likeness = max(name_cosine(halves[0], halves[1]), name_cosine(halves[1], halves[0]))
+    return likeness < rules.estranged
 
 
 @lean

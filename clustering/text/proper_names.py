@@ -151,7 +151,9 @@ def _links(link: int, prose: Prose, left: int, right: int) -> bool:
     if link == OF:
         return _part(prose, left) == OWNER
     are_generic = _part(prose, left) == GENERIC and _part(prose, right) == GENERIC
-    return are_generic and (prose.cases[left - 1] != CAPITAL or prose.rows[left - 1] < 0)
+    return are_generic and (
+        not left or prose.cases[left - 1] != CAPITAL or prose.rows[left - 1] < 0
+    )
 
 
 @lean
@@ -212,7 +214,7 @@ def _stands_alone(prose: Prose, word: int) -> bool:
     ending = prose.spans[word, 1] - 1
     if case not in (MUTE, OPENING):
         return True
-    if DIGIT in (prose.cases[word - 1], prose.cases[word + 1]):
+    if DIGIT in (prose.cases[max(word - 1, 0)], prose.cases[word + 1]):
         return False
     if case == MUTE:
         return bool(rarity <= _CODE_CENTIBELS or not _is_capital(prose, ending))

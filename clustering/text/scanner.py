@@ -40,6 +40,8 @@ _BYTE_KINDS = np.array(
 )
 """The kind of a byte that is a plain letter or gap. Any other needs a closer look."""
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)] + [-1], np.int64)
+_MARGIN = bytes(8)
+"""It lets kernels look a little beyond either end of the text."""
 _CASE_BITS = 0x2020202020202020
 _MIXER = 0x2545F4914F6CDD1D
 
@@ -58,15 +60,15 @@ class Scan(NamedTuple):
 
 def scan(fields: Sequence[bytes], seeds: Longs, room: Scratchpad) -> Scan:
     """Each field ends a sentence. In a script without spaces, each two characters are a word."""
-    text = b"\n".join([*fields, bytes(8)])
+    text = b"\n".join([_MARGIN + fields[0], *fields[1:], _MARGIN] if fields else [_MARGIN])
     kinds = _kinds(0x80 if text.isascii() else 2 * _PLANE if b"\xf0" in text else _PLANE)
     cuts = room.numbers(2 * len(text))
     spans = cuts[: _cut(np.frombuffer(text, np.uint8), kinds, cuts)].reshape(-1, 2).copy()
     eights: Longs = np.ndarray(len(text) - 7, "<i8", text, strides=(1,))
-    ends = np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)) + 1)
+    ends = np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)) + 1) + len(_MARGIN)
     keys, bounds = np.empty(len(spans), np.int64), np.zeros(len(ends) + 1, np.int64)
     _hash(eights, ends, seeds, spans, keys, bounds)
-    return Scan(text, spans, keys, bounds, np.concatenate(([0], ends)))
+    return Scan(text, spans, keys, bounds, np.concatenate(([len(_MARGIN)], ends)))
 
 
 @cache

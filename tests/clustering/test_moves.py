@@ -38,7 +38,8 @@ class Scene:
         for later, earlier, weight in edges:
             self.weights[later][earlier] = self.weights[earlier][later] = weight
         self.graph = Graph.empty().with_room(SIZE, len(edges))
-        Icsd(local=True).update(self.graph, insert(self.graph, EVERYONE, np.array(edges, np.int32)))
+        insert(self.graph, EVERYONE, np.array(edges, np.int32))
+        Icsd(local=True).update(self.graph, EVERYONE)
         self.story = [story_of(rng, vertex) for vertex in range(SIZE)]
         self.partition = Partition.empty().with_room(SIZE + STORIES)
         self.partition.founded[0] = STORIES

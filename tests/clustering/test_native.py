@@ -1,10 +1,13 @@
 """The containers that kernels share, and the way that kernels are compiled."""
 
 import ast
+import os
+import pickle
 import random
 import re
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import numba
@@ -12,10 +15,18 @@ import numpy as np
 import pytest
 
 import clustering
+from clustering.native import manifest
 from clustering.native.agenda import Agenda
+from clustering.native.bundles import Bundle
+from clustering.native.kernel import lean
 from clustering.native.register import Register, edit, record
 
 SOURCES = sorted(Path(clustering.__file__).parent.rglob("*.py"))
+
+
+def run(*arguments, **environment):
+    command, root = [sys.executable, *arguments], Path(clustering.__file__).parents[1]
+    return subprocess.check_output(command, cwd=root, env=os.environ | environment, text=True)
 
 
 def ints(*values):
@@ -97,8 +108,9 @@ def test_a_dropped_slot_comes_back_blank(register):
     assert (register["count"][1], register["title"][1]) == (7, None)
 
 
-def test_numbas_insides_are_used_in_one_place_and_still_work(tmp_path):
-    assert [path.name for path in SOURCES if "numba.core" in path.read_text()] == ["compiling.py"]
+def test_numbas_insides_are_used_in_two_files_and_still_work(tmp_path):
+    users = [path.name for path in SOURCES if "numba.core" in path.read_text()]
+    assert users == ["bundles.py", "compiling.py"]
     (tmp_path / "probe.py").write_text(
         "import sys\n"
         "from clustering.native.kernel import kernel, lean\n"
@@ -133,5 +145,56 @@ live_through(settings, "warm", batches=60, most=30)
 edited_life("news", LIMITS["short memory"], "warm", most=40, levels=["story", "storyline"])
 print(sorted({name for name, _ in compiled() - before}))
 """
-    root = Path(clustering.__file__).parents[1]
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=root, text=True) == "[]\n"
+    assert run("-c", program) == "[]\n"
+
+
+class Inner(Bundle):
+    rate: float
+    is_on: bool
+
+
+class Outer(Bundle):
+    column: np.ndarray
+    inner: Inner
+    pair: tuple
+    count: int
+
+
+@lean
+def add_up(outer):
+    outer.column[0] += outer.pair[0][1, 0]
+    return outer.column[1] + outer.inner.rate * outer.inner.is_on + outer.pair[1] * outer.count
+
+
+def test_a_kernel_reads_and_writes_through_a_bundle_and_through_its_copies():
+    table = np.arange(6).reshape(3, 2)
+    outer = Outer(table[:, 1], Inner(0.5, True), (ints(7, 8, 9, 10).reshape(2, 2), 100), -2)
+    assert (add_up(outer), table[0, 1]) == (-196.5, 10)
+    assert add_up(outer._replace(inner=Inner(0.5, False))) == -197
+    assert outer._replace(column=outer.column) is outer
+    for copy in (deepcopy(outer), pickle.loads(pickle.dumps(outer))):
+        assert (add_up(copy), copy.column[0], table[0, 1]) == (-196.5, 19, 10)
+
+
+def test_the_manifest_lists_what_the_engine_calls():
+    listed = run("-m", "tests.clustering.manifest", "--print")
+    assert listed == manifest.PATH.read_text(), "run `make manifest`"
+
+
+def test_a_first_run_compiles_in_other_processes_and_no_index_is_out_of_bounds(tmp_path):
+    """Checked bounds also catch a negative index, which kernels do not count from the end."""
+    program = """
+from clustering.engine import Engine, warm_up
+from clustering.model.documents import Document
+from clustering.native.compiling import KERNELS
+from tests.clustering.test_edited_histories import edited_life
+from tests.clustering.test_histories import LIMITS, live_through, settings_of
+
+warm_up(settings := settings_of("news", **LIMITS["short memory"]))
+print([kernel.__name__ for kernel in KERNELS if kernel.stats.cache_misses])
+live_through(settings, "bounds", batches=60, most=30)
+edited_life("news", LIMITS["short memory"], "bounds", most=40, levels=["story", "storyline"])
+for text in [".5", "'a", "\\nB a", "Orvane a", "ORVANE", "Food and Drug a b", "A. Bell", "- x"]:
+    Engine(settings).apply([Document("1", "", text, lang="en")])
+"""
+    assert run("-c", program, NUMBA_CACHE_DIR=str(tmp_path), NUMBA_BOUNDSCHECK="1") == "[]\n"

@@ -12,6 +12,7 @@ from clustering.model.settings import EngineSettings
 from clustering.native import lists
 from clustering.native.kernel import grown
 from clustering.native.lists import HELD, USED, Lists
+from clustering.native.reserves import lengthen_objects
 from tests.clustering.newsroom import START
 
 
@@ -37,9 +38,16 @@ def test_lists_agree_with_pythons_own(seed):
     assert held.totals[HELD] == sum(map(len, plain))
 
 
-@pytest.mark.parametrize("kind", [np.int64, object])
-def test_an_array_grows_with_zeros_and_seldom_moves(kind):
-    array, moves = np.zeros(0, kind), 0
+def test_objects_grow_whether_or_not_a_view_of_them_is_left():
+    columns = {name: np.array([name], object) for name in ("seen", "unseen")}
+    view, unseen = columns["seen"][:], id(columns["unseen"])
+    lengthen_objects(columns, 3)
+    assert [column.tolist() for column in columns.values()] == [[n, None, None] for n in columns]
+    assert (view.tolist(), id(columns["unseen"])) == (["seen"], unseen)
+
+
+def test_an_array_grows_with_zeros_and_seldom_moves():
+    array, moves = np.zeros(0, np.int64), 0
     for length in range(1_000_000, 2_000_001, 10_000):
         before, array = array, grown(array, length)
         moves += not np.may_share_memory(before, array)

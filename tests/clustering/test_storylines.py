@@ -80,6 +80,19 @@ def test_a_storyline_that_has_gone_astray_splits():
     assert [event.split_from for event in desk.log if event.split_from] in ([old], [new])
 
 
+def test_a_storyline_does_not_split_off_what_it_would_merge_back():
+    """Its later reports write the place without capitals, and each has names of its own."""
+    episodes = affair("a", "w", range(0, 120, 4))
+    for number, reports in enumerate(episodes[8:]):
+        own = " and ".join(word.capitalize() for word in vocabulary(f"people {number}", 4))
+        for report in reports:
+            report.title, report.text = report.title.lower(), f"The {own}. {report.text.lower()}"
+    desk = fed(episodes)
+    assert len(desk.storylines_of(*episodes[:12])) == 1
+    pieces = {event.storyline_id for event in desk.log if event.split_from}
+    assert not [event for event in desk.log if event.into and event.storyline_id in pieces]
+
+
 def test_an_endless_affair_keeps_a_bounded_state_and_counts_all_its_articles():
     desk, sizes = Newsdesk(), []
     for number in range(150):

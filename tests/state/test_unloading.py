@@ -9,7 +9,7 @@ from state.codec import Tables, encode_rows
 
 
 def test_an_engine_built_from_chunks_of_shuffled_rows_goes_on_alike(monkeypatch):
-    monkeypatch.setattr(unloading, "CHUNK", 70)
+    monkeypatch.setattr("clustering.model.rows._CHUNK", 70)
     engine, records = Engine(EngineSettings()), list(turning_over(2000))
     engine.apply(records[:1500])
     stored = encode_rows(engine.rows())

@@ -59,8 +59,8 @@ class Engine:
         self._progress = rows.progress
         with ThreadPoolExecutor(1, "restore") as aside:  # Most of a corpus is built by kernels.
             corpus = aside.submit(Corpus.restored, recipe, rows, bulk)
-            self._ledger = Ledger(history, rows, bulk, recipe)
-        self._weaver = Weaver(self._ledger.books, history, rows, self._window or 0, recipe.weaving)
+            self._ledger = ledger = Ledger(history, rows, bulk, recipe)
+            self._weaver = Weaver(ledger.books, history, rows, self._window or 0, recipe.weaving)
         self._timeline = Timeline(rows.progress, self._window, self._ledger)
         self._editor = Editor(rows.edits)
         self._storyline_editor = StorylineEditor(self._weaver.fabric, self._editor.docket)

@@ -94,10 +94,9 @@ class Pipeline:
         """Text, then the graph, the stars and the stories. The text is read on a second core."""
         runs = [_runs(step, self._timeline.time) for step in steps]
         every = list(chain.from_iterable(runs))
-        if sum(map(len, steps)) < _WORTH_A_THREAD or len(every) == 1:
-            readings = (self._read(run) for run in every)
-        else:
-            readings = ahead(self._read, every)
+        readings = (self._read(run) for run in every)
+        if sum(map(len, steps)) >= _WORTH_A_THREAD and len(every) > 1:
+            readings = ahead(readings)
         with closing(readings):
             for step, its_runs in zip(steps, runs, strict=True):
                 self.expire(step[0].article.time, update)

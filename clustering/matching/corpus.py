@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ from clustering.model.rows import Bulk, Rows, VertexRow
 from clustering.native import lists
 from clustering.native.kernel import Ints, Longs, grown, union
 from clustering.native.lists import KEY, VALUE, Lists
+from clustering.native.overlap import ahead
 from clustering.native.renumbering import Renumbering
 from clustering.native.roster import Roster, enrol_all
 from clustering.recipe import Describing, Recipe
@@ -95,7 +98,8 @@ class Corpus:
     @staticmethod
     def restored(recipe: Recipe, rows: Rows, bulk: Bulk) -> "Corpus":
         corpus = Corpus(recipe, rows.progress.dimensions or 0, Background.of(rows.learned))
-        corpus._load(bulk.serials, map(Vertices.of, bulk.vertices))
+        with closing(ahead(map(Vertices.of, bulk.vertices))) as chunks:
+            corpus._load(bulk.serials, chunks)
         return corpus
 
     def renumbered(self, dimensions: int) -> "Corpus":
@@ -287,10 +291,11 @@ class Corpus:
             postings = self.index.postings.with_room(0, self.index.vectors.held, grows=False)
             self.index = self.index._replace(postings=postings)
             posting.reserve_postings(self.index, added)
-        self._post(added)
-        for start in range(0, len(added), _CHUNK):
-            some = added[start : start + _CHUNK]
-            self._insert(some, links_of(self._chosen, self._serials, some))
+        with ThreadPoolExecutor(1, "post") as aside:
+            posted = aside.submit(self._post, added)
+            for some in np.split(added, range(_CHUNK, len(added), _CHUNK)):
+                self._insert(some, links_of(self._chosen, self._serials, some))
+        posted.result()
 
     def _store(self, numbers: Ints, vertices: Vertices) -> None:
         """Put all that rows hold, but for edges, under these numbers. Mutates `vertices`."""

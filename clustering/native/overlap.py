@@ -1,23 +1,20 @@
-"""Runs one stage of a batch on a second core, while the next stage takes its results."""
+"""Runs one stage of the work on a second core, while the next stage takes its results."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LEAD = 4
 """The most results that wait to be taken, which bounds their memory."""
 
 
-def ahead(stage: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
-    """As `map`. The stage takes the items in order, and may share no state with the caller."""
+def ahead(stage: Iterator[Result]) -> Generator[Result, None, None]:
+    """The same results, none of them None. The stage may share no state with the caller."""
     with ThreadPoolExecutor(1, "ahead") as thread:
-        coming = deque(thread.submit(stage, item) for item in items[:_LEAD])
-        for item in items[_LEAD:]:
-            coming.append(thread.submit(stage, item))
-            yield coming.popleft().result()
-        while coming:
-            yield coming.popleft().result()
+        coming = deque(thread.submit(next, stage, None) for _ in range(_LEAD))
+        while (result := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, stage, None))
+            yield result

@@ -16,12 +16,12 @@ from tests.clustering.newsroom import article, report
 NOTICE = "Subscribers to this paper may manage their newsletter preferences in the account portal."
 
 
-def in_turn(stage, items):
-    return (stage(item) for item in items)
+def in_turn(stage):
+    yield from stage
 
 
-def all_first(stage, items):
-    yield from [stage(item) for item in items]
+def all_first(stage):
+    yield from [*stage]
 
 
 def history():
@@ -48,14 +48,14 @@ def test_events_and_rows_are_the_same_however_far_the_reading_is_ahead(monkeypat
 
 def test_the_stage_keeps_a_bounded_lead_and_its_thread_ends():
     done, threads = [], threading.active_count()
-    with closing(ahead(done.append, range(100))) as results:
+    with closing(ahead(done.append(n) or n for n in range(100))) as results:
         next(results)
     assert done == [0, 1, 2, 3, 4]
     assert threading.active_count() == threads
 
 
 def test_an_error_in_the_stage_reaches_the_caller_in_its_place():
-    results = ahead(lambda number: 6 // number, [3, 2, 0, 1])
+    results = ahead(6 // number for number in [3, 2, 0, 1])
     assert [next(results), next(results)] == [2, 3]
     with pytest.raises(ZeroDivisionError):
         next(results)

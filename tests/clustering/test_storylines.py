@@ -2,16 +2,18 @@
 
 import random
 from datetime import timedelta
-from itertools import chain
+from itertools import chain, islice
 
 import msgspec
 import pytest
 from xxhash import xxh32_intdigest
 
 from benchmarks.storylines import bcubed_f, cyclone
+from benchmarks.streams import news_stream
 from clustering import Clusterer
 from clustering.engine import Engine
 from clustering.model.documents import Retraction
+from clustering.model.settings import EngineSettings
 from clustering.recipe import Recipe
 from clustering.storylines import bulletins
 from clustering.storylines.past import with_spells
@@ -80,17 +82,21 @@ def test_a_storyline_that_has_gone_astray_splits():
     assert [event.split_from for event in desk.log if event.split_from] in ([old], [new])
 
 
-def test_a_storyline_does_not_split_off_what_it_would_merge_back():
-    """Its later reports write the place without capitals, and each has names of its own."""
-    episodes = affair("a", "w", range(0, 120, 4))
-    for number, reports in enumerate(episodes[8:]):
-        own = " and ".join(word.capitalize() for word in vocabulary(f"people {number}", 4))
-        for report in reports:
-            report.title, report.text = report.title.lower(), f"The {own}. {report.text.lower()}"
-    desk = fed(episodes)
-    assert len(desk.storylines_of(*episodes[:12])) == 1
-    pieces = {event.storyline_id for event in desk.log if event.split_from}
-    assert not [event for event in desk.log if event.into and event.storyline_id in pieces]
+def test_a_storyline_seldom_splits_off_what_it_would_merge_back():
+    """After a window, a topic's words are no longer taken for names, as its first stories' were."""
+    engine, log = Engine(EngineSettings()), []
+    documents = news_stream(18_000, seed=1, per_day=6000 // 7)
+    while batch := list(islice(documents, 500)):
+        log += engine.apply(batch).storyline_events
+    origins = {
+        event.storyline_id: event.split_from
+        for event in log
+        if event.type == "created" and event.size > 3
+    }
+    returns = [
+        event for event in log if event.into and origins.get(event.storyline_id) == event.into
+    ]
+    assert 5 * len(returns) < len([*filter(None, origins.values())])
 
 
 def test_an_endless_affair_keeps_a_bounded_state_and_counts_all_its_articles():

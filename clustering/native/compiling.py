@@ -172,7 +172,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         loaded = self._load(sig, target_context)
-        if loaded is None and FOUNDRY.cast(self.address):
+        if loaded is None and FOUNDRY.cast(self.address, tuple(sig)):
             return self._load(sig, target_context)
         return loaded
 

@@ -3,6 +3,7 @@
 numba compiles one kernel at a time, and only once the engine has run far enough to call it.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -11,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from clustering.native.collector import collector_paused
-from clustering.native.manifest import listed
+from clustering.native.manifest import Signature, listed
 
 _MOST_PROCESSES = 4
 """With more, the largest kernel would still take as long."""
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -24,10 +25,13 @@ class Foundry:
         self.share: float | None = None
         """How much is done, once it has begun. Any thread may ask."""
 
-    def cast(self, wanted: str) -> bool:
-        """Returns whether it did anything. Kernels that it fails on are left to their callers."""
+    def cast(self, kernel: str, signature: Signature) -> bool:
+        """Compile all, if this one is among them and it has not tried before. Returns whether so.
+
+        A kernel that it fails on is left to its caller.
+        """
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        if self.share is not None or wanted not in listed().kernels:
+        if self.share is not None or signature not in listed().signatures(kernel):
             return False
         self.share, waiting = 0.0, deque(listed().kernels)
         with ThreadPoolExecutor(thread_name_prefix="foundry") as threads:
@@ -53,10 +57,10 @@ class Foundry:
 FOUNDRY = Foundry()
 
 
-@collector_paused()
 def serve() -> None:
     """Compile each kernel that standard input names, and answer with a line break."""
     FOUNDRY.share = 0.0
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name in map(str.strip, sys.stdin):
         for signature in listed().signatures(name):
             resolve_name(name).compile(signature)

@@ -31,7 +31,7 @@ class Manifest(msgspec.Struct):
         self.kernels.setdefault(kernel, []).append(list(map(self._named, signature)))
 
     def signatures(self, kernel: str) -> list[Signature]:
-        return [tuple(map(self._typed, names)) for names in self.kernels[kernel]]
+        return [tuple(map(self._typed, names)) for names in self.kernels.get(kernel, ())]
 
     def encode(self) -> bytes:
         """A line for each entry, so that a change is easy to see."""

@@ -51,7 +51,7 @@ dashboard: $(VENV)/installed-dev ## Write Grafana's dashboard from deploy/grafan
 	$(BIN)/python -m deploy.grafana.dashboard
 
 manifest: $(VENV)/installed-dev $(VENV)/kernels ## List the kernels that a first run compiles ahead
-	$(BIN)/python -m tests.clustering.manifest
+	$(BIN)/python -m tests.clustering.list_kernels
 
 $(BIN)/python:
 	$(if $(PYTHON),,$(error Starwire needs Python 3.11 or later; name one with PYTHON=/path/to/python))

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from clustering.furniture.proofreader import Proofreader
 from clustering.matching.index import Index
-from clustering.matching.posting import store_all
 from clustering.matching.summaries import WORDS
+from clustering.matching.upkeep import store_all
 from clustering.model.documents import Document
 from clustering.model.rows import ArticleRow, Rows
 from clustering.model.settings import EngineSettings

@@ -7,8 +7,6 @@ Each article's mark carries the suspicion on to the next, so the records hold al
 
 from typing import NamedTuple
 
-import numpy as np
-
 from clustering.furniture.dossiers import (
     CLUES,
     FIRST_MARK,
@@ -79,7 +77,7 @@ def spread(new: Newcomers, document: int, own: Longs, places: Ints, is_marking: 
         else:
             bit, words = _IN_TITLE, new.words[middle:stop]
         for word in words[:_MOST_WORDS]:
-            term = np.uint32(short_hash(new.meanings, word))
+            term = short_hash(new.meanings, word)
             places[term] = (places[term] | bit) * is_marking
 
 

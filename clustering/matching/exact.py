@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clustering.matching.index import Index, search, with_edges
-from clustering.matching.posting import post, store
+from clustering.matching.upkeep import post, store
 from clustering.native.kernel import Ints, Longs, kernel, wide
 from clustering.recipe import Matching
 from clustering.text.weights import TERM_SCALE

@@ -16,12 +16,12 @@ from clustering.matching.index import (
     with_edges,
 )
 from clustering.matching.parts import Parting, divide
-from clustering.matching.posting import post, store
 from clustering.matching.query import Query, blank_query, query_of, spread, wipe
 from clustering.matching.roundups import as_later_witness, earlier_witnesses, has_parts, retold_part
 from clustering.matching.scorer import Scorer
 from clustering.matching.similarity import NO_EMBEDDING, Shortlist, names_conflict, shortlisted
 from clustering.matching.traits import TRAITS
+from clustering.matching.upkeep import post, store
 from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, keep_largest, kernel, lean
 from clustering.recipe import Matching, Roundups

@@ -8,7 +8,7 @@ from array import array
 from functools import cache, cached_property
 from itertools import accumulate
 from struct import Struct as Format
-from typing import Any, Self
+from typing import Any, Self, dataclass_transform
 
 import numba
 import numpy as np
@@ -21,6 +21,7 @@ _WORD = ir.IntType(64)
 _FLOAT = Format("d")
 
 
+@dataclass_transform(frozen_default=True)
 class Bundle(Struct, frozen=True, dict=True):
     """A kernel reads its fields by name. It cannot make one, nor return a view of its arrays."""
 

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes, types
+from numba import types
+from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher

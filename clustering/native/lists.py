@@ -72,7 +72,7 @@ class Lists(Bundle):
 
 @view
 def pairs_of(lists: Lists, index: int) -> Ints:
-    """A view of one list, valid until it changes."""
+    """A view of one list, valid until it changes. An unsigned length spares slices a test."""
     return pairs_at(lists.pool, lists.spans[index, START], np.uint32(lists.spans[index, LENGTH]))
 
 

@@ -34,7 +34,7 @@ def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 def lengthen_objects(columns: dict[str, NDArray[Any]], length: int) -> None:
-    """With None added. A copy would touch every object, so it is made only if a view is left."""
+    """With None added. A copy would touch every object, so one is made only if a view is in use."""
     for name in columns:
         if (before := len(columns[name])) < length:
             try:

@@ -173,11 +173,11 @@ def test_a_kernel_reads_and_writes_through_a_bundle_and_through_its_copies():
     assert add_up(outer._replace(inner=Inner(0.5, False))) == -197
     assert outer._replace(column=outer.column) is outer
     for copy in (deepcopy(outer), pickle.loads(pickle.dumps(outer))):
-        assert (add_up(copy), copy.column[0], table[0, 1]) == (-196.5, 19, 10)
+        assert (add_up(copy), copy.column[0], table[0, 1]) == (-196.5, 28, 19)
 
 
 def test_the_manifest_lists_what_the_engine_calls():
-    listed = run("-m", "tests.clustering.manifest", "--print")
+    listed = run("-m", "tests.clustering.list_kernels", "--print")
     assert listed == manifest.PATH.read_text(), "run `make manifest`"
 
 

@@ -48,7 +48,7 @@ def differences(seating: Seating) -> Differences:
         bounds[runs[place] + 1] += 1
     for i in range(1, len(bounds)):
         bounds[i] += bounds[i - 1]
-    return Differences(clusters, bounds, articles, is_primary)
+    return Differences(clusters.copy(), bounds, articles, is_primary)
 
 
 @lean

@@ -108,6 +108,8 @@ class Ledger:
         self._holders = Holders(self._books)
         self._holders.hold(live, vertices, len(serials))
         originals = self._holders.originals(np.arange(len(serials), dtype=np.int32))
+        if ABSENT in originals:
+            raise ValueError("a vertex's row has no live article")
         graph.centre[: len(serials)] = self._articles["centre"][originals]
         return self._clusters.rekey(originals)
 

@@ -7,6 +7,7 @@ of arrays, that is most of the compiler's work and much of a small batch's.
 from array import array
 from functools import cache, cached_property
 from itertools import accumulate
+from operator import index
 from struct import Struct as Format
 from typing import Any, Self, dataclass_transform
 
@@ -23,7 +24,10 @@ _FLOAT = Format("d")
 
 @dataclass_transform(frozen_default=True)
 class Bundle(Struct, frozen=True, dict=True):
-    """A kernel reads its fields by name. It cannot make one, nor return a view of its arrays."""
+    """Its fields are arrays, Python's numbers, bundles, and tuples of arrays and integers.
+
+    A kernel reads them by name. It cannot make a bundle, nor return a view of one's arrays.
+    """
 
     def _replace(self, **changes: Any) -> Self:
         """As a named tuple's, but itself if nothing changes, since it is laid out only once."""
@@ -37,12 +41,10 @@ class Bundle(Struct, frozen=True, dict=True):
         return bundle_type(type(self), tuple(map(_type_of, structs.astuple(self))))
 
     @cached_property
-    def _memory(self) -> "array[int]":
-        return array("q", _words(structs.astuple(self)))
-
-    @cached_property
     def _address(self) -> int:
-        return self._memory.buffer_info()[0]
+        # Two threads may come here at once, and both must take the memory that is kept.
+        memory = vars(self).setdefault("_memory", array("q", _words(structs.astuple(self))))
+        return int(memory.buffer_info()[0])
 
 
 class BundleType(types.Type):  # type: ignore[misc]
@@ -86,7 +88,7 @@ def _words(value: Any) -> list[int]:
         return [value._address]
     if isinstance(value, tuple):
         return [word for part in value for word in _words(part)]
-    return array("q", _FLOAT.pack(value)).tolist() if isinstance(value, float) else [int(value)]
+    return array("q", _FLOAT.pack(value)).tolist() if isinstance(value, float) else [index(value)]
 
 
 def _width(kind: Any) -> int:
@@ -121,8 +123,10 @@ def _read(context: Any, builder: Any, kind: BundleType, start: Any, field: str) 
 
 @extending.unbox(BundleType)  # type: ignore[untyped-decorator]
 def _unbox(_: BundleType, bundle: Any, unboxing: Any) -> Any:
-    python = unboxing.pyapi
+    python, builder = unboxing.pyapi, unboxing.builder
     address = python.object_getattr_string(bundle, "_address")
-    start = unboxing.builder.bitcast(python.long_as_voidptr(address), _WORD.as_pointer())
-    python.decref(address)
-    return extending.NativeValue(start, python.c_api_error())
+    start = builder.alloca(_WORD.as_pointer())
+    with builder.if_then(builder.icmp_unsigned("!=", address, address.type(None))):
+        builder.store(builder.bitcast(python.long_as_voidptr(address), _WORD.as_pointer()), start)
+        python.decref(address)
+    return extending.NativeValue(builder.load(start), python.c_api_error())

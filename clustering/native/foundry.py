@@ -30,15 +30,19 @@ class Foundry:
 
         A kernel that it fails on is left to its caller.
         """
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        if self.share is not None or signature not in listed().signatures(kernel):
+        is_python = sys.executable and not getattr(sys, "frozen", False)
+        if self.share is not None or not is_python or signature not in listed().signatures(kernel):
             return False
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self.share, waiting = 0.0, deque(listed().kernels)
         with ThreadPoolExecutor(thread_name_prefix="foundry") as threads:
             try:
                 list(threads.map(self._feed, [waiting] * min(cores, _MOST_PROCESSES)))
-            finally:
+            except BaseException:  # After an interrupt in a notebook, the next call goes on.
                 waiting.clear()
+                threads.shutdown()
+                self.share = None
+                raise
         return True
 
     def _feed(self, waiting: deque[str]) -> None:

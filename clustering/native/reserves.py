@@ -35,13 +35,14 @@ def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 def lengthen_objects(columns: dict[str, NDArray[Any]], length: int) -> None:
     """With None added. A copy would touch every object, so one is made only if a view is in use."""
-    for name in columns:
-        if (before := len(columns[name])) < length:
-            try:
-                columns[name].resize(length)
-            except ValueError:
-                columns[name] = np.resize(columns[name], length)
-            columns[name][before:] = None
+    for name in [name for name in columns if len(columns[name]) < length]:
+        column = columns.pop(name)  # NumPy resizes only what has no other holder.
+        before = len(column)
+        try:
+            column.resize(length)
+        except ValueError:
+            column = np.concatenate([column, np.empty(length - before, object)])
+        column[before:], columns[name] = None, column
 
 
 class Scratchpad:

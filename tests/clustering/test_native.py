@@ -172,6 +172,8 @@ def test_a_kernel_reads_and_writes_through_a_bundle_and_through_its_copies():
     assert (add_up(outer), table[0, 1]) == (-196.5, 10)
     assert add_up(outer._replace(inner=Inner(0.5, False))) == -197
     assert outer._replace(column=outer.column) is outer
+    with pytest.raises(TypeError):
+        add_up(outer._replace(inner=Inner(np.float32(0.5), True)))
     for copy in (deepcopy(outer), pickle.loads(pickle.dumps(outer))):
         assert (add_up(copy), copy.column[0], table[0, 1]) == (-196.5, 28, 19)
 

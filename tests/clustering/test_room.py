@@ -44,6 +44,7 @@ def test_objects_grow_whether_or_not_a_view_of_them_is_left():
     lengthen_objects(columns, 3)
     assert [column.tolist() for column in columns.values()] == [[n, None, None] for n in columns]
     assert (view.tolist(), id(columns["unseen"])) == (["seen"], unseen)
+    assert columns["seen"].flags.owndata
 
 
 def test_an_array_grows_with_zeros_and_seldom_moves():

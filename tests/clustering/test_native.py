@@ -18,6 +18,7 @@ import clustering
 from clustering.native import manifest
 from clustering.native.agenda import Agenda
 from clustering.native.bundles import Bundle
+from clustering.native.foundry import Foundry
 from clustering.native.kernel import lean
 from clustering.native.register import Register, edit, record
 
@@ -181,6 +182,16 @@ def test_a_kernel_reads_and_writes_through_a_bundle_and_through_its_copies():
 def test_the_manifest_lists_what_the_engine_calls():
     listed = run("-m", "tests.clustering.list_kernels", "--print")
     assert listed == manifest.PATH.read_text(), "run `make manifest`"
+
+
+@pytest.mark.parametrize("python", ["false", "no-such-python"])
+def test_a_foundry_whose_processes_fail_gives_way_and_does_not_try_again(monkeypatch, python):
+    monkeypatch.setattr(sys, "executable", python)
+    foundry, name = Foundry(), next(iter(manifest.listed().kernels))
+    [signature] = manifest.listed().signatures(name)
+    assert not foundry.cast(name, signature[1:])
+    assert [foundry.cast(name, signature) for _ in range(2)] == [True, False]
+    assert foundry.share == 0
 
 
 def test_a_first_run_compiles_in_other_processes_and_no_index_is_out_of_bounds(tmp_path):

@@ -1,6 +1,8 @@
 import random
 from copy import deepcopy
 
+import pytest
+
 from benchmarks.streams import turning_over
 from clustering.engine import Engine
 from clustering.model.settings import EngineSettings
@@ -22,3 +24,12 @@ def test_an_engine_built_from_chunks_of_shuffled_rows_goes_on_alike(monkeypatch)
     assert not tables.articles and not tables.vertices
     assert twin.rows() == engine.rows()
     assert twin.apply(records[1500:]).events == engine.apply(records[1500:]).events
+
+
+def test_a_vertex_that_no_article_holds_is_refused():
+    engine = Engine(EngineSettings())
+    engine.apply(list(turning_over(100))[:1])
+    rows = engine.rows()
+    rows.articles.clear()
+    with pytest.raises(ValueError, match="no live article"):
+        Engine(EngineSettings(), rows=rows)

@@ -13,20 +13,31 @@ _GENRES = (
     r"|opinión|análisis|en (?:directo|vivo)|opinione|editoriale|diretta|opinião|ao vivo|opinie"
     r"|yorum|canlı|мнение|онлайн|رأي|مباشر|社论|评论|直播|社説|사설"
 )
-_LABEL = re.compile(
-    rf"^\W*(?:{_GENRES})\s*(?:[:：|\])】]|[-–—]\s)|[-–—|:(\[]\s*(?:{_GENRES})\W*$"
-    r"|\blive(?: blog| updates?)?:",
-    re.I,
-)
-_SECTION = re.compile(rf"/(?:{_GENRES})/", re.I)
+_GENRE = re.compile(_GENRES, re.I)
+# As one pattern, these three would take twice as long.
+_LEADING_LABEL = re.compile(rf"\W*(?:{_GENRES})\s*(?:[:：|\])】]|[-–—]\s)", re.I)
+_TRAILING_LABEL = re.compile(rf"[-–—|:(\[]\s*(?:{_GENRES})\W*$", re.I)
+_LIVE_LABEL = re.compile(r"\blive(?: blog| updates?)?:", re.I)
 _QUESTION = re.compile("[?¿？؟]")
-_MUSING = re.compile(r"^\W*(?:why|how|what|i|my|we|here['’]s)\b|[!…]$", re.I)
+_MUSING = re.compile(r"\W*(?:why|how|what|i|my|we|here['’]s)\b", re.I)
 _SHORTEST = 20
 
 
 @lru_cache(1 << 12)
 def plainness(title: str, url: str | None) -> float:
     """1 for a plain statement of news, and less for each sign of anything else."""
-    score = 0.3 if _LABEL.search(title) or (url and _SECTION.search(url)) else 1.0
+    has_genre = (
+        _LEADING_LABEL.match(title)
+        or _TRAILING_LABEL.search(title)
+        or (":" in title and _LIVE_LABEL.search(title))
+        or (url and any(map(_is_genre, url.split("/")[1:-1])))
+    )
+    score = 0.3 if has_genre else 1.0
     score *= 0.4 if _QUESTION.search(title) else 1.0
-    return score * (0.7 if _MUSING.search(title) or len(title.encode()) < _SHORTEST else 1.0)
+    is_musing = _MUSING.match(title) or title.endswith(("!", "…"))
+    return score * (0.7 if is_musing or len(title.encode()) < _SHORTEST else 1.0)
+
+
+@lru_cache(1 << 12)
+def _is_genre(section: str) -> bool:
+    return bool(_GENRE.fullmatch(section))

@@ -47,8 +47,8 @@ class Labeller:
             self._quotes_a_lost_member(slots),
             memberships.counters["live"][slots] > 0,
         )
-        for place in (is_outdated & ~is_live).nonzero()[0].tolist():
-            self._describe_ended(int(slots[place]), int(leads[place]))
+        if (due := is_outdated & ~is_live).any():
+            self._describe_ended(slots[due], leads[due])
         due = is_live & (
             is_outdated
             | are_outdated(
@@ -152,7 +152,13 @@ class Labeller:
         titles, urls = tables.headlines(articles), tables.articles["url"][articles]
         return best_headlines(summaries, titles.tolist(), urls.tolist(), params)
 
-    def _describe_ended(self, slot: int, lead: int) -> None:
+    def _describe_ended(self, slots: Ints, leads: Ints) -> None:
+        labels = map(self._ended_labels, slots.tolist(), leads.tolist())
+        new_leads, keywords, names, quoted = zip(*labels, strict=True)
+        self._adopt(slots, np.array(new_leads, np.int32), keywords, names, quoted)
+        self._tables.clusters.write(slots, centroid=b"")
+
+    def _ended_labels(self, slot: int, lead: int) -> tuple[int, str, str, tuple[str, ...]]:
         """An ended story has no vectors, so it keeps the keywords that are in its latest titles."""
         tables = self._tables
         latest = tables.members_of(slot)[: -self._params.sample_size - 1 : -1].tolist()
@@ -162,17 +168,15 @@ class Labeller:
         found = main_names(self._own_names(np.array(latest, np.int32)))
         donors = [*keywords.values(), *(tables.articles["id"][latest[i]] for i in found.values())]
         quoted = tuple(id_ for id_ in dict.fromkeys(donors) if id_ != next(iter(titles)))
-        leads = np.array(latest[:1] or [ABSENT], np.int32)
-        words, names = " ".join(keywords), NAME_SEPARATOR.join(found)
-        self._adopt(slots := np.array([slot], np.int32), leads, [words], [names], [quoted])
-        tables.clusters.write(slots, centroid=b"")
+        lead = latest[0] if latest else ABSENT
+        return lead, " ".join(keywords), NAME_SEPARATOR.join(found), quoted
 
     def _adopt(
         self,
         slots: Ints,
         leads: Ints,
-        keywords: list[str],
-        names: list[str],
+        keywords: Sequence[str],
+        names: Sequence[str],
         quoted: Sequence[tuple[str, ...]],
     ) -> None:
         articles, clusters = self._tables.articles, self._tables.clusters

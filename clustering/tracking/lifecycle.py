@@ -53,8 +53,8 @@ class Lifecycle:
         return keys
 
     def follow(self, moves: Moves, holders: VertexArticles, time: int) -> None:
-        for gone, kept in moves.merges:
-            self._merge(gone, kept, time)
+        if moves.merges:
+            self._end_merged([self._merge(gone, kept) for gone, kept in moves.merges], time)
         if not len(moves.vertices):
             return
         starts, keys = moves.memberships
@@ -133,7 +133,8 @@ class Lifecycle:
         self._by_key[keys] = slots + 1
         return slots
 
-    def _merge(self, gone_key: int, kept_key: int, time: int) -> None:
+    def _merge(self, gone_key: int, kept_key: int) -> tuple[int, int]:
+        """Move the members. Returns the slots of the loser and the survivor, for `_end_merged`."""
         tables, clusters = self._tables, self._tables.clusters
         loser, survivor = self._slot(gone_key), self._slot(kept_key)
         if lineage.outlives(self._standing(loser), self._standing(survivor)):
@@ -144,13 +145,18 @@ class Lifecycle:
         if clusters["version"][loser]:  # Subscribers keep its expired members where they are.
             members = self._live(members)
         self._exchange(members, loser, survivor, both_ways=False)
-        losers = np.array([loser], np.int32)
-        add_all_to_set(tables.memberships.journal.to_settle, losers)
-        clusters.write(losers, into=clusters["id"][survivor])
+        add_all_to_set(tables.memberships.journal.to_settle, np.array([loser], np.int32))
+        return loser, survivor
+
+    def _end_merged(self, merges: list[tuple[int, int]], time: int) -> None:
+        tables, ids = self._tables, self._tables.clusters["id"]
+        losers, survivors = np.array(merges, np.int32).T.copy()
+        tables.clusters.write(losers, into=ids[survivors])
         self._end(losers, MERGED, time)
-        tables.ended[loser] = None
-        tables.merged.append(clusters["id"][loser])
-        self._absorbed.setdefault(clusters["id"][survivor], set()).add(clusters["id"][loser])
+        for loser, survivor in merges:
+            tables.ended[loser] = None
+            tables.merged.append(ids[loser])
+            self._absorbed.setdefault(ids[survivor], set()).add(ids[loser])
 
     def _split(self, new_key: int, former_key: int) -> None:
         tables, clusters = self._tables, self._tables.clusters

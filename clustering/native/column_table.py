@@ -88,7 +88,7 @@ class ColumnTable:
         del self._free[len(self._free) - reused :]
         self._used += len(ids) - reused
         self._slots.update(zip(ids, slots.tolist(), strict=True))
-        self.write(slots, id=ids)
+        self.write(slots, id=objects(ids))
         return slots
 
     def write(self, slots: Ints, **columns: Any) -> None:
@@ -117,7 +117,8 @@ class ColumnTable:
     def start_batch(self) -> None:
         self.arrays.changed.drain()
         if self._dropped:
-            self.arrays.writable[slots := np.array(self._dropped)] = self._blank
+            # Indexing would copy a record field by field, and take many times as long as `put`.
+            self.arrays.writable.put(slots := np.array(self._dropped), self._blank)
             for column in self._objects.values():
                 column[slots] = None
             self._free += self._dropped
@@ -128,7 +129,7 @@ class ColumnTable:
         del self._writable, self._readable
         lengthen_objects(self._objects, len(numbers))
         self._set_arrays(numbers, self.arrays.changed.with_capacity(length))
-        numbers[before:] = self._blank
+        numbers.put(np.arange(before, len(numbers)), self._blank)
 
     def _set_arrays(self, numbers: NDArray[np.void], changed: SparseSet) -> None:
         self.arrays = TableArrays(rows=_read_only(numbers), writable=numbers, changed=changed)

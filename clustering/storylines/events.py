@@ -66,7 +66,7 @@ def storyline_events(
     if not len(slots):
         return events, _NOTHING
 
-    totals = arrays.totals[slots]
+    totals = arrays.totals.take(slots)
     has_ended = totals["ending"] > 0
     ended = slots[has_ended]
     needs_event = has_ended | (totals["unpublished_changes"] > 0)
@@ -74,7 +74,8 @@ def storyline_events(
         needs_event[may_need_name] |= _rename(table, slots[may_need_name], other, journal)
     if len(ended):  # A storyline that merged before it was published is never mentioned.
         needs_event &= (table.storylines["version"][slots] > 0) | (totals["merged_into"] == 0)
-    reasons = dict(zip(ended.tolist(), map(_REASONS.get, totals["ending"][has_ended]), strict=True))
+    endings = totals["ending"][has_ended].tolist()
+    reasons = dict(zip(ended.tolist(), map(_REASONS.get, endings), strict=True))
     return events + _events(table, slots[needs_event], other, journal, reasons, stamp), ended
 
 

@@ -167,7 +167,7 @@ class StorylineTable:
 
     def _drop(self, slots: Ints) -> None:
         if len(slots):
-            self._arrays.totals[slots] = np.zeros(1, self._arrays.totals.dtype)
+            self._arrays.totals.put(slots, np.zeros(1, self._arrays.totals.dtype))
             self.storylines.drop(slots)
 
 

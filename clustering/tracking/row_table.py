@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from itertools import repeat
-from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -30,7 +29,7 @@ class Column(NamedTuple):
 
     dtype: Any = object
     blank: Any = None
-    from_rows: Callable[[list[Any]], Any] = objects
+    from_rows: Callable[[Sequence[Any]], Any] = objects
     to_rows: Reader = np.ndarray.tolist
     to_events: Reader | None = None
     """None if events show the field as rows hold it."""
@@ -43,7 +42,7 @@ def number(dtype: Any, blank: Any = 0) -> Column:
 def optional_number(none: int) -> Column:
     """`none` stands for None."""
 
-    def from_rows(values: list[int | None]) -> list[Any]:
+    def from_rows(values: Sequence[int | None]) -> Sequence[Any]:
         return [none if value is None else value for value in values] if None in values else values
 
     def to_rows(values: Longs) -> Iterable[int | None]:
@@ -93,11 +92,11 @@ class RowTable(ColumnTable):
         self, slots: Ints, rows: Sequence[Struct], fields: Iterable[str] | None = None
     ) -> None:
         """Copy these fields, or else all but the id."""
-        columns = {
-            name: self._columns[name].from_rows(list(map(attrgetter(name), rows)))
-            for name in fields or self._stored
-        }
-        self.write(slots, **columns)
+        if rows:
+            columns = zip(*map(structs.astuple, rows), strict=True)
+            values = dict(zip(self._row_type.__struct_fields__, columns, strict=True))
+            names = fields or self._stored
+            self.write(slots, **{one: self._columns[one].from_rows(values[one]) for one in names})
 
     def rows(self, slots: Ints, **given: Iterable[Any]) -> list[Any]:
         return self.build(self._row_type, slots, **given)

@@ -60,22 +60,24 @@ def finished(
     by slot, the reason for closing, or None for a merge. Mutates the rows' versions.
     """
     records: list[AnyEvent] = []
-    for place, (slot, event) in enumerate(zip(slots.tolist(), events, strict=True)):
-        is_small = len(event.added) + len(event.removed) <= _SURE_TO_FIT
-        if is_small and slot not in endings:
+    versions: dict[int, int] = {}
+    rows = zip(slots.tolist(), events, table["into"][slots].tolist(), strict=True)
+    for place, (slot, event, into) in enumerate(rows):
+        if len(event.added) + len(event.removed) <= _SURE_TO_FIT:
             records.append(event)
-            continue
-        parts = [event] if is_small else _in_parts(event, resent(place))
+        else:
+            records += _in_parts(event, resent(place))
         if slot in endings:
-            end(parts, endings[slot], table["into"][slot])
-        if len(parts) > 1:
-            table.write(slots[place : place + 1], version=parts[-1].version)
-        records += parts
+            end(records, endings[slot], into)
+        if records[-1] is not event:
+            versions[slot] = records[-1].version
+    if versions:
+        table.write(np.fromiter(versions, np.int32), version=[*versions.values()])
     return records
 
 
 def end(events: list[AnyEvent], reason: CloseReason | None, into: str | None = None) -> None:
-    """Make the last of one cluster's events its ending. Its first must stay `created`."""
+    """Make the last event its cluster's ending. A cluster's first event must stay `created`."""
     if (last := events[-1]).type == "created":
         last = replace(last, version=last.version + 1, added=[], split_from=None)
         events.append(last)

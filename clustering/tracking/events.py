@@ -1,7 +1,7 @@
 """Turns a batch's journal into story events: each cluster's net change, once."""
 
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -42,29 +42,33 @@ class StoryChanges(NamedTuple):
 
 def story_changes(tables: StoryTables, min_size: int) -> StoryChanges:
     """Raises the version of each story that it lists, and brings its counts up to date."""
-    changes, clusters = StoryChanges([], [], [], []), tables.clusters
+    changes, clusters, ended = StoryChanges([], [], [], []), tables.clusters, tables.ended
     touched, bounds, articles, is_primary = found = differences(tables.memberships)
     if not len(touched):
         return changes
-    members, spans, places = _members(tables, articles, is_primary), bounds.tolist(), []
-    rows = zip(touched.tolist(), *clusters.read(touched, "version", "size", "status"), strict=True)
-    for place, (slot, version, size, status) in enumerate(rows):
-        resent, joined, left, end = spans[KINDS * place : KINDS * (place + 1) + 1]
-        is_ending = slot in tables.ended
-        had_ended = status != OPEN and not is_ending
-        if not version:
-            if size < min_size or had_ended:
-                continue
+    members, places = _members(tables, articles, is_primary), []
+    rows = zip(
+        range(len(touched)),
+        touched.tolist(),
+        *clusters.read(touched, "version", "size", "status"),
+        *bounds[:-1].reshape(-1, KINDS).T.tolist(),
+        bounds[KINDS::KINDS].tolist(),
+        strict=True,
+    )
+    for place, slot, version, size, status, resent, joined, left, end in rows:
+        had_ended = status != OPEN and slot not in ended
+        if version:
+            added = [] if had_ended else members[resent:left]
+            removed = [member.id for member in members[left:end]] if left < end else []
+            removed += tables.removed_ids.get(slot, ())
+            relabelled = tables.retitled if had_ended else tables.relabelled
+            if added or removed or slot in ended or slot in relabelled:
+                changes.include(slot, added, joined - resent, removed)
+                places.append(place)
+        elif size >= min_size and not had_ended:
             is_whole = left - joined == size  # Otherwise it has been held back for its size.
             changes.include(slot, members[joined:left] if is_whole else _all(tables, slot), 0, [])
-        else:
-            removed = [member.id for member in members[left:end]] + tables.removed_ids.get(slot, [])
-            added = [] if had_ended else members[resent:left]
-            is_relabelled = slot in (tables.retitled if had_ended else tables.relabelled)
-            if not (added or removed or is_ending or is_relabelled):
-                continue
-            changes.include(slot, added, joined - resent, removed)
-        places.append(place)
+            places.append(place)
     stories = touched[places]
     clusters.write(
         stories,
@@ -86,15 +90,15 @@ def include_unchanged(tables: StoryTables, changes: StoryChanges, stories: Ints)
 def drafts(tables: StoryTables, changes: StoryChanges, stamp: BatchStamp) -> list[Event]:
     """An event for each story, which may yet be too large for a record."""
     clusters, stories = tables.clusters, np.array(changes.stories, np.int32)
-    ids, surge, sources, statuses = clusters.read(stories, "id", "surge", "sources", "status")
-    withdrawn = [[*filter(tables.retracted.__contains__, ids)] for ids in changes.removed]
-    # Only a retraction may change an ended story, so every removal from one is listed as such.
-    retracted = [
-        [*(gone if status == OPEN or story in tables.ended else removed)]
-        for story, status, removed, gone in zip(
-            changes.stories, statuses, changes.removed, withdrawn, strict=True
-        )
-    ]
+    ids, surge, sources = clusters.read(stories, "id", "surge", "sources")
+    withdrawn: list[list[str]] = [[] for _ in ids]
+    retracted: list[list[str]] = [[] for _ in ids]
+    for place, removed in compress(enumerate(changes.removed), changes.removed):
+        story = changes.stories[place]
+        withdrawn[place] += filter(tables.retracted.__contains__, removed)
+        # Only a retraction may change an ended story, so every removal from one is listed as such.
+        had_ended = clusters["status"][story] != OPEN and story not in tables.ended
+        retracted[place] += removed if had_ended else withdrawn[place]
     return event_versions.drafts(
         Event,
         clusters,

@@ -117,17 +117,17 @@ class Labeller:
             copies = holders.of(vertices[chosen[place]])[: params.reprint_candidates]
             others = originals[bounds[place] : bounds[place + 1]]
             new_leads[place] = agreed_copy(tables, copies, others, int(leads[place]))
-        ids, lead_ids = tables.articles.read(originals, "id")[0], tables.articles["id"][new_leads]
+        [ids], [lead_ids] = (tables.articles.read(some, "id") for some in (originals, new_leads))
         own_names, starts, drawn_on = self._own_names(originals), bounds.tolist(), chosen.copy()
         # Most stories have one article, and take its names as they are.
         names, quoted = [own_names[start] for start in starts[:-1]], [_NOBODY] * len(slots)
         for place in np.flatnonzero(is_copied | (bounds[1:] > bounds[:-1] + 1)).tolist():
             start, spellers = starts[place], summaries.donors[place].tolist()
             found = main_names(own_names[start : starts[place + 1]])
-            donors = dict.fromkeys([chosen[place], *spellers, *map(start.__add__, found.values())])
+            donors = dict.fromkeys([chosen[place], *spellers, *[start + i for i in found.values()]])
             donors.pop(-1, None)
             names[place] = NAME_SEPARATOR.join(found)
-            quoted[place] = tuple(filter(lead_ids[place].__ne__, map(ids.__getitem__, donors)))
+            quoted[place] = tuple([ids[donor] for donor in donors if ids[donor] != lead_ids[place]])
             drawn_on += donors
         self._adopt(slots, new_leads, summaries.keywords, names, quoted)
         centroids = story_centroids(corpus, bounds, vertices, drawn_on, self._mean_scratch)

@@ -42,9 +42,8 @@ def main_names(of_articles: Sequence[str]) -> dict[str, int]:
                 break
         else:
             totals[key], spellings[key] = count, name
-    least = max(totals.values(), default=0) / _SHARE
     ranked = sorted(totals, key=totals.__getitem__, reverse=True)[:NAMES]
-    chosen = [key for key in ranked if totals[key] > least]
+    chosen = [key for key in ranked if _SHARE * totals[key] > totals[ranked[0]]]
     listed = "|".join(chosen)
     whole = [
         key

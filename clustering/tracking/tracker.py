@@ -67,10 +67,11 @@ class StoryTracker:
 
     def digests(self, ids: list[str]) -> dict[str, int]:
         """By id, for the known ones among these. A forgotten article's digest is shortened."""
-        known = list(filter(self._articles.__contains__, ids))
-        digests = self._articles["digest"][self._articles.find(known)].tolist() if known else []
+        slots = self._articles.find(ids)
+        is_known = slots != ABSENT
+        digests = self._articles["digest"][slots[is_known]].tolist()
         short = {id_: trace.digest for id_, trace in self.forgotten.traces(ids).items()}
-        return short | dict(zip(known, digests, strict=True))
+        return short | dict(zip(compress(ids, is_known.tolist()), digests, strict=True))
 
     def forgotten_among(self, ids: list[str]) -> list[str]:
         """The ids among these that have no row, but that subscribers are known to hold."""

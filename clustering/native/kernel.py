@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import overload
 from numpy.typing import NDArray
 
@@ -43,6 +44,24 @@ wrapping_product = cast(
 """Multiplies modulo 2**64, for hashes. Without the JIT, `*` would warn of the overflow."""
 
 
+class _BeforeCompiling(event.Listener):  # type: ignore[misc]
+    """Puts off what only the compiler needs, so that a start from the cache is quicker."""
+
+    def __init__(self) -> None:
+        self.tasks: list[Callable[[], object]] = []
+
+    def on_start(self, _: object) -> None:
+        while self.tasks:
+            self.tasks.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+_BEFORE_COMPILING = _BeforeCompiling()
+event.register("numba:compile", _BEFORE_COMPILING)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use. Python and other kernels may both call it, with positional arguments.
 
@@ -75,7 +94,9 @@ def _compiled(function: Function, *, is_inline: bool) -> Function:
 
     # Between kernels it is an overload, which compiles no wrapper for Python and writes no cache.
     options = {"error_model": "numpy", "forceinline": is_inline}
-    overload(call, jit_options=options, strict=False)(lambda *_: function)
+    _BEFORE_COMPILING.tasks.append(
+        lambda: overload(call, jit_options=options, strict=False)(lambda *_: function)
+    )
     return cast(Function, call)
 
 

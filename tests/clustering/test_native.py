@@ -152,6 +152,20 @@ def test_a_kernel_is_compiled_once_and_counts_a_negative_index_from_the_end(prob
     assert [probe(), probe(None)] == [["8", "True"], ["8", "False"]]
 
 
+@needs_jit
+def test_a_kernel_may_call_one_that_is_defined_after_the_first_compilation(probe):
+    later = """
+@kernel
+def half(number): return number // 2
+
+@kernel
+def quarter(number): return half(half(number))
+
+print(quarter(12))
+"""
+    assert probe(PROBE + later) == ["8", "True", "3"]
+
+
 def test_kernels_are_plain_python_when_the_jit_is_off(probe):
     assert probe(NUMBA_DISABLE_JIT="1") == ["8", "False"]
 

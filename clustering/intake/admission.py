@@ -37,16 +37,15 @@ def admit(
     """`known` has the digest of each known id, and `refusals` reasons by a record's place."""
     admission = Admission()
     arrivals, retractions = admission.arrivals, admission.retractions
+    digests = dict(known)  # As of the record in hand.
     for place, record in enumerate(records):
-        if isinstance(record, Retraction) and (record := record.among(known, arrivals)).fault:
-            admission.rejected.append((place, record.fault))
-            continue
-        current = known.get(record.id) if record.id not in retractions else None
-        if record.id in arrivals:
-            current = arrivals[record.id][1].digest
         if isinstance(record, Retraction):
-            admission.unchanged += current is None
-            admission.unmatched += current is None
+            if (record := record.among(known, arrivals)).fault:
+                admission.rejected.append((place, record.fault))
+                continue
+            if digests.pop(record.id, None) is None:
+                admission.unchanged += 1
+                admission.unmatched += 1
             arrivals.pop(record.id, None)
             retractions[record.id] = None
             continue
@@ -55,12 +54,13 @@ def admit(
         except ValueError as error:
             admission.rejected.append((place, str(error)))
             continue
-        if current in (article.digest, article.digest & SHORT_DIGEST):
+        current = digests.get(record.id)
+        if current is not None and current in (article.digest, article.digest & SHORT_DIGEST):
             admission.unchanged += 1
         elif place in refusals:
             admission.rejected.append((place, refusals[place]))
         else:
-            arrivals[record.id] = record, article
+            arrivals[record.id], digests[record.id] = (record, article), article.digest
             retractions.pop(record.id, None)
     return admission
 

@@ -1,9 +1,10 @@
 """Folds events into the table of stories, as docs/events.md tells subscribers to."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct, json, structs
@@ -76,12 +77,12 @@ def member_of(article: ArticleRow, primary: bool) -> Member:
 
 
 def count_languages(members: Iterable[Member]) -> dict[str, int]:
-    codes = [member.lang for member in members if member.lang]
-    if (
-        len(set(codes)) <= 1
-    ):  # Most stories have one language, and a Counter would be slow for those.
-        return dict.fromkeys(codes[:1], len(codes))
-    return dict(Counter(sorted(codes)).most_common())
+    """The commonest first, and then by code. A Counter would be slow for so few."""
+    counts: dict[str, int] = {}
+    for member in members:
+        if member.lang:
+            counts[member.lang] = counts.get(member.lang, 0) + 1
+    return counts if len(counts) < 2 else dict(sorted(counts.items(), key=lambda c: (-c[1], c[0])))
 
 
 class Table:
@@ -138,7 +139,7 @@ class Table:
             for name, event in self._latest.items()
             if name not in self._into and (self._members[name] or name in inherited)
         ]
-        return sorted(stories, key=lambda story: -story.size)
+        return sorted(stories, key=attrgetter("size"), reverse=True)
 
     def erase(self) -> None:
         """Take withdrawn articles out of clusters for which no event will come any more."""
@@ -168,8 +169,8 @@ class Table:
             event.names,
             count_languages(members.values()),
             event.routine,
-            edited=event.edited,
-            storyline_id=event.storyline_id,
+            event.edited,
+            event.storyline_id,
         )
         return _with_members(story, inherited) if inherited else story
 

@@ -12,7 +12,9 @@ from clustering import Clusterer
 from clustering.engine import Engine
 from clustering.labelling.proper_names import main_names
 from clustering.model.documents import MAX_EXTRA_BYTES, Document
+from clustering.model.events import Member
 from clustering.model.settings import EngineSettings
+from clustering.model.table import count_languages
 from consumer.input.records import Decoder
 from tests.clustering.newsroom import START, Desk, article, report
 from tests.web.news import turbulent
@@ -115,3 +117,9 @@ def test_a_story_has_its_articles_names_but_not_those_of_a_digest():
     text = f"The {report('ferry', 9)} of Mara Lindqvist. The {report('comet', 9)} of Tomas Okafor."
     events = desk.feed([article("digest", 0, text=text)]).events
     assert sorted(event.names for event in events) == [["Mara Lindqvist"], ["Tomas Okafor"]]
+
+
+def test_a_storys_languages_come_commonest_first_and_then_by_code():
+    codes = ["pt", None, "fr", "de", "fr"]
+    members = [Member("a", True, "", None, None, None, lang=code) for code in codes]
+    assert list(count_languages(members).items()) == [("fr", 2), ("de", 1), ("pt", 1)]

@@ -1,5 +1,6 @@
 """`starwire cluster`."""
 
+import atexit
 import gc
 import gzip
 import sys
@@ -13,6 +14,7 @@ import msgspec
 
 from clustering.model.algorithm_names import STREAMING
 from clustering.model.chronicle import Chronicle
+from clustering.model.table import Story
 from consumer.cli.options import (
     file_engine_options,
     format_option,
@@ -29,7 +31,6 @@ from consumer.offline.edit_file import EditFile
 from consumer.progress import track
 
 if TYPE_CHECKING:
-    from clustering.model.table import Story
     from clustering.model.updates import Update
 
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -98,6 +99,8 @@ def cluster(
                     corrections,
                     is_last_use=True,
                 )
+    # Held until the process leaves, which frees them at once and not object by object.
+    atexit.register(lambda *_: None, stories, chronicle)
     if events != "-" and readable and storylines:
         from consumer.cli.display.story_table import print_storylines
 
@@ -137,10 +140,21 @@ def _event_log(name: str | None, of_storylines: bool) -> Iterator[Callable[["Upd
         )
 
 
-def _line(story: "Story") -> dict[str, object]:
-    members = story.members
-    return msgspec.structs.asdict(story) | {
-        "members": [member.id for member in members],
-        "secondary": [member.id for member in members if not member.primary],
-        "reprints": {member.id: member.reprint_of for member in members if member.reprint_of},
-    }
+class _Line(Story):
+    """A story as a pipe gets it, with ids for members."""
+
+    members: list[str]  # type: ignore[assignment]
+    secondary: list[str] = []  # noqa: RUF012
+    reprints: dict[str, str] = {}  # noqa: RUF012
+
+
+def _line(story: Story) -> _Line:
+    line = _Line(*msgspec.structs.astuple(story))
+    line.members = []
+    for member in story.members:
+        line.members.append(member.id)
+        if not member.primary:
+            line.secondary.append(member.id)
+        if member.reprint_of:
+            line.reprints[member.id] = member.reprint_of
+    return line

@@ -7,7 +7,7 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from clustering.boilerplate.fingerprints import KEY_MASK
-from clustering.model.documents import MAX_SOURCE_LENGTH, MAX_TITLE_LENGTH
+from clustering.model.documents import MAX_TITLE_LENGTH
 from clustering.model.outlets import outlet_name
 
 _DASHES, _BARS = r"\-\u2013\u2014\u2015~/\u00b7\u2022\u00bb", r"|\uff5c\u3010\u3011"
@@ -26,6 +26,8 @@ _MAX_PARTS = 5
 _STRIPPED = " -\u2013\u2014|\u3010"
 _MAX_AFFIX = 6
 """An outlet's name and its address may differ by this many letters, as with `BBC News`."""
+_MAX_EXCESS = 16
+"""Characters. A part that is longer than the source and the site by more cannot name them."""
 
 
 class Part(Struct, gc=False):
@@ -56,12 +58,17 @@ def source_parts(title: str, parts: list[Part], source: str | None, url: str | N
     site = url and "/".join(url.split("/", 3)[:3])
     if not (names := {outlet_name(source), outlet_name(site)} - {""}):
         return []
+    longest = max(len(source or ""), len(site or "")) + _MAX_EXCESS
+
+    def spelt(start: int, end: int) -> str:
+        return outlet_name(title[start:end]) if end - start <= longest else ""
+
     for place, part in enumerate(parts[1:], 1):
-        if _is_name_of(title[part.start :], names):
+        if _is_among(spelt(part.start, len(title)), names):
             return parts[place:]
-    if len(parts) > 2 and _is_name_of(title[parts[-2].start : parts[-2].end], names):
+    if len(parts) > 2 and _is_among(spelt(parts[-2].start, parts[-2].end), names):
         return parts[-2:]
-    return parts[:1] if outlet_name(title[: parts[0].end]) in names else []
+    return parts[:1] if spelt(0, parts[0].end) in names else []
 
 
 def headline(title: str, leading: Container[int], trailing: Container[int]) -> str:
@@ -74,8 +81,7 @@ def headline(title: str, leading: Container[int], trailing: Container[int]) -> s
     return (parts and title[parts[0].start : parts[-1].end].strip(_STRIPPED)) or title
 
 
-def _is_name_of(text: str, names: set[str]) -> bool:
-    spelt = outlet_name(text[:MAX_SOURCE_LENGTH])
+def _is_among(spelt: str, names: set[str]) -> bool:
     for name in names:
         is_near = abs(len(name) - len(spelt)) <= _MAX_AFFIX and min(len(name), len(spelt)) > 2
         if name == spelt or (is_near and (name in spelt or spelt in name)):

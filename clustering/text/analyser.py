@@ -31,7 +31,7 @@ from clustering.text.detection import detected
 from clustering.text.languages import language_code
 from clustering.text.lexicon import IGNORED, STEM, Lexicon
 from clustering.text.markup import plain_text
-from clustering.text.scanner import Scan, scan
+from clustering.text.scanner import Scan, add_seeds, scan
 
 _MAX_SPELLINGS = 400_000
 """A lexicon with more is started afresh, to bound its memory."""
@@ -64,14 +64,15 @@ class Analyser:
             self._lexicon = Lexicon(keep_numbers=self._params.for_news)
         texts = [plain_text(document.text) for document in documents]
         titles = [plain_text(document.title) for document in documents]
+        fields = [field.encode() for both in zip(texts, titles, strict=True) for field in both]
+        text, spans, keys, word_bounds, _ = scanned = scan(fields, self._scratch)
         tags = [document.lang or self._language for document in documents]
         if DETECTED in tags:
-            tags = detected(tags, titles, texts, self._progress.languages)
+            tags = detected(tags, titles, texts, scanned, self._progress.languages)
         codes = {tag: language_code(tag) for tag in set(tags)}
         seed_of = {tag: xxh32_intdigest(code.encode()) for tag, code in codes.items()}
         seeds = np.repeat(np.array([seed_of[tag] for tag in tags], np.int64), 2)
-        fields = [field.encode() for both in zip(texts, titles, strict=True) for field in both]
-        text, spans, keys, word_bounds, _ = scanned = scan(fields, seeds, self._scratch)
+        add_seeds(keys, word_bounds, seeds)
 
         known = self._lexicon
         words, firsts = known.spellings.number(keys)

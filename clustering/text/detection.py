@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from clustering.model.settings import DETECTED
-from clustering.native.kernel import Bytes, Ints, Longs, kernel, wide
+from clustering.native.growable import Scratchpad
+from clustering.native.kernel import Bytes, Ints, Longs, inline, kernel, wide
 from clustering.text.languages import language, package_folder
+from clustering.text.lexicon import UNLISTED
+from clustering.text.scanner import SENTENCE_END, Scan, scan
 from clustering.text.word_lists import FUNCTION_WORDS
 
 _SAMPLE_LENGTH = 400
@@ -25,36 +28,44 @@ _UNSEEN_ODDS = 0.02
 """The odds of a language that the stream has not shown, against those that it has."""
 _MIN_FUNCTION_WORDS = 4
 """This many different function words confirm English, far sooner than the model would."""
+_NEUTRAL_CENTIBELS = 430
+"""A word that is commoner in English is evidence of English, and a rarer one evidence against."""
+_MIN_EVIDENCE = 400
+"""Centibels. This much evidence confirms English too, as in a headline without function words."""
+_SLOTS = 1 << 20
+"""English words are looked up by hash. About 3% of unlisted words share a listed word's slot."""
+_EVIDENCE, _BIT = range(2)
 _FALLBACK = "en"
-_FUNCTION_KEYS = np.array([int.from_bytes(word.encode()) for word in FUNCTION_WORDS], np.int64)
-"""Each function word's bytes as one number."""
 
 Guess = dict[str, float]
 """Probabilities by language code."""
 
 
 def detected(
-    tags: Sequence[str], titles: Sequence[str], texts: Sequence[str], counts: dict[str, int]
+    tags: Sequence[str],
+    titles: Sequence[str],
+    texts: Sequence[str],
+    words: Scan,
+    counts: dict[str, int],
 ) -> list[str]:
-    """The tags, with a code for each `auto`. `counts` has the latest languages, and is updated."""
-    samples = [
-        f"{title[:_SAMPLE_LENGTH]} {text[:_SAMPLE_LENGTH]}".strip()
-        for tag, title, text in zip(tags, titles, texts, strict=True)
-        if tag == DETECTED
-    ]
-    codes = iter(_languages(samples, counts))
-    return [next(codes) if tag == DETECTED else tag for tag in tags]
+    """The tags, with a code for each `auto`. `words` has each document's text and title.
 
-
-def _languages(texts: Sequence[str], counts: dict[str, int]) -> list[str]:
-    """A few words can look like any language, so the stream's counts serve as a prior."""
+    A few words can look like any language, so `counts` of the latest languages serve as a prior.
+    They are updated.
+    """
     usual = _commonest(counts)
-    are_english = _are_english(texts) if usual == "en" else [False] * len(texts)
-    guesses = [
-        {usual: 1.0} if is_english else _guess(text, usual, counts)
-        for text, is_english in zip(texts, are_english, strict=True)
-    ]
-    for guess in guesses:
+    # Any other language needs the model, as many share their common words with a neighbour.
+    are_english = _are_english(words) if usual == "en" else [False] * len(tags)
+    samples = {
+        place: f"{titles[place][:_SAMPLE_LENGTH]} {texts[place][:_SAMPLE_LENGTH]}".strip()
+        for place, tag in enumerate(tags)
+        if tag == DETECTED and not are_english[place]
+    }
+    codes = [usual if tag == DETECTED else tag for tag in tags]
+    guesses = {place: _guess(sample, usual, counts) for place, sample in samples.items()}
+    if confirmed := tags.count(DETECTED) - len(guesses):
+        counts[usual] = counts.get(usual, 0) + confirmed
+    for guess in guesses.values():
         for code in guess:
             if guess[code] >= _CONFIDENT:
                 counts[code] = counts.get(code, 0) + 1
@@ -70,7 +81,8 @@ def _languages(texts: Sequence[str], counts: dict[str, int]) -> list[str]:
         odds = {code: guess[code] ** trust * (counts.get(code, 0) + unseen) for code in guess}
         return max(odds, key=odds.__getitem__)
 
-    codes = list(map(likeliest, texts, guesses))
+    for place, guess in guesses.items():
+        codes[place] = likeliest(samples[place], guess)
     while sum(counts.values()) > _MAX_COUNT:
         halved = {code: count // 2 for code, count in counts.items() if count > 1}
         counts.clear()
@@ -82,32 +94,52 @@ def _commonest(counts: dict[str, int]) -> str:
     return max(sorted(counts), key=counts.__getitem__, default=_FALLBACK)
 
 
-def _are_english(texts: Sequence[str]) -> list[bool]:
-    encoded = list(map(str.encode, texts))
-    text = np.frombuffer(b" ".join([*encoded, b""]).lower(), np.uint8)
-    ends = np.cumsum([len(one) + 1 for one in encoded], dtype=np.int64)
-    found = np.zeros(len(texts), np.int32)
-    _find_words(text, ends, _FUNCTION_KEYS, found)
-    return [bits.bit_count() >= _MIN_FUNCTION_WORDS for bits in found.tolist()]
+def _are_english(words: Scan) -> list[bool]:
+    text = np.frombuffer(words.text, np.uint8)
+    totals = np.zeros((len(words.bounds) // 2, 2), np.int32)
+    _add_up(text, words.spans, words.keys, words.bounds, words.offsets, _english_words(), totals)
+    is_prose = np.bitwise_count(totals[:, _BIT]) >= _MIN_FUNCTION_WORDS
+    confirmed: list[bool] = (is_prose | (totals[:, _EVIDENCE] >= _MIN_EVIDENCE)).tolist()
+    return confirmed
+
+
+@cache
+def _english_words() -> Ints:
+    """By slot, a word's _EVIDENCE of English, and a _BIT of its own if it is a function word."""
+    table = np.zeros((_SLOTS, 2), np.int32)
+    table[:, _EVIDENCE] = _NEUTRAL_CENTIBELS - UNLISTED
+    listed = language("en").centibels
+    words = scan(list(map(str.encode, listed)), Scratchpad())
+    centibels = np.fromiter(listed.values(), np.int32).repeat(np.diff(words.bounds))
+    np.maximum.at(table[:, _EVIDENCE], words.keys % _SLOTS, _NEUTRAL_CENTIBELS - centibels)
+    keys = scan([" ".join(FUNCTION_WORDS).encode()], Scratchpad()).keys[: len(FUNCTION_WORDS)]
+    table[keys % _SLOTS, _BIT] = 1 << np.arange(len(keys))
+    table[SENTENCE_END] = 0
+    return table
 
 
 @kernel
-def _find_words(text: Bytes, ends: Longs, keys: Longs, found: Ints) -> None:
-    """Set bit `k` of `found[i]` if the word `keys[k]` is in the text that ends at `ends[i]`.
+def _add_up(
+    text: Bytes, spans: Ints, keys: Longs, bounds: Longs, offsets: Longs, table: Ints, totals: Ints
+) -> None:
+    """For each document, add the `table`'s rows for the words of its sample to `totals`."""
+    for field in range(len(bounds) - 1):
+        total, end = totals[field // 2], _sample_end(text, offsets[field], offsets[field + 1])
+        for word in range(bounds[field], bounds[field + 1]):
+            if spans[word, 1] > end:
+                break
+            total[_EVIDENCE] += table[keys[word] % _SLOTS, _EVIDENCE]
+            total[_BIT] |= table[keys[word] % _SLOTS, _BIT]
 
-    Each text ends in a space. A word's key is its last seven bytes.
-    """
-    start = key = 0
-    for i, end in enumerate(ends):
-        bits = 0
-        for byte in text[start:end]:
-            if byte > 0x20:
-                key = (key & 0xFFFFFFFFFFFF) << 8 | wide(byte)
-            else:
-                for k in range(len(keys)):
-                    bits |= (keys[k] == key) << k
-                key = 0
-        found[i], start = bits, end
+
+@inline
+def _sample_end(text: Bytes, at: int, end: int) -> int:
+    """The place in UTF-8 `text` that is `_SAMPLE_LENGTH` characters after `at`, up to `end`."""
+    characters = 0
+    while at < end and characters < _SAMPLE_LENGTH:
+        at += 1
+        characters += wide(text[at]) >> 6 != 0b10
+    return at
 
 
 def _guess(text: str, usual: str, counts: dict[str, int]) -> Guess:

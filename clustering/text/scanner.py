@@ -51,14 +51,14 @@ class Scan(NamedTuple):
     spans: Ints
     """Each word's start and end in the text."""
     keys: Longs
-    """Each word's key, which depends on its field's seed but not on ASCII case."""
+    """Each word's key, which does not depend on ASCII case."""
     bounds: Longs
     """The field `i` has the words from `bounds[i]` up to `bounds[i + 1]`."""
     offsets: Longs
     """The field `i` has the bytes from `offsets[i]` up to `offsets[i + 1]`, with a line break."""
 
 
-def scan(fields: Sequence[bytes], seeds: Longs, scratch: Scratchpad) -> Scan:
+def scan(fields: Sequence[bytes], scratch: Scratchpad) -> Scan:
     """Each field ends a sentence. In a script without spaces, each two characters are a word."""
     text = b"\n".join([_MARGIN + fields[0], *fields[1:], _MARGIN] if fields else [_MARGIN])
     kinds = _kinds(0x80 if text.isascii() else 2 * _PLANE if b"\xf0" in text else _PLANE)
@@ -67,8 +67,17 @@ def scan(fields: Sequence[bytes], seeds: Longs, scratch: Scratchpad) -> Scan:
     eights: Longs = np.ndarray(len(text) - 7, "<i8", text, strides=(1,))
     ends = np.cumsum(np.fromiter(map(len, fields), np.int64, len(fields)) + 1) + len(_MARGIN)
     keys, bounds = np.empty(len(spans), np.int64), np.zeros(len(ends) + 1, np.int64)
-    _hash(eights, ends, seeds, spans, keys, bounds)
+    _hash(eights, ends, spans, keys, bounds)
     return Scan(text, spans, keys, bounds, np.concatenate(([len(_MARGIN)], ends)))
+
+
+@kernel
+def add_seeds(keys: Longs, bounds: Longs, seeds: Longs) -> None:
+    """Mix each field's seed into its words' `keys`, so that languages share no spelling."""
+    for field, seed in enumerate(seeds):
+        own = keys[bounds[field] : bounds[field + 1]]
+        for at in range(len(own)):
+            own[at] ^= seed * (own[at] != SENTENCE_END)
 
 
 @cache
@@ -132,15 +141,13 @@ def _cut(text: Bytes, kinds: Bytes, cuts: Ints) -> int:
 
 
 @kernel
-def _hash(
-    eights: Longs, ends: Longs, seeds: Longs, spans: Ints, keys: Longs, bounds: Longs
-) -> None:
+def _hash(eights: Longs, ends: Longs, spans: Ints, keys: Longs, bounds: Longs) -> None:
     """Fill `keys` and `bounds`. `eights[i]` is the text's eight bytes from `i` on."""
     word = 0
-    for field, seed in enumerate(seeds):
+    for field in range(len(ends)):
         while word < len(spans) and spans[word, 0] < ends[field]:
             at, end = wide(spans[word, 0]), wide(spans[word, 1])
-            key = wrapping_product(seed, _MIXER) if at < end else SENTENCE_END
+            key = _MIXER if at < end else SENTENCE_END
             while at < end:
                 eight = eights[at]
                 folded = eight | ~eight >> 2 & _CASE_BITS

@@ -31,8 +31,7 @@ _FUNCTION_WORDS = """
     would this they it who
 """
 FUNCTION_WORDS = _FUNCTION_WORDS.split()
-"""Common words, of which no other language has more than a few. Detection takes up to 31 of them,
-with up to 6 letters each."""
+"""Common words, of which no other language has more than a few. Detection takes up to 31."""
 
 PLAIN, NO_NAME, ARTICLE, INFLECTED = range(4)
 """A word's role in telling names by their capitals. NO_NAME is always capitalised, as a month is.

@@ -8,7 +8,7 @@ import pytest
 
 from clustering.native.growable import Scratchpad
 from clustering.native.kernel import keep_largest, rank_largest
-from clustering.text.scanner import SENTENCE_END, scan
+from clustering.text.scanner import SENTENCE_END, add_seeds, scan
 
 PIECES = [
     *"abAB12,.!? -\né\u2019港口",
@@ -35,7 +35,8 @@ def test_the_scanner_finds_the_words_that_a_pattern_does(seed):
     rng = random.Random(seed)
     fields = ["".join(rng.choices(PIECES, k=rng.randrange(40))) for _ in range(200)]
     seeds = np.arange(len(fields)) % 2 + 1
-    text, spans, keys, bounds, _ = scan([field.encode() for field in fields], seeds, Scratchpad())
+    text, spans, keys, bounds, _ = scan([field.encode() for field in fields], Scratchpad())
+    add_seeds(keys, bounds, seeds)
     words = [text[start:end].decode() for start, end in spans]
     key_of = {}
     for i, field in enumerate(fields):

@@ -10,8 +10,10 @@ import wordfreq
 from clustering.engine import Engine
 from clustering.model.documents import Document
 from clustering.model.settings import DETECTED
+from clustering.native.growable import Scratchpad
 from clustering.text.detection import detected
 from clustering.text.languages import language
+from clustering.text.scanner import scan
 from tests.clustering.newsroom import Desk
 
 UNRELATED = {
@@ -28,8 +30,9 @@ UNRELATED = {
 }
 
 
-def languages(titles, counts):
-    return detected([DETECTED] * len(titles), titles, [""] * len(titles), counts)
+def languages(titles, counts, tags=None):
+    words = scan([field for title in titles for field in (b"", title.encode())], Scratchpad())
+    return detected(tags or [DETECTED] * len(titles), titles, [""] * len(titles), words, counts)
 
 
 @pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
@@ -59,8 +62,19 @@ def test_an_english_stream_tells_its_own_prose_from_a_text_that_quotes_some():
     assert languages([prose, quoting, *UNRELATED["nl"]], counts) == ["en", "es", "nl", "nl", "nl"]
 
 
+def test_an_english_stream_knows_a_headline_of_common_words_that_the_model_misreads():
+    headline = "Milan score late to go top in a fine Serie A game"
+    assert languages([headline], {"it": 5}) == ["it"]
+    assert languages([headline], {"en": 6, "it": 5}) == ["en"]
+
+
+def test_english_far_into_a_text_does_not_make_it_english():
+    quoting = ". ".join([*UNRELATED["nl"] * 3, "They said that it was the end of the day"])
+    assert languages([quoting], {"en": 50}) == ["nl"]
+
+
 def test_a_stated_language_is_believed():
-    assert detected(["de", DETECTED], UNRELATED["nl"][:2], ["", ""], {}) == ["de", "nl"]
+    assert languages(UNRELATED["nl"][:2], {}, ["de", DETECTED]) == ["de", "nl"]
 
 
 def test_a_restored_engine_knows_the_language_of_its_stream():

@@ -4,9 +4,11 @@ Each labelled set is scored by a scorer that was fitted without its source. Spee
 `starwire cluster`, beside the last release.
 """
 
+import compileall
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -76,6 +78,8 @@ def speed(name, folder):
     whole.write_bytes(lines(documents))
     opening.write_bytes(lines(documents[:10]))
     codes = REPOSITORY, released_code(max(COMMITS))
+    for code, package in product(codes, ("clustering", "consumer")):
+        compileall.compile_dir(code / package, quiet=1)  # As pip would.
     runs = [_cluster(code, path) for code in codes for path in (whole, opening)]
     fastest(1, *runs)  # The first run compiles.
     ours, our_start, theirs, their_start = fastest(5, *runs)

@@ -22,7 +22,7 @@ from clustering.model.documents import Document, Record
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.updates import Update
-from clustering.native.kernel import Ints
+from clustering.native.kernel import NO_INTS, Ints
 from clustering.native.read_ahead import ahead
 from clustering.native.sparse_set import SparseSet, add_all_to_set
 from clustering.ranking.routine import mark_routines
@@ -32,7 +32,6 @@ from clustering.stories.joined_stars import JoinedStars
 from clustering.text.bags import Bags
 from clustering.tracking.tracker import StoryTracker
 
-_NOTHING: Ints = np.zeros(0, np.int32)
 _RUN_ARTICLES = 250
 """One run is joined while the next is read. At this size its arrays stay in the CPU's cache."""
 _RUN_CHARACTERS = 800_000
@@ -147,7 +146,7 @@ class Pipeline:
     def _withdraw(self, vertices: Ints, update: Update) -> None:
         """Remove vertices, and review the stories that they may have held together."""
         if len(neighbours := self._remove(vertices, update)):
-            self._recluster(neighbours, _NOTHING, _NOTHING, update)
+            self._recluster(neighbours, NO_INTS, NO_INTS, update)
         self.settle(update)
 
     def expire(self, time: int | None, update: Update) -> None:
@@ -218,7 +217,7 @@ class Pipeline:
                 article.own_vertex = own_vertices.get(article.arrival, b"")
             superseded = self._tracker.admit(articles, vertices, corpus.serials)
         if len(added):
-            self._recluster(changed, added, _NOTHING, update)
+            self._recluster(changed, added, NO_INTS, update)
         named = self._editor.named_among(articles)
         self._editor.put_back(named, self._timeline.time)
         self._withdraw(superseded, update)
@@ -229,10 +228,10 @@ class Pipeline:
 
     def _remove(self, vertices: Ints, update: Update) -> Ints:
         if not len(vertices):
-            return _NOTHING
+            return NO_INTS
         with update.timing("join"):
             neighbours = self.corpus.remove(vertices)
-        self._recluster(neighbours, _NOTHING, vertices, update)
+        self._recluster(neighbours, NO_INTS, vertices, update)
         return neighbours
 
     def _recluster(self, changed: Ints, added: Ints, removed: Ints, update: Update) -> None:

@@ -14,13 +14,11 @@ from clustering.graph.graph import around
 from clustering.matching.corpus import Corpus
 from clustering.matching.vertex_rows import inherited
 from clustering.model.rows import WEIGHT_SCALE, ProgressRow
-from clustering.native.kernel import Ints, Longs
+from clustering.native.kernel import NO_INTS, Longs
 from clustering.stories.division import FIRST, SECOND, divide
 from clustering.stories.grouping import Moves
 from clustering.stories.joined_stars import JoinedStars
 from clustering.tracking.tracker import StoryTracker
-
-_NOTHING: Ints = np.zeros(0, np.int32)
 
 
 @dataclass
@@ -186,7 +184,7 @@ class StoryOperations:
         if len(abandoned):
             neighbours = corpus.remove(abandoned)
             self.cover.update(corpus.graph, neighbours)
-            self._follow(self.grouping.update(corpus.graph, neighbours, _NOTHING, abandoned))
+            self._follow(self.grouping.update(corpus.graph, neighbours, NO_INTS, abandoned))
 
     def _key(self, story: str) -> int:
         key = self.view.key(story)

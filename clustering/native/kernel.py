@@ -24,6 +24,8 @@ Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
+NO_INTS: Ints = np.zeros(0, np.int32)
+
 _MOST_SPARE = 1 << 15
 _WARNINGS_LEFT = Semaphore(1)
 """Two threads may load their first kernels at once."""

@@ -12,7 +12,7 @@ from clustering.labelling.storyline_names import StoryLabels, StorylineLabels, l
 from clustering.model import merges
 from clustering.model.events import SCHEMA_VERSION, Chapter, CloseReason, Event, StorylineEvent
 from clustering.native.column_table import objects
-from clustering.native.kernel import Flags, Ints
+from clustering.native.kernel import NO_INTS, Flags, Ints
 from clustering.storylines import differences
 from clustering.storylines.arrays import EMPTIED, EXPIRED
 from clustering.storylines.centroids import representatives_of
@@ -22,7 +22,6 @@ from clustering.tracking import event_versions
 from clustering.tracking.event_versions import BatchStamp
 from clustering.tracking.row_table import RowTable
 
-_NOTHING: Ints = np.zeros(0, np.int32)
 _NO_CHANGES: Ints = np.zeros((0, 3), np.int32)
 _REASONS: dict[int, CloseReason] = {EXPIRED: "expired", EMPTIED: "emptied"}
 _NO_LABELS = StorylineLabels("", "", "", ())
@@ -34,9 +33,9 @@ class Journal:
 
     changes: Ints = field(default_factory=lambda: _NO_CHANGES)
     """From `differences.list_changes`."""
-    joined: Ints = field(default_factory=lambda: _NOTHING)
-    forgotten: Ints = field(default_factory=lambda: _NOTHING)
-    described: Ints = field(default_factory=lambda: _NOTHING)
+    joined: Ints = field(default_factory=lambda: NO_INTS)
+    forgotten: Ints = field(default_factory=lambda: NO_INTS)
+    described: Ints = field(default_factory=lambda: NO_INTS)
     """The stories that have new labels."""
 
 
@@ -57,14 +56,14 @@ def storyline_events(
     """The events, and the storylines that have ended. Mutates the rows of those that get one."""
     arrays = table.arrays
     if not (len(touched := arrays.touched.drain()) or len(journal.described)):
-        return [], _NOTHING
+        return [], NO_INTS
     _write_lineage(table, touched)
     single, other, slots, may_need_name = SortedChanges(
         *differences.sort_changes(arrays, journal.changes, touched, journal.described)
     )
     events = _single_story_events(table, single, story_events) if len(single) else []
     if not len(slots):
-        return events, _NOTHING
+        return events, NO_INTS
 
     totals = arrays.totals.take(slots)
     has_ended = totals["ending"] > 0

@@ -6,7 +6,7 @@ from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import Rows
 from clustering.model.times import UNDATED, to_time
 from clustering.native.column_table import ABSENT
-from clustering.native.kernel import Flags, Ints
+from clustering.native.kernel import NO_INTS, Flags, Ints
 from clustering.native.linked_lists import END
 from clustering.recipe import StorylineParams
 from clustering.storylines import differences, moves
@@ -18,7 +18,6 @@ from clustering.tracking.event_versions import BatchStamp
 from clustering.tracking.events import StoryChanges
 from clustering.tracking.tables import MERGED, OPEN, StoryTables
 
-_NOTHING: Ints = np.zeros(0, np.int32)
 _MAX_BACKFILL = 5000
 """The most stored stories without a storyline that one batch places. It bounds the batch's time."""
 
@@ -42,7 +41,7 @@ class StorylineTracker:
         """Returns the next stored stories that lack a storyline, as those of format 1 do."""
         self.table.storylines.start_batch()
         self._journal = Journal()
-        unplaced = self._unplaced() if self._has_unplaced else _NOTHING
+        unplaced = self._unplaced() if self._has_unplaced else NO_INTS
         self._has_unplaced = len(unplaced) > _MAX_BACKFILL
         return unplaced[:_MAX_BACKFILL]
 
@@ -54,7 +53,7 @@ class StorylineTracker:
         tables, table = self._tables, self.table
         if not len(changed := self._stories.arrays.changed.members()):
             return
-        described = np.concatenate([_NOTHING, *tables.described])
+        described = np.concatenate([NO_INTS, *tables.described])
         retitled = np.fromiter(tables.relabelled, np.int32)
         self._journal.described = np.concatenate([described, retitled])
         stories = differences.stories_to_place(table.arrays, changed, described)
@@ -75,7 +74,7 @@ class StorylineTracker:
         table.refresh()
         arrays = table.arrays
         if not (changes.stories or arrays.moved.order[0]):
-            return {}, _NOTHING
+            return {}, NO_INTS
         with_events = np.array(changes.stories, np.int32)
         pairs = zip(changes.added, changes.removed, strict=True)
         have_new_members = np.array([bool(added or removed) for added, removed in pairs], np.bool_)

@@ -12,7 +12,7 @@ from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.column_table import ABSENT, objects
 from clustering.native.indexed_heap import IndexedHeap
-from clustering.native.kernel import Flags, Ints, Longs
+from clustering.native.kernel import NO_INTS, Flags, Ints, Longs
 from clustering.native.lists import KEY
 from clustering.native.renumbering import Renumbering
 from clustering.native.sparse_set import add_all_to_set
@@ -27,7 +27,6 @@ from clustering.tracking.vertex_articles import VertexArticles
 
 _AMENDED: tuple[str, ...] = ("published_at", "time", "title", "headline", "url", "source", "digest")
 _AMENDED += ("lang", "undated", "extra", "words", "names")
-_NOTHING: Ints = np.zeros(0, np.int32)
 
 
 class StoryTracker:
@@ -125,7 +124,7 @@ class StoryTracker:
         `serials` are those of all vertices. A vertex that a revision has left stays in the graph
         for now, so that its edges lead the revision to the same cluster.
         """
-        articles, orphaned = self._articles, _NOTHING
+        articles, orphaned = self._articles, NO_INTS
         slots, originals_of = (
             articles.find([row.id for row in rows]),
             self.vertex_articles.originals(vertices),
@@ -187,7 +186,7 @@ class StoryTracker:
     def retract(self, ids: Sequence[str]) -> Ints:
         """Withdraw articles. An unknown id counts too, since subscribers may still hold it."""
         if not ids:
-            return _NOTHING
+            return NO_INTS
         self.tables.retracted.update(ids)
         slots, traces = self._articles.find(ids), self.forgotten.traces(ids, erase=True)
         for id_, slot in zip(ids, slots.tolist(), strict=True):
@@ -232,7 +231,7 @@ class StoryTracker:
 
     def forget(self, horizon: int, gone: Ints) -> None:
         """Drop the articles that expired before the horizon, and the clusters that are `gone`."""
-        tables, holding = self.tables, _NOTHING
+        tables, holding = self.tables, NO_INTS
         if len(slots := self._expired.take(horizon)):
             starts, entries = lists.flatten(tables.memberships.clusters_of, slots)
             holding, members = entries[:, KEY], np.repeat(slots, np.diff(starts))

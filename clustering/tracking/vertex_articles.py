@@ -5,14 +5,12 @@ import numpy as np
 from clustering.model.times import UNDATED
 from clustering.native import lists
 from clustering.native.column_table import ABSENT, TableArrays, edit
-from clustering.native.kernel import Flags, Ints, Longs, grown, kernel, union, wide
+from clustering.native.kernel import NO_INTS, Flags, Ints, Longs, grown, kernel, union, wide
 from clustering.native.lists import KEY, Lists, length_of, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.native.sparse_set import add_to_set
 from clustering.tracking.memberships import Memberships, place
 from clustering.tracking.tables import NO_VERTEX, StoryTables
-
-_NOTHING: Ints = np.zeros(0, np.int32)
 
 
 class VertexArticles:
@@ -20,7 +18,7 @@ class VertexArticles:
         self._tables = tables
         self.lists = Lists.empty()
         """For each vertex, its articles in order of arrival."""
-        self.numbers = _NOTHING
+        self.numbers = NO_INTS
         """For each live article, its vertex."""
         self._unmarked: list[Ints] = []
         self._handed_on: list[Ints] = []
@@ -54,7 +52,7 @@ class VertexArticles:
     def new_originals(self) -> tuple[Ints, Ints]:
         """The vertices whose original has changed since the last call, and their new originals."""
         if not self._handed_on:
-            return _NOTHING, _NOTHING
+            return NO_INTS, NO_INTS
         vertices = union(*self._handed_on)
         self._handed_on.clear()
         successors = self.originals(vertices)

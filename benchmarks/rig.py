@@ -8,8 +8,13 @@ from pathlib import Path
 from time import process_time
 
 import msgspec
+import numpy as np
+from msgspec.structs import replace
 
 from clustering.model.documents import Document
+from clustering.model.settings import ENGLISH_MODEL
+from clustering.text.embedding import Embedder
+from deploy.servers.programs import CACHE
 
 REAL = ("reuters21578", "long_articles")
 TIMED = (*REAL, "wire/lanka")
@@ -23,11 +28,14 @@ def data(name):
     return Path(os.environ["STARWIRE_DATA"], name)
 
 
+def records(name):
+    with gzip.open(data(f"{name}.jsonl.gz")) as lines:
+        return list(map(msgspec.json.decode, lines))
+
+
 def articles(name):
     """All at one time, so that decay prunes nothing."""
-    with gzip.open(data(f"{name}.jsonl.gz")) as lines:
-        records = [msgspec.json.decode(line) | {"published_at": _NOON} for line in lines]
-    return msgspec.convert(records, list[Document])
+    return msgspec.convert([one | {"published_at": _NOON} for one in records(name)], list[Document])
 
 
 @cache
@@ -36,18 +44,25 @@ def dated(name):
         return msgspec.json.Decoder(Document).decode_lines(lines.read())
 
 
+def embedded(name):
+    """A file's documents with the vectors of `semantic`, which are kept for the next run."""
+    path, documents = CACHE / "embeddings" / f"{Path(name).name}.npy", dated(name)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, Embedder(ENGLISH_MODEL).embed(documents).astype(np.float16))
+    vectors = np.load(path).tolist()
+    return [replace(d, vector=vector) for d, vector in zip(documents, vectors, strict=True)]
+
+
 def labelled(name, keep=lambda record: True):
     """A file's labelled documents, and their labels."""
-    with gzip.open(data(f"{name}.jsonl.gz")) as lines:
-        records = [r for r in map(msgspec.json.decode, lines) if r["labels"] and keep(r)]
-    return msgspec.convert(records, list[Document]), [record["labels"] for record in records]
+    kept = [record for record in records(name) if record["labels"] and keep(record)]
+    return msgspec.convert(kept, list[Document]), [record["labels"] for record in kept]
 
 
 def partly_labelled(name):
     """All of a file's documents, and their labels, which may be empty."""
-    with gzip.open(data(f"{name}.jsonl.gz")) as lines:
-        records = list(map(msgspec.json.decode, lines))
-    return msgspec.convert(records, list[Document]), [one.get("labels", []) for one in records]
+    return dated(name), [record.get("labels", []) for record in records(name)]
 
 
 @cache

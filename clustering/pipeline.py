@@ -30,6 +30,7 @@ from clustering.recipe import Recipe
 from clustering.stories.algorithm_choice import cover_and_grouping
 from clustering.stories.joined_stars import JoinedStars
 from clustering.text.bags import Bags
+from clustering.tracking.tables import outlet_hash
 from clustering.tracking.tracker import StoryTracker
 
 _RUN_ARTICLES = 250
@@ -202,7 +203,8 @@ class Pipeline:
             embeddings = self._embeddings.embed(documents, languages)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
-            joined = corpus.add(arrivals, bags, np.array(dates), embeddings, languages)
+            outlets = [outlet_hash(article.source) for article in articles]
+            joined = corpus.add(arrivals, bags, np.array(dates), embeddings, languages, outlets)
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(joined.vertices, np.minimum(dates, self._progress.watermark))
         return joined

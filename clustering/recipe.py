@@ -7,6 +7,7 @@ The parts are bundles, so that kernels can take them. To try another value, give
 from pathlib import Path
 from typing import NamedTuple
 
+from clustering.model.algorithm_names import STAR_COVERS
 from clustering.model.settings import EngineSettings
 from clustering.model.times import DAY, HOUR, milliseconds
 from clustering.native.bundles import Bundle
@@ -58,8 +59,6 @@ class WeightParams(Bundle):
     """The words in each of those documents."""
     rarity_power: float = 0.6
     """The power of a word's rarity in the language at large."""
-    favours_rarity: bool = False
-    """Rarity in the window counts more, as embeddings find the subject and terms only the event."""
 
 
 class MatchParams(Bundle):
@@ -69,7 +68,7 @@ class MatchParams(Bundle):
     """
 
     beta: float
-    """The least similarity that makes an edge."""
+    """The least similarity that makes an edge. Most edges are weak, and count only together."""
     for_news: bool = True
     """If False, similarity is the exact cosine, with no scorer, decay, reprints or roundups."""
     weighted_terms: int = _TERMS
@@ -91,31 +90,29 @@ class MatchParams(Bundle):
     """The most edges that a new vertex gets. It bounds the size of the graph."""
     max_degree: int = 256
     """A vertex with this many edges gets no more, which bounds the cost of updating it."""
+    match_factor: float = 1.9
+    """An edge of this many times beta is a match: evidence by itself of one story."""
 
     max_gap: int = FOREVER
     """The most milliseconds between the ends of an edge. It is the window."""
-    decay_time: int = 132 * HOUR
+    decay_time: int = 162 * HOUR
     """In milliseconds, the deviation of the Gaussian by which similarity falls with time."""
     time_scale: float = 1.0
     """Time gaps are divided by this: the window in weeks, as a long window means slow stories."""
     refresh_after: int = 6 * HOUR
     """A reprint this many milliseconds later restarts its vertex's decay. Each costs a row."""
 
-    log_odds_bias: float = -0.7
-    """Added to the scorer's log odds. It is negative, as one wrong edge can merge two stories."""
-    unscored_factor: float = 1.25
-    """Where the scorer has no features, as in format 1, similarity is the cosine times this."""
+    log_odds_bias: float = 0.0
+    """Added to the scorer's log odds, which suit stories of the training sets' mean breadth."""
+    probability_power: float = 0.22
+    """The power of the scorer's probability in a similarity. It is low, as the probability is
+    too sure of itself on kinds of news that the scorer has not seen."""
     background_prior: int = 300
     """In articles, the say of the window in a term's usual share. It serves a young stream."""
     name_min_rarity: int = 450
     """In centibels, how rare in its language a word must be to pass for a name without capitals."""
     name_max_share: float = 0.01
     """Such a word must also be in under this share of past articles, or it is only jargon."""
-
-    reworded_min_terms: int = 9
-    """A pair that shares about this many terms keeps its cosine, whatever the scorer says."""
-    reworded_max_order: float = 0.65
-    """That holds only below this share of terms in the same order, since templates keep order."""
 
     template_min_explained: float = 0.97
     """A pair is a template, and gets no edge, if all but names and numbers match: this weight."""
@@ -148,20 +145,8 @@ class MatchParams(Bundle):
     passage_factor: float = 2.5
     """With a shared passage, the cosine counts for at most this times what the rest gives."""
 
-    embedding_terms: int = 14
-    """In a text of this many terms, embeddings count by half. They count less in longer texts."""
-    embedding_offset: float = 0.03
-    """Embeddings whose cosine exceeds the mean by less than this count against an edge."""
-    embedding_overlap: float = 0.8
-    """The share of the terms' cosine that the embeddings repeat. It must not count twice."""
-    embedding_log_odds: float = 10.0
-    """The log odds for each unit that embeddings add to the cosine. The scorer sees only terms."""
-    embedding_only_cosine: float = 0.7
-    """Above this cosine, embeddings count without any shared term, as between translations."""
-    paraphrase_min_bonus: float = 0.27
-    """A pair keeps its cosine, whatever the scorer says, if embeddings add this much to it."""
-    paraphrase_max_jaccard: float = 0.1
-    """That holds only below this Jaccard index, where the scorer has too few terms to judge."""
+    paraphrase_cosine: float = 0.7
+    """Above this cosine, embeddings make an edge between texts that share almost no term."""
 
     @staticmethod
     def exact(beta: float) -> "MatchParams":
@@ -219,7 +204,7 @@ class CrossLanguageParams(Bundle):
     """What becomes an edge between languages.
 
     A candidate's lead is its cosine less the baseline, as a share of 1 less the baseline. Its
-    edge's weight is `gain * (lead - margin)`.
+    edge's weight, cubed, is the square of `gain * (lead - margin)`.
     """
 
     max_scanned: int = 32_768
@@ -242,32 +227,30 @@ class CrossLanguageParams(Bundle):
     """The lead that is put down to chance."""
     gain: float = 1.6
     """Converts a lead to the scale of the similarities that terms give."""
-    max_weight: float = 0.8
+    max_weight: float = 0.86
     """The heaviest such edge, so that embeddings do not outweigh the closest matches by terms."""
     term_edge_min_cosine: float = 0.45
     """Terms link two languages only if the embeddings have this cosine: words recur by chance."""
 
 
 class StoryParams(Bundle):
-    """How stars join into stories. An edge counts with the square of its similarity.
+    """How stars join into stories. An edge counts with the cube of its similarity.
 
     A story is reviewed with a probability of a rate times the share of its vertices that changed.
     """
 
-    assign_threshold: float
-    """The similarity to a centre that puts a new vertex in its story. Weaker edges need a merge."""
-    merge_threshold: float = 0.27
-    """Stories merge when the edges between them weigh this share of the smaller one's volume."""
-    min_cut_edges: int = 300
-    """They also merge over this many edges, as a long story's periods have few for their size."""
-    min_cut_strength: float = 0.6
-    """Those edges need this share of the mean weight within the tighter story, or it is a topic."""
-    reassign_factor: int = 5
-    """An old vertex moves only to a story with this many times the weight, so it does not flap."""
-    split_factor: float = 1.75
+    min_match: float
+    """The similarity from which two articles with no other edges make a story."""
+    star_factor: float = 1.8
+    """A vertex is in a centre's star, and so in its story, from this many times `min_match`."""
+    merge_threshold: float = 0.04
+    """The closeness, as in stories/agglomeration.py, at which two stories merge."""
+    max_share: float = 0.6
+    """The most that a link's share of all links counts. In a quiet stream any link is alone."""
+    split_factor: float = 1.6
     """A story holds together on this many times less than a merge needs, so it does not flap."""
-    min_piece: int = 3
-    """The fewest vertices that split off as a story. Fewer are left to `reassign`."""
+    min_edited_piece: int = 3
+    """The fewest vertices that split off an edited story."""
     merge_review_rate: float = 1.0
     """The rate for merges. At 1, reviews read about as many vertices as have changed."""
     split_review_rate: float = 3.0
@@ -456,21 +439,13 @@ class Recipe(NamedTuple):
     def of(settings: EngineSettings) -> "Recipe":
         beta = float(settings.beta)
         weighting, matching = WeightParams(), MatchParams(beta)
-        stories, cross_language = StoryParams(assign_threshold=1.8 * beta), None
+        stories, cross_language = StoryParams(matching.match_factor * beta), None
+        if settings.algorithm not in STAR_COVERS:  # The others take any edge for a match.
+            matching = MatchParams(min(stories.min_match, 1.0), match_factor=1.0)
         if settings.window:
             window = milliseconds(settings.window)
             matching = matching._replace(max_gap=window, time_scale=max(window / _WEEK, 1.0))
-        if settings.embeds:  # Paraphrases and translations hold a story together more loosely.
-            stories = stories._replace(min_cut_strength=0.8, min_cut_edges=1000)
-
-        if settings.profile == "semantic":  # Embeddings find more candidates, and more wrong ones.
-            weighting = weighting._replace(favours_rarity=True)
-            matching = matching._replace(
-                candidate_share=0.05, max_candidates=64, max_misses=12, log_odds_bias=-1.2
-            )
-            stories = stories._replace(merge_threshold=0.21, split_factor=2.0)
-        elif settings.profile == "multilingual":
-            stories = stories._replace(merge_threshold=0.24, split_factor=3.0)
+        if settings.profile == "multilingual":
             cross_language = CrossLanguageParams()
         elif settings.profile == "paper":
             weighting = WeightParams(for_news=False, terms=UNLIMITED, title_count=1)

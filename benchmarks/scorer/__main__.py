@@ -12,4 +12,4 @@ from benchmarks.scorer.training import fitted, save
 from clustering.recipe import SHIPPED_SCORER
 
 chosen = (dataset for dataset in datasets() if dataset.source not in sys.argv[1:])
-save(fitted(list(map(pairs_in, chosen))), SHIPPED_SCORER)
+save(fitted([(dataset.source, pairs_in(dataset)) for dataset in chosen]), SHIPPED_SCORER)

@@ -11,8 +11,9 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from scipy.cluster.hierarchy import DisjointSet
 
-from benchmarks.rig import dated, labelled
+from benchmarks.rig import dated, embedded, labelled, partly_labelled, records
 from benchmarks.scorer.synthetic import TemplateMaker, foreign_templates, unknown_language
 from benchmarks.wires import TICKER, without_tickers
 from clustering.model.documents import Document
@@ -20,9 +21,17 @@ from clustering.model.documents import Document
 _EARNINGS = re.compile(r"\bcts\b|qtr|dividend|split", re.IGNORECASE)
 
 
+SHARES = {"reuters": 2.0, "wiki": 0.3, "languages": 0.4, "made up": 0.2, "long_articles": 0.3}
+"""Any other source has a share of 1. Only Reuters has real templates, and wiki's labels are of
+storylines. The rest of these have no labels of their own."""
+_EMBEDDED = 6000
+"""How many of an English set's documents also come with embeddings."""
+
+
 class Dataset(NamedTuple):
     source: str
     weight: float
+    """Its share of its source."""
     streams: list[list[tuple[Document, object]]]
     """Documents, each with its label or None."""
     is_overlaid: bool = False
@@ -31,12 +40,9 @@ class Dataset(NamedTuple):
 
 def datasets():
     names = ["groundnews", "ecbplus", "gva", "googlenews_snippets", "googlenews_titles"]
-    ground, ecb, gva, snippets, titles, wiki, vietnamese = (
-        [
-            (document, labels[0])
-            for document, labels in zip(*labelled(f"stories/{name}"), strict=True)
-        ]
-        for name in [*names, "wiki_2025", "vietnamese"]
+    ground, ecb, gva, snippets, titles = map(_stream, names)
+    wiki, vietnamese, allsides, gnews, wikinews = map(
+        _stream, ["wiki_2025", "vietnamese", "allsides", "gnews_2025", "wikinews"]
     )
     forms = {
         "groundnews": [
@@ -61,7 +67,16 @@ def datasets():
         "googlenews": [(0.7, snippets), (1, titles), (0.4, snippets[::12]), (0.4, titles[::12])],
         "wiki": [(0.5, wiki)],
         "vietnamese": [(0.3, vietnamese), (0.2, _mixed(vietnamese))],
+        "allsides": [(1, allsides), (0.4, _titles(allsides))],
+        "gnews": [(1, gnews), (0.3, _undated(gnews[:6000]))],
+        "wikinews": [(1, wikinews), (0.4, _titles(wikinews)), (0.4, _opening(wikinews, 40))],
+        "semeval": [(1, _paired("semeval22"))],
+        "telegram": [(0.3, _paired("telegram_ru"))],
     }
+    for name in [*names, "allsides", "gnews_2025", "wikinews"]:
+        labels = [label for _, label in _stream(name)]
+        stream = zip(embedded(f"stories/{name}")[:_EMBEDDED], labels, strict=False)
+        forms[name.partition("_")[0]].append((1, list(stream)))
     for source, weighted in forms.items():
         yield from (Dataset(source, weight, [stream]) for weight, stream in weighted)
     templates = TemplateMaker([d for d, _ in wiki], [d for d, _ in gva[:1500]])
@@ -77,6 +92,21 @@ def datasets():
         yield Dataset("languages", 0.05, [foreign_templates(rng, reports) for _ in range(40)])
     yield Dataset("made up", 0.4, [unknown_language(rng) for _ in range(300)])
     yield from _wires()
+
+
+def _stream(name):
+    documents, labels = partly_labelled(f"stories/{name}")
+    return [(d, some[0] if some else None) for d, some in zip(documents, labels, strict=True)]
+
+
+def _paired(name):
+    """Only some pairs of these documents are judged. The others are taken to be unrelated."""
+    documents = dated(f"pairs/{name}")
+    stories = DisjointSet(document.id for document in documents)
+    for pair in records(f"pairs/{name}.pairs"):
+        if pair["same"]:
+            stories.merge(pair["a"], pair["b"])
+    return [(replace(document, published_at=None), stories[document.id]) for document in documents]
 
 
 def _wires():

@@ -15,8 +15,9 @@ from clustering.model.settings import EngineSettings
 from clustering.model.times import HOUR, to_time
 from clustering.recipe import UNLIMITED, Recipe
 from clustering.text.analyser import Analyser
+from clustering.text.signatures import quantised
 
-_PAIRS = 25_000
+_PAIRS = 15_000
 """The pairs that are drawn from a dataset of weight 1."""
 _BATCH = 200
 """The most articles between two expiries."""
@@ -69,10 +70,12 @@ def _shortlists(documents, times):
     recipe = Recipe.of(EngineSettings())
     params = recipe.matching
     recipe = recipe._replace(
-        matching=params._replace(max_misses=UNLIMITED, max_edges=params.max_candidates)
+        matching=params._replace(max_misses=UNLIMITED, max_edges=params.max_candidates),
+        roundups=recipe.roundups._replace(max_cohesion=0.0),  # No text is cut into parts.
     )
+    embeddings = quantised(np.array([document.vector or () for document in documents]))
     analyser = Analyser("en", recipe.weighting, ProgressRow())
-    corpus, window = Corpus(recipe, 0, Background.of({})), params.max_gap
+    corpus, window = Corpus(recipe, embeddings.shape[1], Background.of({})), params.max_gap
     found, start, expired = [], 0, 0
     while start < len(documents):
         stop = min(start + _BATCH, np.searchsorted(times, times[start] + window // 8, "right"))
@@ -80,9 +83,8 @@ def _shortlists(documents, times):
         if len(leaving := np.flatnonzero(corpus.graph.alive[expired:horizon])):
             corpus.remove((expired + leaving).astype(np.int32))
         bags = analyser.count(analyser.tokenise(documents[start:stop]))
-        no_embeddings = np.zeros((stop - start, 0), np.int8)
         with patch("clustering.matching.corpus.join", partial(_join_singly, found)):
-            corpus.add(range(start + 1, stop + 1), bags, times[start:stop], no_embeddings)
+            corpus.add(range(start + 1, stop + 1), bags, times[start:stop], embeddings[start:stop])
         start, expired = stop, horizon
     return map(np.concatenate, zip(*found, strict=True))
 

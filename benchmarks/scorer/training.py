@@ -2,6 +2,9 @@
 
 In overlaid periods the likelihood is that of a pair's being from both. If it tells one event with
 probability p, and unrelated pairs are from both with odds r, its odds are r(1 - p).
+
+The sources disagree on how broad a story is. Each has an intercept of its own while the network is
+fitted, so that the network learns the evidence and not the source. The scorer takes their mean.
 """
 
 import json
@@ -10,34 +13,47 @@ import numpy as np
 from msgspec.structs import asdict
 from scipy.special import expit
 
-from benchmarks.scorer.pairs import Pairs
+from benchmarks.scorer.datasets import SHARES
 from clustering.matching.scorer import UNITS, Scorer
 
-_BATCH, _EPOCHS, _LEARNING_RATE, _WEIGHT_DECAY = 1024, 30, 0.015, 3e-4
+_BATCH, _STEPS, _LEARNING_RATE, _WEIGHT_DECAY, _INTERCEPT_DECAY = 1024, 6000, 0.015, 3e-4, 0.01
 
 
 def fitted(samples, seed=0):
-    features, is_same, cross_odds = Pairs(*map(np.concatenate, zip(*samples, strict=True)))
+    """`samples` has a (source, pairs) for each dataset. Every source has its share of SHARES."""
+    features, is_same, cross_odds = map(np.concatenate, zip(*(p for _, p in samples), strict=True))
+    names, sources = np.unique([source for source, _ in samples], return_inverse=True)
+    sources = sources.repeat([len(pairs.is_same) for _, pairs in samples])
+    shares = np.array([SHARES.get(name, 1.0) for name in names])
+    shares /= shares.sum()
     mean, deviation = features.mean(axis=0), features.std(axis=0)
     inputs = np.column_stack([(features - mean) / deviation, np.ones(len(features), np.float32)])
     rng = np.random.default_rng(seed)
-    inner, outer = layers = [
+    inner, outer, intercepts = layers = [
         rng.normal(0, 0.15, shape).astype(np.float32)
-        for shape in ((inputs.shape[1], UNITS), UNITS + 1)
+        for shape in ((inputs.shape[1], UNITS), UNITS + 1, len(names))
     ]
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
-    steps = _EPOCHS * len(inputs) // _BATCH
-    for step in range(1, steps + 1):
-        batch = rng.integers(len(inputs), size=_BATCH)
-        gradients = _gradients(inner, outer, inputs[batch], is_same[batch], cross_odds[batch])
+    batches = rng.choice(len(inputs), (_STEPS, _BATCH), p=(shares / np.bincount(sources))[sources])
+    for step, batch in enumerate(batches, 1):
+        units = np.maximum(inputs[batch] @ inner, 0)
+        p = expit(units @ outer[:-1] + outer[-1] + intercepts[sources[batch]])
+        errors = _errors(p, is_same[batch], cross_odds[batch])
+        pull = _INTERCEPT_DECAY * shares * intercepts
+        gradients = (
+            inputs[batch].T @ (np.outer(errors, outer[:-1]) * (units > 0)) + _decay(inner),
+            np.append(errors @ units, errors.sum()) + _decay(outer),
+            np.bincount(sources[batch], errors, len(names))
+            + pull,
+        )
         for layer, gradient, (first, second) in zip(layers, gradients, moments, strict=True):
-            gradient[:-1] += _WEIGHT_DECAY * layer[:-1]
             first += 0.1 * (gradient - first)
             second += 0.01 * (gradient**2 - second)
             update = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.99**step)) + 1e-8)
-            layer -= _LEARNING_RATE * (1 - step / steps) * update
+            layer -= _LEARNING_RATE * (1 - step / _STEPS) * update
     inner[:-1] /= deviation[:, None]
     inner[-1] -= mean @ inner[:-1]
+    outer[-1] += shares @ intercepts
     return Scorer(inner, outer)
 
 
@@ -46,11 +62,12 @@ def save(scorer, path):
     path.write_text(json.dumps(layers).replace("], ", "],\n") + "\n")
 
 
-def _gradients(inner, outer, inputs, is_same, cross_odds):
-    units = np.maximum(inputs @ inner, 0)
-    p = expit(units @ outer[:-1] + outer[-1])
+def _errors(p, is_same, cross_odds):
+    """The derivative of the mean loss by each pair's log odds."""
     overlaid = (1 - is_same) * p - cross_odds * p * (1 - p) / (1 + cross_odds * (1 - p))
-    errors = np.where(cross_odds > 0, overlaid, p - is_same) / len(p)
-    return inputs.T @ (np.outer(errors, outer[:-1]) * (units > 0)), np.append(
-        errors @ units, errors.sum()
-    )
+    return np.where(cross_odds > 0, overlaid, p - is_same) / len(p)
+
+
+def _decay(layer):
+    """Its last row, the biases, does not decay."""
+    return _WEIGHT_DECAY * np.concatenate([layer[:-1], 0 * layer[-1:]])

@@ -2,14 +2,12 @@
 
 from typing import TYPE_CHECKING, Protocol
 
-from clustering.model.algorithm_names import STREAMING
+from clustering.model.algorithm_names import STAR_COVERS, STREAMING
 
 if TYPE_CHECKING:
     from clustering.covers.layout import Shape
     from clustering.graph.graph import Graph
     from clustering.native.kernel import Ints
-
-STAR_COVERS = ("icsd", "star", "dclustr")
 
 
 class Cover(Protocol):

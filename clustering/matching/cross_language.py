@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from clustering.graph.graph import Graph
 from clustering.matching.index import LOW, UNIT, Index
-from clustering.matching.similarity import decay, time_gap
+from clustering.matching.similarity import decay, min_match, time_gap
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native import lists
 from clustering.native.bundles import Bundle
@@ -29,7 +29,7 @@ from clustering.native.kernel import (
     kernel,
     wide,
 )
-from clustering.native.lists import KEY, LENGTH, Lists, length_of, pairs_of
+from clustering.native.lists import KEY, LENGTH, VALUE, Lists, length_of, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.recipe import CrossLanguageParams, MatchParams, Recipe
 
@@ -255,8 +255,8 @@ def _choose_foreign(
 ) -> int:
     """Add `vertex << 32 | weight` to `chosen`, after its `neighbours`. Returns how many it adds.
 
-    Another language's candidates are its nearest vertex and that one's neighbours, and its other
-    vertices are negatives. In the vertex's own language, all but its neighbours are negatives.
+    Another language's candidates are its nearest vertex and that one's matches, and its other
+    vertices are negatives. In the vertex's own language, all but its matches are negatives.
     """
     own, live = wide(languages.language[vertex]), 0
     for language in range(len(languages.members.spans)):
@@ -266,8 +266,9 @@ def _choose_foreign(
     limit, found, count = max(params.max_scanned // live, 1), chosen[neighbours:], wide(0)
 
     scanned = _scan(languages, index, graph, search, vertex, own, limit, params)
+    min_weight = int(min_match(matching) * WEIGHT_SCALE)
     for key in chosen[:neighbours]:
-        graph.scratch[key >> 32] = 1
+        graph.scratch[key >> 32] = key & LOW >= min_weight
     _, own_baseline = _separate_negatives(index, graph, search, scanned, params)
     for key in chosen[:neighbours]:
         graph.scratch[key >> 32] = 0
@@ -281,16 +282,18 @@ def _choose_foreign(
             nearest = max(nearest, key)
         if not scanned or _cosine(index, search, nearest & LOW) <= params.min_baseline:
             continue
-        _mark_star(graph, nearest & LOW, wide(1))
+        _mark_star(graph, nearest & LOW, min_weight, wide(1))
         candidates, their_baseline = _separate_negatives(index, graph, search, scanned, params)
-        _mark_star(graph, nearest & LOW, wide(0))
+        _mark_star(graph, nearest & LOW, min_weight, wide(0))
         baseline = max(own_baseline, their_baseline)
         for key in search.candidates[:candidates]:
             other = key & LOW
             lead = (_cosine(index, search, other) - baseline) / max(1 - baseline, params.min_range)
-            weight = min(params.gain * (lead - params.margin), params.max_weight)
+            weight = max(params.gain * (lead - params.margin), 0.0) ** (2 / 3)
+            weight = min(weight, params.max_weight)
             weight *= decay(time_gap(index.times[vertex], index.times[other]), matching)
-            if weight >= matching.beta and length_of(graph.edges, other) < matching.max_degree:
+            has_room = length_of(graph.edges, other) < matching.max_degree
+            if has_room and weight >= min_match(matching):
                 found[count] = int(weight * WEIGHT_SCALE) << 32 | other
                 count += 1
         count = keep_largest(found[:count], params.max_edges)
@@ -381,8 +384,8 @@ def _cosine(index: Index, search: _Search, other: int) -> float:
 
 
 @kernel
-def _mark_star(graph: Graph, vertex: int, mark: int) -> None:
+def _mark_star(graph: Graph, vertex: int, min_weight: int, mark: int) -> None:
     graph.scratch[vertex] = mark
     neighbours = pairs_of(graph.edges, vertex)
     for i in range(len(neighbours)):
-        graph.scratch[neighbours[i, KEY]] = mark
+        graph.scratch[neighbours[i, KEY]] = mark * (neighbours[i, VALUE] >= min_weight)

@@ -75,7 +75,7 @@ class Scratch(Bundle):
     new_edges: Ints
     """By vertex: how many edges the running join has given it. The graph gets them afterwards."""
     new_neighbour: Ints
-    """By vertex: the other end of the latest such edge, plus one."""
+    """By vertex: the other end of the latest such edge that is a match, plus one."""
     has_new_roundup: Flags
     """By vertex: whether such an edge leads to a roundup, which needs the vertex in a story."""
 

@@ -17,7 +17,13 @@ from clustering.matching.index import (
 from clustering.matching.query import Query, load_query, query_buffers, query_of, unload_query
 from clustering.matching.roundups import Parts, cut_into_parts, match_parts, similarity_to_part
 from clustering.matching.scorer import JACCARD, Scorer
-from clustering.matching.similarity import NO_EMBEDDING, Shortlist, fill_shortlist, names_conflict
+from clustering.matching.similarity import (
+    NO_EMBEDDING,
+    Shortlist,
+    fill_shortlist,
+    min_match,
+    names_conflict,
+)
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, ascending, keep_largest, kernel
@@ -126,7 +132,7 @@ def _join_one(
     store(index, vertex, query.vector)
     if original != vertex:
         return original, 0
-    _note_edges(index, graph, vertex, index.scratch.keys[:edges])
+    _note_edges(index, graph, vertex, index.scratch.keys[:edges], params)
     post(index, vertex)
     return vertex, edges
 
@@ -194,15 +200,10 @@ def _choose_neighbours(
     index: Index, graph: Graph, query: Query, count: int, matcher: Matcher
 ) -> int:
     """Put the candidates that get an edge in `scratch.keys`, and return how many there are."""
-    params, roundups, parts, scorer = (
-        matcher.params,
-        matcher.roundups,
-        matcher.parts,
-        matcher.scorer,
-    )
-    candidates, chosen, kept = matcher.shortlist.keys[:count], index.scratch.keys, 0
-    min_score = params.beta * SCORE_SCALE
-    closest = candidates[0] & LOW if count and candidates[0] >> 32 >= min_score else -1
+    params, roundups, shortlist = matcher.params, matcher.roundups, matcher.shortlist
+    candidates, chosen, kept = shortlist.keys[:count], index.scratch.keys, 0
+    has_match = count > 0 and candidates[0] >> 32 >= min_match(params) * SCORE_SCALE
+    closest = candidates[0] & LOW if has_match else -1
     for i, key in enumerate(candidates):
         other = key & LOW
         if not can_take_edge(index, graph, other, params):
@@ -210,12 +211,12 @@ def _choose_neighbours(
         score = 0.0
         if i < roundups.max_candidates:
             score = similarity_to_part(
-                index, graph, query, other, closest, parts, scorer, params, roundups
+                index, graph, query, shortlist, i, closest, matcher.scorer, params, roundups
             )
         if score:  # It is a roundup's only edge into this story, so it is ranked above all others.
             chosen[kept] = (SCORE_SCALE + int(score * SCORE_SCALE) - 1) << 32 | other
             kept += 1
-        elif key >> 32 >= min_score and not graph.roundup[other]:
+        elif key >> 32 >= params.beta * SCORE_SCALE and not graph.roundup[other]:
             chosen[kept] = key
             kept += 1
     kept = keep_largest(chosen[:kept], params.max_edges)
@@ -225,17 +226,20 @@ def _choose_neighbours(
 
 
 @kernel
-def _note_edges(index: Index, graph: Graph, vertex: int, chosen: Longs) -> None:
+def _note_edges(
+    index: Index, graph: Graph, vertex: int, chosen: Longs, params: MatchParams
+) -> None:
     """Record a vertex's edges in the scratch, where the next articles of this join can see them."""
     scratch, closest = index.scratch, -1
     for key in chosen:
-        other, closest = key & LOW, max(closest, key)
+        other = key & LOW
         scratch.has_new_roundup[other] |= graph.roundup[vertex]
         scratch.has_new_roundup[vertex] |= graph.roundup[other]
         scratch.new_edges[other] += 1
-        scratch.new_neighbour[other] = vertex + 1
+        if key >> 32 >= min_match(params) * SCORE_SCALE:
+            scratch.new_neighbour[other], closest = vertex + 1, max(closest, key)
     scratch.new_edges[vertex] = len(chosen)
-    scratch.new_neighbour[vertex] = (closest & LOW) + 1 if len(chosen) else 0
+    scratch.new_neighbour[vertex] = (closest & LOW) + 1 if closest >= 0 else 0
 
 
 @kernel

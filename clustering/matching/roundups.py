@@ -33,9 +33,11 @@ from clustering.matching.similarity import (
     NO_EMBEDDING,
     Shortlist,
     fill_shortlist,
+    min_match,
     similarity,
     term_cosine,
 )
+from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, grown, inline, kernel, rank_largest, wide
 from clustering.native.lists import KEY, VALUE, keys_of, pairs_of
@@ -203,7 +205,7 @@ def match_parts(
         load_query(index.scratch, whole)
         for key in shortlist.keys[: rank_largest(shortlist.keys[:found], roundups.max_candidates)]:
             other = key & LOW
-            if key >> 32 < params.beta * SCORE_SCALE:
+            if key >> 32 < min_match(params) * SCORE_SCALE:
                 break
             if _is_related(index, other, matches[:count], roundups):
                 break
@@ -211,7 +213,7 @@ def match_parts(
                 not graph.roundup[other]
                 and can_take_edge(index, graph, other, params)
                 and _covering_part(index, whole, bounds, other, roundups) == part
-                and _covers_neighbours(index, graph, other, roundups)
+                and _covers_neighbours(index, graph, other, min_match(params), roundups)
             ):
                 matches[count], count = key, count + 1
                 break
@@ -257,16 +259,21 @@ def _is_related(index: Index, vertex: int, matches: Longs, params: RoundupParams
 
 
 @kernel
-def _covers_neighbours(index: Index, graph: Graph, match: int, params: RoundupParams) -> bool:
-    """Whether the loaded query has some terms of a match's latest neighbours, if it has any.
+def _covers_neighbours(
+    index: Index, graph: Graph, match: int, min_similarity: float, params: RoundupParams
+) -> bool:
+    """Whether the loaded query has some terms of a match's own latest matches, if it has any.
 
     Otherwise the two may share only a dateline.
     """
     neighbours, newest = pairs_of(graph.edges, match), index.scratch.new_neighbour[match] - 1
-    neighbours = neighbours[max(len(neighbours) - params.max_candidates, 0) :]
     covered, count = 0.0, 0
     for i in range(wide(newest < 0), len(neighbours) + 1):
-        neighbour = wide(neighbours[i - 1, KEY] if i else newest)
+        if i and neighbours[len(neighbours) - i, VALUE] < min_similarity * WEIGHT_SCALE:
+            continue
+        if count == params.max_candidates:
+            break
+        neighbour = wide(neighbours[len(neighbours) - i, KEY] if i else newest)
         for term, weight in pairs_of(index.vectors, neighbour)[:FLAGGED_TERMS]:
             covered += (index.scratch.query[term] > 0) * max(weight, 0) ** 2 / SCORE_SCALE
         count += 1
@@ -278,18 +285,19 @@ def similarity_to_part(
     index: Index,
     graph: Graph,
     query: Query,
-    other: int,
+    shortlist: Shortlist,
+    row: int,
     closest: int,
-    parts: Parts,
     scorer: Scorer,
     params: MatchParams,
     roundups: RoundupParams,
 ) -> float:
-    """The loaded query's similarity to one part of a vertex, if it is that part's first match.
+    """The loaded query's similarity to one part of a candidate, if it is the part's first match.
 
     Otherwise 0. `closest` is the query's best neighbour, which must resemble the part too, or -1.
     Marks the vertex as a roundup if another of its parts already has a match.
     """
+    other = shortlist.keys[row] & LOW
     flags = index.term_flags[other]
     if not _has_parts(flags):
         return 0.0
@@ -302,6 +310,8 @@ def similarity_to_part(
     neighbours, newest = pairs_of(graph.edges, other), index.scratch.new_neighbour[other] - 1
     has_other_match = False
     for i in range(wide(newest < 0), len(neighbours) + 1):
+        if i and neighbours[i - 1, VALUE] < min_match(params) * WEIGHT_SCALE:
+            continue
         neighbour = wide(neighbours[i - 1, KEY] if i else newest)
         cosine = term_cosine(index, neighbour, params)
         if cosine >= roundups.related_cosine:
@@ -313,8 +323,8 @@ def similarity_to_part(
                 here <= (1 - roundups.min_part_share) * whole
                 and whole - here >= roundups.other_parts_min_cosine
             )
-    score = similarity(index, query, other, ranks, 0.0, parts.shortlist, wide(0), scorer, params)
-    if score < params.beta:
+    score = similarity(index, query, other, ranks, shortlist, row, scorer, params)
+    if score < min_match(params):
         return 0.0
     graph.roundup[other] |= has_other_match and not index.scratch.has_new_roundup[other]
     return score

@@ -1,8 +1,9 @@
 """Gives the odds that the loaded query and a vertex report one event.
 
-A small neural network computes them from features of the pair: what both have, and what each has
-that the other lacks. `python -m benchmarks.scorer` fits its weights, which are in scorer.json. Any
-change to a feature, or to a number in one, needs a new fit.
+A small neural network computes them from features of the pair: what both have, what each has that
+the other lacks, and how the pair compares with the query's other candidates.
+`python -m benchmarks.scorer` fits its weights, which are in scorer.json. Any change to a feature,
+or to a number in one, needs a new fit.
 """
 
 import math
@@ -68,11 +69,22 @@ ONE_SIDED = (
     "balance of its first names that the other has and lacks",
 )
 """Each is measured for both articles. The lower value is given first, and then the higher."""
-FEATURES = len(SHARED) + 2 * len(ONE_SIDED)
+NEIGHBOURHOOD = (
+    "rank of the candidate's cosine",
+    "best cosine",
+    "third best cosine",
+    "tenth best cosine",
+    "squared cosines of the candidates that are closer in time",
+    "whether there are embeddings",
+    "cosine of the embeddings",
+    "best cosine of any candidate's embedding",
+)
+"""A match that is good in a quiet region is ordinary in a busy one, where a day is also long."""
+RANK = len(SHARED) + 2 * len(ONE_SIDED)
+FEATURES = RANK + len(NEIGHBOURHOOD)
+BEST, RECENCY, IS_EMBEDDED, EMBEDDING, BEST_EMBEDDING = RANK + 1, *range(RANK + 4, FEATURES)
 JACCARD, DAYS, TERMS, ORDER = 1, 2, 9, 13
-NAMES_SHARED, NAMES_LACKING, _, KEPT, NAMES, _, _, NUMBERS_LACKING = range(
-    len(SHARED), FEATURES, 2
-)[:8]
+NAMES_SHARED, NAMES_LACKING, _, KEPT, NAMES, _, _, NUMBERS_LACKING = range(len(SHARED), RANK, 2)[:8]
 
 UNITS = 32
 """The size of the hidden layer."""
@@ -126,7 +138,7 @@ def log_odds(scorer: Scorer, features: Singles, units: Singles) -> float:
 def measure(
     index: Index, query: Query, other: int, ranks: int, days: float, out: Singles, places: Ints
 ) -> float:
-    """Fill `out` with the features, and return the cosine. `places` is scratch.
+    """Fill `out` with the features before RANK, and return the cosine. `places` is scratch.
 
     Of the vertex's weighted terms, only those count whose bits are set in `ranks`.
     """

@@ -11,12 +11,15 @@ from clustering.matching.index import (
     UNIT,
     Index,
     search,
-    size_of,
 )
 from clustering.matching.query import WEIGHT, WEIGHT_BITS, Query
 from clustering.matching.scorer import (
+    BEST,
+    BEST_EMBEDDING,
+    EMBEDDING,
     EVERY_TERM,
     FEATURES,
+    IS_EMBEDDED,
     JACCARD,
     KEPT,
     NAMES,
@@ -24,14 +27,15 @@ from clustering.matching.scorer import (
     NAMES_SHARED,
     NUMBERS_LACKING,
     ORDER,
-    TERMS,
+    RANK,
+    RECENCY,
     UNITS,
     Scorer,
     Singles,
     log_odds,
     measure,
 )
-from clustering.model.times import DAY, UNDATED
+from clustering.model.times import DAY, HOUR, UNDATED
 from clustering.native.bundles import Bundle
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import (
@@ -47,12 +51,14 @@ from clustering.native.kernel import (
 from clustering.native.lists import KEY, VALUE, keys_of, length_of, pairs_of, prefetch_range
 from clustering.recipe import MatchParams
 from clustering.text.bags import IN_TITLE
-from clustering.text.signatures import BANDS
+from clustering.text.weights import TERM_BITS
 
 NO_EMBEDDING = -1
 
 _AHEAD = 2
 """How many candidates ahead the scoring prefetches."""
+_COMPARED_RANKS = (0, 2, 9)
+"""The candidates whose cosines are the features from BEST on."""
 
 
 class Shortlist(Bundle):
@@ -61,7 +67,9 @@ class Shortlist(Bundle):
     keys: Longs
     """`similarity << 32 | vertex` for each."""
     features: Singles
-    """A row for each. One that was not scored has only a JACCARD of 0."""
+    """A row for each. One that was not scored has a JACCARD of 0."""
+    gaps: Longs
+    """For each, the milliseconds between it and the query."""
     units: Singles
     """Scratch for `log_odds`."""
     places: Ints
@@ -72,6 +80,7 @@ class Shortlist(Bundle):
         return Shortlist(
             keys=np.zeros(params.max_candidates, np.int64),
             features=np.zeros((params.max_candidates, FEATURES), np.float32),
+            gaps=np.zeros(params.max_candidates, np.int64),
             units=np.zeros(UNITS, np.float32),
             places=np.zeros(FLAGGED_TERMS, np.int32),
         )
@@ -96,35 +105,53 @@ def fill_shortlist(
 
     keys, baseline, count = shortlist.keys, _mean_embedding_cosine(index, own), 0
     for key in found:
-        cosine = term_cosine(index, key & LOW, params)
-        blended = _with_embeddings(index, own, key & LOW, cosine, baseline, params)
-        keys[count] = int(max(blended, 0.0) * SCORE_SCALE) << 32 | key & LOW
-        count += max(cosine, blended) >= params.min_cosine
+        paraphrase = _paraphrase(_embedding_cosine(index, own, key & LOW, baseline), params)
+        cosine = max(term_cosine(index, key & LOW, params), paraphrase)
+        keys[count] = int(cosine * SCORE_SCALE) << 32 | key & LOW
+        count += cosine >= params.min_cosine
+        prefetch(index.times, key & LOW)
     rank_largest(keys[:count], count)
 
-    misses = 0
     for key in keys[: min(count, _AHEAD)]:
         _prefetch_vertex(index, key & LOW)
+    _measure_neighbourhood(index, query, own, baseline, keys[:count], shortlist)
+    misses = 0
     for i, key in enumerate(keys[:count]):
         other, score = key & LOW, 0.0
         shortlist.features[i, JACCARD] = 0
         if misses < params.max_misses and i - misses < params.max_edges:
             _prefetch_vertex(index, keys[min(i + _AHEAD, count - 1)] & LOW)
-            bonus = 0.0
-            if own != NO_EMBEDDING:
-                bonus = (key >> 32) / SCORE_SCALE - term_cosine(index, other, params)
-            ranks = wide(EVERY_TERM)
-            score = similarity(index, query, other, ranks, bonus, shortlist, i, scorer, params)
+            score = similarity(index, query, other, wide(EVERY_TERM), shortlist, i, scorer, params)
             misses += score < params.beta
         keys[i] = int(score * SCORE_SCALE) << 32 | other
     return count
+
+
+@kernel
+def _measure_neighbourhood(
+    index: Index, query: Query, own: int, baseline: float, keys: Longs, shortlist: Shortlist
+) -> None:
+    """Fill in the features from RANK on. `keys` have the candidates' cosines, in order."""
+    features, gaps, best_embedding = shortlist.features, shortlist.gaps, 0.0
+    for i, key in enumerate(keys):
+        gaps[i] = time_gap(query.time, index.times[key & LOW])
+        features[i, EMBEDDING] = _embedding_cosine(index, own, key & LOW, baseline)
+        best_embedding = max(best_embedding, double(features[i, EMBEDDING]))
+    for feature, rank in enumerate(_COMPARED_RANKS, BEST):
+        cosine = (keys[rank] >> 32) / SCORE_SCALE if rank < len(keys) else 0.0
+        features[: len(keys), feature] = math.log(cosine + 0.05)
+    for i in range(len(keys)):
+        closer = 0
+        for j in range(len(keys)):
+            closer += (gaps[j] < gaps[i] - HOUR) * (keys[j] >> 32 + TERM_BITS) ** 2
+        features[i, RANK], features[i, RECENCY] = math.log(1 + i), math.log1p(closer / SCORE_SCALE)
+        features[i, IS_EMBEDDED], features[i, BEST_EMBEDDING] = own != NO_EMBEDDING, best_embedding
 
 
 @inline
 def _prefetch_vertex(index: Index, vertex: int) -> None:
     prefetch_range(index.unweighted, vertex, 0, length_of(index.unweighted, vertex))
     prefetch(index.term_flags, vertex)
-    prefetch(index.times, vertex)
 
 
 @kernel
@@ -133,36 +160,39 @@ def similarity(
     query: Query,
     other: int,
     ranks: int,
-    bonus: float,
     shortlist: Shortlist,
     row: int,
     scorer: Scorer,
     params: MatchParams,
 ) -> float:
-    """The root of the cosine, times the probability that both report one event, decayed by time.
+    """The root of the cosine, times a power of the probability of one event, decayed by time.
 
-    `ranks` is as for `measure`, and `bonus` is what the embeddings add to the cosine. The pair's
-    features are left in that `row` of the shortlist.
+    `ranks` is as for `measure`. The vertex is in that `row` of the shortlist, where the pair's
+    features are left.
     """
-    features, gap = shortlist.features[row], time_gap(query.time, index.times[other])
+    features, gap = shortlist.features[row], shortlist.gaps[row]
     if len(query.bag) and index.term_flags[other, 0]:
         days = gap / DAY / params.time_scale
         cosine = measure(index, query, other, ranks, days, features, shortlist.places)
         if _is_template(features, params):
             return 0.0
-        blended = min(max(cosine + bonus, 0.0), 1.0)
         odds = log_odds(scorer, features, shortlist.units) + params.log_odds_bias
-        score = math.sqrt(blended) / (1 + math.exp(-odds - params.embedding_log_odds * bonus))
-        if _is_paraphrase(features, bonus, params) or _is_reworded(features, params):
-            score = max(score, blended)
-    else:  # One of the two has no terms, or no flags, so there is nothing to measure.
+        trust = (1 + math.exp(-odds)) ** -params.probability_power
+    else:  # One of the two has no terms, or no flags, so the cosine stands in for the probability.
         cosine = term_cosine(index, other, params)
-        for feature in range(len(features)):
-            features[feature] = 0
-        score = min(params.unscored_factor * min(max(cosine + bonus, 0.0), 1.0), 1.0)
-    if cosine > params.low_cosine and score >= params.beta:
+        features[:RANK], trust = 0, cosine**params.probability_power
+    score = math.sqrt(cosine) * trust
+    if cosine < params.low_cosine:
+        score = max(score, math.sqrt(_paraphrase(double(features[EMBEDDING]), params)))
+    elif score >= params.beta:
         score *= min(_passage_limit(index, query.bag, other, params) / cosine, 1.0)
-    return score * decay(gap, params)
+    return min(score, 1.0) * decay(gap, params)
+
+
+@inline
+def min_match(params: MatchParams) -> float:
+    """The least similarity that is evidence by itself of one story."""
+    return params.match_factor * params.beta
 
 
 @inline
@@ -204,24 +234,6 @@ def _is_template(features: Singles, params: MatchParams) -> bool:
         and double(explained) > params.template_min_explained
         and names_conflict(features, params)
     )
-
-
-@inline
-def _is_reworded(features: Singles, params: MatchParams) -> bool:
-    """Whether both have many terms in common, in another order, and no conflict of facts."""
-    return bool(
-        double(features[TERMS]) >= math.log(params.reworded_min_terms)
-        and double(features[ORDER]) < params.reworded_max_order
-        and not features[NUMBERS_LACKING]
-        and not names_conflict(features, params)
-    )
-
-
-@inline
-def _is_paraphrase(features: Singles, bonus: float, params: MatchParams) -> bool:
-    """Whether the embeddings are close though the terms differ, which the scorer cannot see."""
-    has_other_words = double(features[JACCARD]) < params.paraphrase_max_jaccard
-    return bool(bonus >= params.paraphrase_min_bonus and has_other_words)
 
 
 @kernel
@@ -281,22 +293,18 @@ def _mean_embedding_cosine(index: Index, vertex: int) -> float:
 
 
 @inline
-def _with_embeddings(
-    index: Index, vertex: int, other: int, cosine: float, baseline: float, params: MatchParams
-) -> float:
-    """The terms' cosine, adjusted by how far the embeddings' cosine exceeds `baseline`.
-
-    Embeddings count most for short texts, whose few words say little. Between long ones, they
-    cannot tell one shooting or earthquake from another.
-    """
+def _embedding_cosine(index: Index, vertex: int, other: int, baseline: float) -> float:
+    """The cosine of two embeddings, on a scale from 0 at `baseline` to 1."""
     if vertex == NO_EMBEDDING:
-        return cosine
+        return 0.0
     one, another = index.embeddings[vertex], index.embeddings[other]
     product = np.int32(0)
     for i in range(len(one)):
         product = np.int32(product + np.int32(one[i]) * np.int32(another[i]))
-    excess = (product / (index.norms[vertex] * index.norms[other]) - baseline) / (1 - baseline)
-    trust = params.embedding_terms / (params.embedding_terms + size_of(index, other) - BANDS)
-    blend = cosine + trust * (excess - params.embedding_offset - params.embedding_overlap * cosine)
-    alone = 2 * (excess - params.embedding_only_cosine) * (cosine < params.low_cosine)
-    return float(max(blend, alone))
+    return float((product / (index.norms[vertex] * index.norms[other]) - baseline) / (1 - baseline))
+
+
+@inline
+def _paraphrase(embedding_cosine: float, params: MatchParams) -> float:
+    """What stands in for the terms' cosine where embeddings are close, as between translations."""
+    return max(2 * (embedding_cosine - params.paraphrase_cosine), 0.0)

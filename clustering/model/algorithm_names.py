@@ -1,6 +1,7 @@
 """The names that `--algorithm` takes. Importing this loads none of the algorithms."""
 
-STREAMING = ("icsd", "star", "dclustr", "strong-compact", "compact", "glc")
+STAR_COVERS = ("icsd", "star", "dclustr")
+STREAMING = (*STAR_COVERS, "strong-compact", "compact", "glc")
 """Those that follow additions and deletions, and so can run in the engine."""
 
 WHOLE_FILE = ("csd", "cstar", "ocdc", "mclc", "okm", "hkm-okm", "three-way", "adclus")

@@ -78,6 +78,8 @@ class VertexRow(Struct, array_like=True, gc=False):
     """int32 for each term of its topic vector, as in text/topic_vectors.py."""
     lang: str = ""
     """Under `multilingual`, the language of its embedding."""
+    outlet: int = 0
+    """A small hash of the outlet that first published it."""
 
 
 class ClusterRow(Struct, array_like=True, gc=False):

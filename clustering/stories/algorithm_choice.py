@@ -1,6 +1,7 @@
 """Chooses the cover, and the grouping that makes clusters of it."""
 
-from clustering.covers.catalogue import STAR_COVERS, Cover, as_published, star_cover
+from clustering.covers.catalogue import Cover, as_published, star_cover
+from clustering.model.algorithm_names import STAR_COVERS
 from clustering.model.settings import EngineSettings
 from clustering.recipe import StoryParams
 from clustering.stories.grouping import Grouping

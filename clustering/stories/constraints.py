@@ -1,7 +1,7 @@
-"""What edits forbid the four moves to do.
+"""What edits forbid the three moves to do.
 
-An edited story keeps its members: none is reassigned, and only the editor splits the story. Two
-stories with a cannot-link never merge, and a new vertex takes the closer of the two.
+An edited story keeps its members, as only the editor splits it. Two stories with a cannot-link
+never merge, and a new vertex takes the closer of the two.
 """
 
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from clustering.graph.graph import Graph
 from clustering.native import lists
 from clustering.native.kernel import Flags, Ints, grown, kernel, wide
 from clustering.native.lists import KEY, VALUE, Lists, pairs_of
-from clustering.stories.partition import Partition, move, squared
+from clustering.stories.partition import Partition, cubed, move
 
 
 class Constraints:
@@ -84,7 +84,7 @@ def choose_sides(partition: Partition, graph: Graph, added: Ints, cannot_link: L
 
 @kernel
 def _closeness(neighbours: Ints, stories: Ints, story: int) -> int:
-    """The squared weights of the three strongest edges into a story, in the ratio 4:2:1.
+    """The cubed weights of the three strongest edges into a story, in the ratio 4:2:1.
 
     The sum of all edges would always favour the larger story, and the strongest edge alone would
     let one misplaced article decide.
@@ -92,7 +92,7 @@ def _closeness(neighbours: Ints, stories: Ints, story: int) -> int:
     first = second = third = 0
     for i in range(len(neighbours)):
         if stories[neighbours[i, KEY]] == story:
-            weight = squared(neighbours[i, VALUE])
+            weight = cubed(neighbours[i, VALUE])
             third = max(third, min(second, weight))
             second = max(second, min(first, weight))
             first = max(first, weight)

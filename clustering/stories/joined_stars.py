@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from clustering.graph.graph import Graph, around
-from clustering.model.rows import WEIGHT_SCALE
-from clustering.native.kernel import Ints, Longs, union
+from clustering.native.kernel import NO_INTS, Ints, Longs, union
 from clustering.native.lists import KEY
 from clustering.native.renumbering import Renumbering
 from clustering.recipe import StoryParams
@@ -17,7 +16,6 @@ from clustering.stories.moves import (
     candidate_pieces,
     due_for_review,
     merge,
-    reassign,
     split,
 )
 from clustering.stories.partition import (
@@ -54,32 +52,27 @@ class JoinedStars:
         if not len(added):
             # A withdrawn article may have been all that held a story together.
             due = due_for_review(partition, changed, params.withdrawal_review_rate)
-            return self._moves(graph, [], self._split(graph, due, 1), added, added)
+            return self._moves(graph, [], self._split(graph, due), added)
         if constraints.are_in_force:  # A member of an edited story never becomes a roundup.
             graph.roundup[changed] &= ~constraints.edited[partition.story[changed]]
         roundups = changed[graph.roundup[changed]]  # An old vertex may just have become one.
         move_all(partition, graph, roundups, np.zeros_like(roundups))
 
         last_old = int(partition.last_story[0])
-        assign(partition, graph, added, int(params.assign_threshold * WEIGHT_SCALE))
+        assign(partition, graph, added, params)
 
         due = due_for_review(partition, changed, params.merge_review_rate)
         merges = merge(partition, graph, due, last_old, constraints.cannot_link, params)
 
-        free = changed
         if constraints.are_in_force:
             constraints.follow(merges.tolist())
-            free = changed[(changed >= added[0]) | ~constraints.edited[partition.story[changed]]]
-        reassigned = reassign(partition, graph, free, int(added[0]), params.reassign_factor)
-        if constraints.are_in_force:
             choose_sides(partition, graph, added, constraints.cannot_link)
             due = due_for_review(partition, changed, params.edited_review_rate)
             self._deferred = due[constraints.edited[due]]
 
         due = due_for_review(partition, changed, params.split_review_rate)
-        leavers = self._split(graph, due, params.min_piece)
-        placed = union(added, roundups)
-        return self._moves(graph, (merges - 1).tolist(), leavers, reassigned, placed)
+        leavers = self._split(graph, due)
+        return self._moves(graph, (merges - 1).tolist(), leavers, union(added, roundups))
 
     def load(self, graph: Graph, memberships: Assignment) -> None:
         stories = memberships.primary + 1
@@ -108,7 +101,7 @@ class JoinedStars:
     def place(self, graph: Graph, vertices: Ints, key: int, former: int | None = None) -> Moves:
         """Put vertices in a story. With `former`, that story is reported as split from it."""
         move_all(self._reserve(graph), graph, vertices, np.full_like(vertices, key + 1))
-        moves = self._moves(graph, [], _NO_LEAVERS, vertices, vertices[:0])
+        moves = self._moves(graph, [], _NO_LEAVERS, vertices[:0], vertices)
         return moves._replace(splits={} if former is None else {key: former})
 
     def unite(self, graph: Graph, one: int, other: int) -> Moves:
@@ -120,10 +113,10 @@ class JoinedStars:
         return NO_MOVES._replace(merges=[(gone - 1, kept - 1)])
 
     def review(self, graph: Graph, key: int) -> Moves:
-        """Split a story now, into pieces of any size, if it falls apart."""
+        """Split a story now, if it falls apart."""
         self._reserve(graph)
-        leavers = self._split(graph, np.array([key + 1]), 1)
-        return self._moves(graph, [], leavers, NO_MOVES.vertices, NO_MOVES.vertices)
+        leavers = self._split(graph, np.array([key + 1]))
+        return self._moves(graph, [], leavers, NO_INTS)
 
     def split_candidates(self, graph: Graph) -> list[tuple[int, list[Longs]]]:
         """The edited stories that the last step would have split: each key, and its pieces."""
@@ -146,24 +139,27 @@ class JoinedStars:
         self._constraints.reserve(len(self._partition.size))
         return self._partition
 
-    def _split(self, graph: Graph, stories: Longs, min_piece: int) -> Longs:
+    def _split(self, graph: Graph, stories: Longs) -> Longs:
         if self._constraints.are_in_force:
             stories = stories[~self._constraints.edited[stories]]
-        return split(self._partition, graph, stories, min_piece, self._params)
+        return split(self._partition, graph, stories, self._params)
 
     def _moves(
         self,
         graph: Graph,
         merges: list[tuple[int, int]],
         leavers: Longs,
-        reassigned: Ints,
         placed: Ints,
+        displaced: Ints = NO_INTS,
     ) -> Moves:
-        """Report a step. A roundup's stories change with those of its neighbours."""
+        """Report a step. `placed` are new to their stories, and `displaced` were in others.
+
+        A roundup's stories change with those of its neighbours.
+        """
         story = self._partition.story
         moved, splits = placed, {}
-        if len(leavers) or len(reassigned):
-            gone = union(leavers[:, 0], reassigned).astype(np.int32)
+        if len(leavers) or len(displaced):
+            gone = union(leavers[:, 0], displaced).astype(np.int32)
             near = around(graph, gone)
             moved = union(gone, near[graph.roundup[near]], placed)
             splits = {int(story[vertex]) - 1: former - 1 for vertex, former in leavers.tolist()}

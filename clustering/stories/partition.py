@@ -14,26 +14,26 @@ from clustering.native.renumbering import Renumbering
 
 NONE = 0
 """The story of a vertex that has none: a new one, or a roundup. Stories count from 1."""
-SELF_WEIGHT = WEIGHT_SCALE // 2
-"""What a vertex adds to its story's volume without any edge, so that no volume is zero."""
 
-_BY_VERTEX = ("story", "inner_weight", "inner_edges", "star", "after", "before")
-_BY_STORY = ("member", "size", "volume", "edges", "scratch")
+_BY_VERTEX = ("story", "vertex_inner", "vertex_edges", "vertex_total", "star", "after", "before")
+_BY_STORY = ("member", "size", "inner_weight", "edges", "total_weight", "scratch")
 
 
 @inline
-def squared(weight: int) -> int:
-    """Stories sum squared weights, so a few close matches outweigh many from a similar event."""
-    return wide(weight) * weight // WEIGHT_SCALE
+def cubed(weight: int) -> int:
+    """Stories sum cubed weights, so a few close matches outweigh many from a similar event."""
+    return wide(weight) * weight // WEIGHT_SCALE * weight // WEIGHT_SCALE
 
 
 class Partition(Bundle):
     story: Ints
     """For each vertex, its story."""
-    inner_weight: Longs
-    """For each vertex, the summed squared weight of its edges inside its story."""
-    inner_edges: Ints
+    vertex_inner: Longs
+    """For each vertex, the summed cubed weight of its edges inside its story."""
+    vertex_edges: Ints
     """For each vertex, the number of those edges."""
+    vertex_total: Longs
+    """For each vertex that has a story, the summed cubed weight of its edges into any story."""
     star: Ints
     """For each vertex, scratch for its star's label. It is all zero between kernels."""
     after: Ints
@@ -42,10 +42,10 @@ class Partition(Bundle):
     member: Ints
     """For each story, any one of its vertices."""
     size: Ints
-    volume: Longs
-    """For each story, SELF_WEIGHT for each vertex plus twice its inner edges' squared weight."""
+    inner_weight: Longs
     edges: Longs
-    """For each story, twice the number of its inner edges."""
+    total_weight: Longs
+    """For each story, these three are the sums of its vertices' three figures."""
     scratch: Longs
     """For each story, scratch. It is all zero between kernels."""
     last_story: Longs
@@ -55,15 +55,17 @@ class Partition(Bundle):
     def empty() -> "Partition":
         return Partition(
             story=np.zeros(0, np.int32),
-            inner_weight=np.zeros(0, np.int64),
-            inner_edges=np.zeros(0, np.int32),
+            vertex_inner=np.zeros(0, np.int64),
+            vertex_edges=np.zeros(0, np.int32),
+            vertex_total=np.zeros(0, np.int64),
             star=np.zeros(0, np.int32),
             after=np.zeros(0, np.int32),
             before=np.zeros(0, np.int32),
             member=np.zeros(0, np.int32),
             size=np.zeros(0, np.int32),
-            volume=np.zeros(0, np.int64),
+            inner_weight=np.zeros(0, np.int64),
             edges=np.zeros(0, np.int64),
+            total_weight=np.zeros(0, np.int64),
             scratch=np.zeros(0, np.int64),
             last_story=np.zeros(1, np.int64),
         )
@@ -76,8 +78,8 @@ class Partition(Bundle):
         )
 
     def renumber(self, vertices: Renumbering, stories: Renumbering) -> None:
-        vertices.pack(self.story, self.inner_weight, self.inner_edges, self.after, self.before)
-        stories.pack(self.member, self.size, self.volume, self.edges)
+        vertices.pack(*(getattr(self, name) for name in _BY_VERTEX))
+        stories.pack(*(getattr(self, name) for name in _BY_STORY))
         count, self.last_story[0] = len(vertices.kept), len(stories.kept) - 1
         vertices.rename(self.after[:count], self.before[:count], self.member[: len(stories.kept)])
         stories.rename(self.story[:count])
@@ -92,33 +94,22 @@ def new_story(partition: Partition) -> int:
 @kernel
 def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
     """Put a vertex in another story, or in NONE."""
-    story, inner_weight, volume = partition.story, partition.inner_weight, partition.volume
-    inner_edges, edges = partition.inner_edges, partition.edges
-    after, before = partition.after, partition.before
-    member, size = partition.member, partition.size
-    source = story[vertex]
+    story, after, before = partition.story, partition.after, partition.before
+    member, size, source = partition.member, partition.size, story[vertex]
     if source != NONE:
         after[before[vertex]], before[after[vertex]] = after[vertex], before[vertex]
         member[source] = after[vertex]
         size[source] -= 1
-        volume[source] -= SELF_WEIGHT + inner_weight[vertex]
-        edges[source] -= inner_edges[vertex]
-    story[vertex], inner_weight[vertex], inner_edges[vertex] = target, 0, 0
-    neighbours = pairs_of(graph.edges, vertex)
+        _set_sums(partition, vertex, wide(0), wide(0), wide(0))
+    story[vertex], inner, edges, total = target, 0, 0, 0
+    placed, neighbours = wide(target != NONE) - wide(source != NONE), pairs_of(graph.edges, vertex)
     for i in range(len(neighbours)):
-        other, weight = neighbours[i, KEY], squared(neighbours[i, VALUE])
-        if story[other] == NONE:
-            continue
-        if story[other] == source:
-            inner_weight[other] -= weight
-            volume[source] -= weight
-            inner_edges[other] -= 1
-            edges[source] -= 1
-        elif story[other] == target:
-            inner_weight[other] += weight
-            inner_weight[vertex] += weight
-            inner_edges[other] += 1
-            inner_edges[vertex] += 1
+        other, weight = wide(neighbours[i, KEY]), cubed(neighbours[i, VALUE])
+        if story[other] != NONE:
+            is_inner = wide(story[other] == target)
+            inner, edges, total = inner + weight * is_inner, edges + is_inner, total + weight
+            joined = is_inner - wide(story[other] == source)
+            _add_to_sums(partition, other, joined * weight, joined, placed * weight)
     if target != NONE:
         if size[target] == 0:
             member[target] = after[vertex] = vertex
@@ -126,8 +117,24 @@ def move(partition: Partition, graph: Graph, vertex: int, target: int) -> None:
         after[member[target]], before[vertex] = vertex, member[target]
         after[vertex], before[follower] = follower, vertex
         size[target] += 1
-        volume[target] += SELF_WEIGHT + 2 * inner_weight[vertex]
-        edges[target] += 2 * inner_edges[vertex]
+        _set_sums(partition, vertex, inner, edges, total)
+
+
+@inline
+def _add_to_sums(partition: Partition, vertex: int, inner: int, edges: int, total: int) -> None:
+    story = partition.story[vertex]
+    partition.vertex_inner[vertex] += inner
+    partition.vertex_edges[vertex] += edges
+    partition.vertex_total[vertex] += total
+    partition.inner_weight[story] += inner
+    partition.edges[story] += edges
+    partition.total_weight[story] += total
+
+
+@inline
+def _set_sums(partition: Partition, vertex: int, inner: int, edges: int, total: int) -> None:
+    inner, edges = inner - partition.vertex_inner[vertex], edges - partition.vertex_edges[vertex]
+    _add_to_sums(partition, vertex, inner, edges, total - partition.vertex_total[vertex])
 
 
 @kernel
@@ -138,17 +145,16 @@ def move_all(partition: Partition, graph: Graph, vertices: Ints, targets: Ints) 
 
 @kernel
 def recount(partition: Partition, graph: Graph, vertices: Ints) -> None:
-    """Bring vertices' shares of their stories' volumes up to date after they lost edges."""
+    """Bring the sums up to date for vertices that have lost edges."""
     story = partition.story
     for vertex in vertices:
-        neighbours = pairs_of(graph.edges, vertex)
-        inner_weight = edges = 0
-        for i in range(len(neighbours)):
-            if story[neighbours[i, KEY]] == story[vertex] != NONE:
-                inner_weight, edges = inner_weight + squared(neighbours[i, VALUE]), edges + 1
-        partition.volume[story[vertex]] += inner_weight - partition.inner_weight[vertex]
-        partition.edges[story[vertex]] += edges - partition.inner_edges[vertex]
-        partition.inner_weight[vertex], partition.inner_edges[vertex] = inner_weight, edges
+        neighbours, inner, edges, total = pairs_of(graph.edges, vertex), 0, 0, 0
+        for i in range(len(neighbours) * (story[vertex] != NONE)):
+            theirs, weight = story[neighbours[i, KEY]], cubed(neighbours[i, VALUE])
+            total += weight * (theirs != NONE)
+            if theirs == story[vertex]:
+                inner, edges = inner + weight, edges + 1
+        _set_sums(partition, wide(vertex), inner, edges, total)
 
 
 @kernel

@@ -104,5 +104,4 @@ def document_share(
 def _rarity(frequency: int, documents: int, centibels: int, weight_tables: WeightTables) -> float:
     """Inverse frequency in the window, times rarity in the language at large."""
     root = math.sqrt(1 - math.log(document_share(frequency, documents, centibels, weight_tables)))
-    in_window = root * math.sqrt(root) if weight_tables.params.favours_rarity else root
-    return float(in_window * weight_tables.general_rarity[centibels])
+    return float(root * weight_tables.general_rarity[centibels])

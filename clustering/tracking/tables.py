@@ -188,7 +188,7 @@ class StoryTables:
         sources, languages, originals = self.articles.read(slots, "source", "lang", "reprint_of")
         self.articles.write(
             slots,
-            outlet=list(map(_outlet_hash, sources)),
+            outlet=list(map(outlet_hash, sources)),
             language_number=list(map(language_number, languages)),
             is_copy=[original is not None for original in originals],
         )
@@ -234,5 +234,5 @@ class StoryTables:
 
 
 @lru_cache(1 << 16)
-def _outlet_hash(source: str | None) -> int:
+def outlet_hash(source: str | None) -> int:
     return (xxh32_intdigest(name.encode()) >> 1 or 1) if (name := outlet(source)) else 0

@@ -48,5 +48,5 @@ def _edge_weights(reader: Reader, story: ClusterRow) -> Counter[str]:
     weights: Counter[str] = Counter()
     neighbours = reader.by_arrival([serial for serial, _ in edges])
     for (clusters, _), (_, weight) in zip(neighbours, edges, strict=True):
-        weights.update(dict.fromkeys(clusters[:1], (weight / WEIGHT_SCALE) ** 2))
+        weights.update(dict.fromkeys(clusters[:1], (weight / WEIGHT_SCALE) ** 3))
     return weights

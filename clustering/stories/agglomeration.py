@@ -1,0 +1,242 @@
+"""Agglomerative clustering of groups of vertices: of stories for a merge, and of stars for a split.
+
+In a large affair every group has edges to many others, so no fixed weight tells its events apart.
+A link between two groups is therefore judged against all the other links that they have.
+"""
+
+import math
+
+import numpy as np
+
+from clustering.graph.graph import Graph
+from clustering.model.rows import WEIGHT_SCALE
+from clustering.native.instructions import count_bits
+from clustering.native.kernel import Ints, Longs, ascending, inline, kernel, wide
+from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
+from clustering.recipe import StoryParams
+from clustering.stories.partition import Partition, cubed
+
+# The columns of the two tables. A link is all the edges between two groups.
+WEIGHT, EDGES = 0, 1
+"""In both tables. A group's are of its inner edges, each counted twice."""
+SIZE, TOTAL_WEIGHT, LABEL, _LATEST_LINK = 2, 3, 4, 5
+"""A group's TOTAL_WEIGHT includes the edges that leave it."""
+_ONE, _OTHER, _ONES_OUTLETS, _OTHERS_OUTLETS = 2, 3, 4, 5
+"""A link's groups, the lower first, and the outlets at its edges' two ends, as sets of bits."""
+_COLUMNS = 6
+
+_CANNOT_LINK = -(1 << 44)
+"""The weight of a link whose groups must never join. No sum of real weights makes up for it."""
+
+
+@kernel
+def group_graph(
+    partition: Partition, graph: Graph, vertices: Longs, label: Ints
+) -> tuple[Longs, Longs]:
+    """The tables of links and groups, for vertices that come a whole group at a time.
+
+    Label 0 is no group. Groups that are only linked to are listed last, with no sums.
+    """
+    most = len(vertices)
+    for vertex in vertices:
+        most += length_of(graph.edges, vertex)
+    links, groups = np.empty((most, _COLUMNS), np.int64), np.empty((most, _COLUMNS), np.int64)
+    count, listed = _sum_edges(partition, graph, vertices, label, links, groups)
+    return links[:count], groups[:listed]
+
+
+@kernel
+def _sum_edges(
+    partition: Partition, graph: Graph, vertices: Longs, label: Ints, links: Longs, groups: Longs
+) -> tuple[int, int]:
+    """Fill `links` and `groups`, and return how many there are of each."""
+    numbers, listed, count = partition.scratch, 0, 0
+    for vertex in vertices:
+        listed = _list_group(label[vertex], listed, numbers, groups)
+    for vertex in vertices:
+        own = label[vertex]
+        group, inner, edges = numbers[own] - 1, 0, 0
+        neighbours = pairs_of(graph.edges, vertex)
+        for i in range(len(neighbours)):
+            theirs, weight = label[neighbours[i, KEY]], cubed(neighbours[i, VALUE])
+            inner, edges = inner + weight * (theirs == own), edges + (theirs == own)
+            if theirs == own or not theirs:
+                continue
+            listed = _list_group(theirs, listed, numbers, groups)
+            other = numbers[theirs] - 1
+            if other > group:
+                link = groups[other, _LATEST_LINK]
+                if link < 0 or links[link, _ONE] != group:
+                    link = groups[other, _LATEST_LINK] = count
+                    links[link, WEIGHT] = links[link, EDGES] = 0
+                    links[link, _ONES_OUTLETS] = links[link, _OTHERS_OUTLETS] = 0
+                    links[link, _ONE], links[link, _OTHER] = group, other
+                    count += 1
+                links[link, WEIGHT] += weight
+                links[link, EDGES] += 1
+                links[link, _ONES_OUTLETS] |= 1 << wide(graph.outlet[vertex])
+                links[link, _OTHERS_OUTLETS] |= 1 << wide(graph.outlet[neighbours[i, KEY]])
+        groups[group, WEIGHT] += inner
+        groups[group, EDGES] += edges
+        groups[group, SIZE] += 1
+        groups[group, TOTAL_WEIGHT] += partition.vertex_total[vertex]
+    for group in range(listed):
+        numbers[groups[group, LABEL]] = 0
+    return count, listed
+
+
+@inline
+def _list_group(label: int, listed: int, numbers: Longs, groups: Longs) -> int:
+    """Give a label its row of `groups`, unless it has one. Returns the new number of rows."""
+    if not numbers[label]:
+        groups[listed, LABEL], groups[listed, _LATEST_LINK] = label, -1
+        groups[listed, WEIGHT] = groups[listed, EDGES] = 0
+        groups[listed, SIZE] = groups[listed, TOTAL_WEIGHT] = 0
+        listed += 1
+        numbers[label] = listed
+    return listed
+
+
+@kernel
+def with_cannot_links(links: Longs, groups: Longs, cannot_link: Lists, numbers: Longs) -> Longs:
+    """The links, plus _CANNOT_LINK between stories that edits keep apart. `numbers` is scratch."""
+    most = 0
+    for group in range(len(groups)):
+        most += length_of(cannot_link, groups[group, LABEL])
+    if not most:
+        return links
+    for group in range(len(groups)):
+        numbers[groups[group, LABEL]] = group + 1
+    extended, count = np.zeros((len(links) + most, _COLUMNS), np.int64), len(links)
+    for group in range(len(groups)):
+        apart = pairs_of(cannot_link, groups[group, LABEL])
+        for i in range(len(apart)):
+            other = numbers[apart[i, KEY]] - 1
+            if other > group:
+                extended[count, WEIGHT] = _CANNOT_LINK
+                extended[count, _ONE], extended[count, _OTHER] = group, other
+                count += 1
+    same = np.empty(len(groups), np.int32)
+    for group in range(len(groups)):
+        numbers[groups[group, LABEL]], same[group] = 0, group
+    if count == len(links):
+        return links
+    for i in range(len(links)):
+        for column in range(_COLUMNS):
+            extended[i, column] = links[i, column]
+    return _contract(extended[:count], groups, same)
+
+
+@kernel
+def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryParams) -> Ints:
+    """For each group, the group that it ends up in. Mutates both tables.
+
+    In each round, the pairs whose closeness reaches `threshold` join, the closest first and the
+    smaller group into the larger. Ties go to the earlier link.
+    """
+    target = np.arange(len(groups)).astype(np.int32)
+    while True:
+        close, distance = np.empty(len(links), np.int64), np.empty(len(links), np.int64)
+        is_constrained, count = np.zeros(len(groups), np.bool_), 0
+        for i in range(len(links)):
+            if links[i, WEIGHT] < 0:
+                is_constrained[links[i, _ONE]] = is_constrained[links[i, _OTHER]] = True
+                continue
+            closeness = _closeness(links[i], groups, threshold, params)
+            if closeness >= threshold:
+                close[count], distance[count] = i, -int(closeness * WEIGHT_SCALE)
+                count += 1
+        if count == 0:
+            break
+        # A group that is part of a closer pair waits for the next round before it is absorbed.
+        # A group at most doubles in a round, or it could join groups that share nothing else.
+        # It absorbs one constrained group a round, as two may have a cannot-link between them.
+        absorbed, busy = np.zeros(len(groups), np.int64), np.zeros(len(groups), np.bool_)
+        took_constrained = np.zeros(len(groups), np.bool_)
+        for place in ascending(distance[:count]):
+            large, small = links[close[place], _ONE], links[close[place], _OTHER]
+            if _volume(groups[large], params) < _volume(groups[small], params):
+                large, small = small, large
+            is_full = absorbed[large] > max(groups[large, SIZE] - groups[small, SIZE], 0)
+            must_wait = busy[small] | is_full | (is_constrained[small] & took_constrained[large])
+            if not must_wait and target[large] == large:
+                target[small] = large
+                absorbed[large] += groups[small, SIZE]
+                took_constrained[large] |= is_constrained[small]
+            busy[small] = busy[large] = True
+        links = _contract(links, groups, target)
+    for group in range(len(target)):
+        while target[target[group]] != target[group]:
+            target[group] = target[target[group]]
+    return target
+
+
+@inline
+def _closeness(link: Longs, groups: Longs, threshold: float, params: StoryParams) -> float:
+    """The link's weight over the smaller group's volume, times three factors of at most 1.
+
+    They are the link's share of the weight that leaves each group, as a geometric mean; its edges'
+    mean weight, over that of the groups' inner edges; and the share that is independent evidence.
+    Returns early, with some value below `threshold`, if it cannot reach that.
+    """
+    one, other, weight = groups[link[_ONE]], groups[link[_OTHER]], float(link[WEIGHT])
+    closeness = weight / min(_volume(one, params), _volume(other, params))
+    if closeness * params.max_share < threshold:
+        return 0.0
+    outer = float(one[TOTAL_WEIGHT] - one[WEIGHT]) * float(other[TOTAL_WEIGHT] - other[WEIGHT])
+    share = min(weight / math.sqrt(outer), params.max_share)
+    within = (one[WEIGHT] + other[WEIGHT] + 1) / (one[EDGES] + other[EDGES] + 1)
+    strength = min(weight / link[EDGES] / within, 1.0)
+    ones, others = count_bits(link[_ONES_OUTLETS]), count_bits(link[_OTHERS_OUTLETS])
+    independence = min(
+        _independence(ones, others, link[EDGES] / other[SIZE]),
+        _independence(others, ones, link[EDGES] / one[SIZE]),
+    )
+    return float(closeness * share * strength * independence)
+
+
+@inline
+def _independence(outlets: int, opposite_outlets: int, edges_each: float) -> float:
+    """The share of a link's edges that count, given the outlets at one of its ends.
+
+    A vertex at the opposite end has `edges_each` of them on average, and counts one for each
+    outlet. Where the opposite end has as few outlets, as on a wire of one source, all count.
+    """
+    return min(max(outlets / edges_each, outlets / opposite_outlets), 1.0)
+
+
+@inline
+def _volume(group: Longs, params: StoryParams) -> float:
+    """A group's inner weight, plus so much for each vertex that a lone match just joins two."""
+    each = params.min_match**3 * params.max_share / params.merge_threshold
+    return float(group[WEIGHT] + group[SIZE] * each * WEIGHT_SCALE)
+
+
+@kernel
+def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
+    """Move each absorbed group's sums and links to its target, summing parallel links."""
+    for group in range(len(groups)):
+        if target[group] != group:
+            for column in (WEIGHT, EDGES, SIZE, TOTAL_WEIGHT):
+                groups[target[group], column] += groups[group, column]
+                groups[group, column] = 0
+    pairs = np.empty(len(links), np.int64)
+    for i in range(len(links)):
+        one, other = np.int64(target[links[i, _ONE]]), np.int64(target[links[i, _OTHER]])
+        pairs[i] = (min(one, other) << 32) + max(one, other)
+    contracted = np.zeros((len(links), _COLUMNS), np.int64)
+    count, previous = 0, -1
+    for i in ascending(pairs):
+        one, other = pairs[i] >> 32, pairs[i] & 0xFFFFFFFF
+        if one == other:
+            groups[one, WEIGHT] += 2 * links[i, WEIGHT]
+            groups[one, EDGES] += 2 * links[i, EDGES]
+            continue
+        count += pairs[i] != previous
+        previous, link, is_turned = pairs[i], contracted[count - 1], target[links[i, _ONE]] != one
+        link[_ONE], link[_OTHER] = one, other
+        link[WEIGHT] += links[i, WEIGHT]
+        link[EDGES] += links[i, EDGES]
+        link[_ONES_OUTLETS] |= links[i, _OTHERS_OUTLETS if is_turned else _ONES_OUTLETS]
+        link[_OTHERS_OUTLETS] |= links[i, _ONES_OUTLETS if is_turned else _OTHERS_OUTLETS]
+    return contracted[:count]

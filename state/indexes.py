@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from clustering.model.breaking import NO_SURGE
-from clustering.model.outlets import outlet_name
+from clustering.model.outlets import outlet_name, source_or_host
 from clustering.model.prominence import coverage_weight, rank_score
 from clustering.model.rows import ArticleRow, ClusterRow
 from clustering.model.times import DAY
@@ -40,14 +40,14 @@ DAY_SCORE = 1 << 28
 
 _EPOCH_SHIFT = 1 << 48  # makes every date positive, so that its digits sort as it does
 _encode = msgspec.json.Encoder().encode
-_skim_article = skimmer(ArticleRow, "url", "headline", "own_vertex", "extra")
+_skim_article = skimmer(ArticleRow, "headline", "own_vertex", "extra")
 _skim_cluster = skimmer(
     ClusterRow, "headline", "keywords", "quoted", "names", "languages", "centroid"
 )
 
 
 _INDEXED_FIELDS = attrgetter(
-    "arrival", "title", "names", "words", "source", "lang", "published_at", "time"
+    "arrival", "title", "names", "words", "source", "url", "lang", "published_at", "time"
 )
 """The fields that an article's index entries depend on, besides its clusters."""
 _STORYLINE_FIELDS = attrgetter("storyline", "size", "into", "first_published_at", "last_time")
@@ -99,7 +99,8 @@ class _Entries:
                 time, clusters, id = article_time(article), article.clusters, article.id
                 place, day = f" {time + _EPOCH_SHIFT:013x} {id}", time // DAY
                 shared = clusters if len(clusters) > 1 else ()
-                group, its_labels = _group_and_labels(article.source, article.lang, shared, day)
+                source = source_or_host(article.source, article.url)
+                group, its_labels = _group_and_labels(source, article.lang, shared, day)
                 self.by_arrival += str(article.arrival), f"{','.join(clusters)} {id}"
                 for cluster in article.revised_from:
                     self.members.append(REVISED + cluster + place)

@@ -21,10 +21,9 @@ from clustering.intake.admission import admit
 from clustering.labelling.typicality import best_headlines, summarise
 from clustering.model import algorithm_names
 from clustering.model.documents import Record
-from clustering.model.outlets import count_outlets
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
-from clustering.model.table import Story, count_languages, member_of
+from clustering.model.table import Story, count_languages, count_sources, member_of
 from clustering.recipe import LabelParams, Recipe
 
 _ON_THE_GRAPH = {"csd": "CSD", "cstar": "Cstar", "ocdc": "OCDC", "mclc": "MCLC"}
@@ -161,7 +160,7 @@ def _story(
         headline=lead.headline or lead.title,
         keywords=keywords,
         lead=lead.id,
-        sources=count_outlets(member.source for member in members),
+        sources=count_sources(members),
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=members,

@@ -27,7 +27,7 @@ from clustering.boilerplate.segments import (
     TITLE,
 )
 from clustering.boilerplate.titles import Part
-from clustering.model.outlets import outlet
+from clustering.model.outlets import outlet, source_or_host
 from clustering.model.rows import ArticleRow
 from clustering.native.kernel import Ints, Longs, kernel
 from clustering.recipe import BoilerplateParams
@@ -88,7 +88,7 @@ def remove_boilerplate(
     fingerprints.make_room(len(articles))
     headers = np.zeros((len(articles), TITLE_TERMS), np.int64)
     headers[:, TIME] = [article.published_at or article.time or 0 for article in articles]
-    headers[:, OUTLET] = [_hash(article.source) for article in articles]
+    headers[:, OUTLET] = [_hash(source_or_host(one.source, one.url)) for one in articles]
     words, attributes = tokenised.words, tokenised.attributes
     parts, first = _title_segments(articles, tokenised), fingerprints.next
     _in_words(parts, tokenised.scan.spans)

@@ -35,7 +35,7 @@ FIELDS = {
     "text": "The body or a summary, as text or HTML.",
     "published_at": "ISO 8601, RFC 2822 or an epoch time. If missing, the record's timestamp.",
     "url": "Where to read it.",
-    "source": "The publisher: its name, or an object with a `name`.",
+    "source": "The publisher: its name, or an object with a `name`. If missing, `url`'s host.",
     "lang": "A tag or a name: `en`, `pt-BR`, `German`. If missing, `--language`, or else detected.",
     "vector": "Its own embedding, for the profiles `semantic` and `multilingual`.",
     "extra": "An object of your own fields, up to 2,048 bytes of JSON, passed on to its members.",

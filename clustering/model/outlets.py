@@ -1,11 +1,18 @@
-"""Tells when two sources are one outlet."""
+"""Tells who published an article, and when two sources are one outlet."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from xxhash import xxh32_intdigest
+
 _ADDRESS = re.compile(r"(?:https?://)?((?:[\w-]+\.)+)([a-z]{2,8})(?:[/:?].*)?")
+_HOST = re.compile(
+    r"""\s* (?: (?:https?:)?//(?:[^/?#]*@)? | (?=[\w-]+\.[\w.-]+/) )  # The scheme may be missing.
+        (?:www\.)? ( [\w.-]{0,252}\w | \[[0-9a-f:.]{2,45}\] )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _EDITION = re.compile(r"www\d?|amp|mobile|edition|[a-z]{1,2}")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _REGISTRIES = {"ac", "co", "com", "go", "gob", "gov", "ne", "net", "or", "org"}
@@ -13,6 +20,16 @@ _REGISTRIES = {"ac", "co", "com", "go", "gob", "gov", "ne", "net", "or", "org"}
 
 The Public Suffix List has more, but keys are stored, so they must not change with a library.
 """
+
+
+def source_or_host(source: str | None, url: str | None) -> str | None:
+    """What an article counts under: its source, or else the host of its web address, if any.
+
+    Rows and members keep `source` as given, so whatever counts or finds outlets asks here.
+    """
+    if source and not source.isspace():
+        return source
+    return found[1].lower() if url and (found := _HOST.match(url)) else None
 
 
 @lru_cache(1 << 14)
@@ -53,6 +70,12 @@ def _name_and_suffix(source: str | None) -> tuple[str, str]:
 
 def _folded(source: str | None) -> str:
     return unicodedata.normalize("NFKC", source or "").casefold().strip()
+
+
+@lru_cache(1 << 16)
+def outlet_number(source: str | None) -> int:
+    """A positive int32 that stands for the outlet in kernels, or 0 for no source."""
+    return (xxh32_intdigest(name.encode()) >> 1 or 1) if (name := outlet(source)) else 0
 
 
 def count_outlets(sources: Iterable[str | None]) -> int:

@@ -11,7 +11,7 @@ from msgspec import Struct, json, structs
 
 from clustering.model.events import Event, Member
 from clustering.model.merges import survivor
-from clustering.model.outlets import count_outlets
+from clustering.model.outlets import count_outlets, source_or_host
 from clustering.model.rows import ArticleRow
 from clustering.model.times import to_datetime
 
@@ -74,6 +74,10 @@ def member_of(article: ArticleRow, primary: bool) -> Member:
         undated=article.undated,
         extra=json.decode(article.extra) if article.extra else None,
     )
+
+
+def count_sources(members: Iterable[Member]) -> int:
+    return count_outlets(source_or_host(member.source, member.url) for member in members)
 
 
 def count_languages(members: Iterable[Member]) -> dict[str, int]:
@@ -190,7 +194,7 @@ def _without(event: Event, members: Mapping[str, Member]) -> Event:
         headline=event.headline if lead == event.lead and not event.edited else "",
         keywords=list(borne_out(event.keywords, titles)),
         names=[name for name in event.names if any(name in title for title in titles.values())],
-        sources=count_outlets(member.source for member in members.values()),
+        sources=count_sources(members.values()),
         added=[],
     )
 
@@ -204,7 +208,7 @@ def _with_members(story: Story, inherited: list[Member]) -> Story:
     return structs.replace(
         story,
         size=len(members),
-        sources=count_outlets(member.source for member in members.values()),
+        sources=count_sources(members.values()),
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=list(members.values()),

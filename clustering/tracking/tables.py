@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 from msgspec import json
 from numpy.typing import NDArray
-from xxhash import xxh32_intdigest
 
 from clustering.lineage import birth_of
 from clustering.model.events import CloseReason
-from clustering.model.outlets import outlet
+from clustering.model.outlets import outlet_number, source_or_host
 from clustering.model.rows import NAME_SEPARATOR, ArticleRow, ClusterRow, split_names
 from clustering.native import lists
 from clustering.native.column_table import no_records
@@ -43,7 +42,7 @@ _ARTICLE_COLUMNS = {
     "lang": Column(from_rows=lambda values: list(map(_shared, values))),
     "extra": Column(to_events=each(lambda extra: json.decode(extra) if extra else None)),
     # Rows lack the rest, which are for kernels.
-    "outlet": number(np.int32),  # A hash of the source, or 0.
+    "outlet": number(np.int32),  # Its `outlet_number`.
     "language_number": number(np.int32),  # Its `lang` as a number.
     "is_copy": number(np.bool_),
 }
@@ -185,10 +184,12 @@ class StoryTables:
         languages.
         """
         self.articles.write_rows(slots, rows, fields)
-        sources, languages, originals = self.articles.read(slots, "source", "lang", "reprint_of")
+        sources, urls, languages, originals = self.articles.read(
+            slots, "source", "url", "lang", "reprint_of"
+        )
         self.articles.write(
             slots,
-            outlet=list(map(_outlet_hash, sources)),
+            outlet=list(map(outlet_number, map(source_or_host, sources, urls))),
             language_number=list(map(language_number, languages)),
             is_copy=[original is not None for original in originals],
         )
@@ -231,8 +232,3 @@ class StoryTables:
         """A cluster's live and remembered articles, in order of arrival."""
         members = self.memberships.members.keys(cluster)
         return members[np.argsort(self.articles["arrival"][members])]
-
-
-@lru_cache(1 << 16)
-def _outlet_hash(source: str | None) -> int:
-    return (xxh32_intdigest(name.encode()) >> 1 or 1) if (name := outlet(source)) else 0

@@ -7,6 +7,7 @@ from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
 from clustering.model.events import Event
+from clustering.model.outlets import source_or_host
 from clustering.text.languages import language_code
 from state.search.criteria import Criteria, day_number
 
@@ -49,7 +50,9 @@ class SavedSearch:
             [member.title, *event.names, *event.keywords]
             for member in event.added
             if criteria.admits(
-                member.source, member.lang, day_number((member.published_at or event.time).date())
+                source_or_host(member.source, member.url),
+                member.lang,
+                day_number((member.published_at or event.time).date()),
             )
         ]
         return self.stream in (None, event.stream) and bool(texts) and any(criteria.found_in(texts))

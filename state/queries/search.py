@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.model.outlets import source_or_host
 from clustering.model.rows import ArticleRow, ClusterRow, split_names
 from clustering.model.times import DAY
 from state.indexes import article_time
@@ -114,5 +115,8 @@ class MatchChunk:
         return {
             one.id: one
             for one, has_words in zip(articles, criteria.found_in(texts), strict=True)
-            if has_words and criteria.admits(one.source, one.lang, article_time(one) // DAY)
+            if has_words
+            and criteria.admits(
+                source_or_host(one.source, one.url), one.lang, article_time(one) // DAY
+            )
         }

@@ -1,5 +1,6 @@
 """Stories as a table. Every cell is plain text, whatever an article holds."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Protocol
@@ -77,10 +78,10 @@ def _table(columns: list[tuple[Column, list[str]]], fresh: Iterable[int]) -> Tab
 
 
 def print_stories(stories: Sequence[Described], articles: int, top: int) -> None:
-    """The first `top` stories, and a line on the whole."""
+    """The `top` stories with most outlets, and a line on the whole."""
     console = Console(highlight=False)
     if stories:
-        console.print(story_table(stories[:top], console.width), "")
+        console.print(story_table(heapq.nlargest(top, stories, key=_rank), console.width), "")
     shared = sum(story.size > 1 for story in stories)
     console.print(
         f"{counted(articles, 'article')} in {counted(len(stories), 'story', 'stories')}, "
@@ -88,6 +89,11 @@ def print_stories(stories: Sequence[Described], articles: int, top: int) -> None
     )
     if len(stories) > top:
         console.print(_MORE, style="dim")
+
+
+def _rank(story: Described) -> tuple[bool, int, int]:
+    """Routine series come last. In a story without sources, each article counts as one."""
+    return not story.routine, story.sources or story.size, story.size
 
 
 def print_storylines(storylines: Sequence[Storyline], top: int) -> None:

@@ -282,13 +282,13 @@ class LabelParams(Bundle):
     """How a story gets its lead article and keywords."""
 
     sample_size: int = 24
-    """How many of the latest members the labels come from. It bounds the cost of labelling."""
+    """How many of its outlets' latest members a story's labels come from. It bounds their cost."""
     lead_advantage: float = 1.25
     """Another article must be this many times as typical to replace the lead, so it is stable."""
     half_life: int = DAY
     """Milliseconds in which an article's weight in the labels halves, so they follow the news."""
     development_reports: int = 3
-    """How many later reports it takes to age the earlier ones. One straggler should not."""
+    """How many later reports, and outlets, it takes to age the earlier ones. One should not."""
     headline_candidates: int = 8
     """How many of the most typical articles have their titles judged."""
     keyword_bonus: float = 0.12

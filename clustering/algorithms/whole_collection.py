@@ -18,9 +18,12 @@ from clustering.algorithms.exact_join import similarity_edges
 from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
+from clustering.labelling.samples import latest_by_outlet
 from clustering.labelling.typicality import best_headlines, summarise
+from clustering.labelling.weights import weigh
 from clustering.model import algorithm_names
 from clustering.model.documents import Record
+from clustering.model.outlets import outlet_number, source_or_host
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Story, count_languages, count_sources, member_of
@@ -133,11 +136,13 @@ def _descriptions(
     params: LabelParams,
 ) -> Iterator[tuple[ArticleRow, list[str]]]:
     """Each cluster's lead and keywords, chosen from its last members as the tracker does."""
-    samples = [rows[-params.sample_size :] for rows in clusters]
-    bounds, rows = np.cumsum([0, *map(len, samples)]), np.concatenate(samples).astype(np.int32)
+    outlets = np.array([outlet_number(source_or_host(a.source, a.url)) for a in articles])
+    latest = [rows[latest_by_outlet(outlets[rows], params.sample_size)] for rows in clusters]
+    bounds, rows = np.cumsum([0, *map(len, latest)]), np.concatenate(latest).astype(np.int32)
+    samples = weigh(bounds, rows, outlets[rows].astype(np.int32), vectorizer.index.times, params)
     no_roundups = np.zeros(len(articles), np.bool_)
     sampled, words = [articles[row] for row in rows], [vectorizer.words[row] for row in rows]
-    summaries = summarise(vectorizer.index, no_roundups, words, bounds, rows, params)
+    summaries = summarise(vectorizer.index, no_roundups, words, samples, params)
     titles, urls = [a.headline or a.title for a in sampled], [a.url for a in sampled]
     leads = best_headlines(summaries, titles, urls, params)
     for lead, keywords in zip(leads, summaries.keywords, strict=True):

@@ -1,6 +1,7 @@
 """Checks one publisher's date and headline against those of the others."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import chain
 
 import numpy as np
 
@@ -42,7 +43,8 @@ def backdated(tables: StoryTables, cluster: int, reprints: Reprints, params: Lab
 def agreed_copy(tables: StoryTables, copies: Ints, others: Ints, incumbent: int) -> int:
     """Of articles with one text, the one whose title shares most words with the story's others.
 
-    The original wins a tie, and then the present lead.
+    Where there are several outlets, a word is shared only if two of them use it. The original wins
+    a tie, and then the present lead.
     """
     if len(copies) == 1:
         return int(copies[0])
@@ -51,7 +53,12 @@ def agreed_copy(tables: StoryTables, copies: Ints, others: Ints, incumbent: int)
         a: set(articles["title"][a].casefold().split())
         for a in (*copies.tolist(), *others.tolist())
     }
-    uses = Counter(word for words in titles.values() for word in words)
+    outlets = articles["outlet"][list(titles)].tolist()
+    has_several = len(set(outlets)) > 1
+    vocabularies: defaultdict[int, set[str]] = defaultdict(set)
+    for outlet, (article, words) in zip(outlets, titles.items(), strict=True):
+        vocabularies[outlet if outlet and has_several else -1 - article] |= words
+    uses = Counter(chain.from_iterable(vocabularies.values()))
 
     def standing(copy: int) -> tuple[int, bool, bool]:
         borne_out = sum(uses[word] > 1 for word in titles[copy]) / max(len(titles[copy]), 1)

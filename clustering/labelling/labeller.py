@@ -11,8 +11,9 @@ import numpy as np
 from clustering.labelling.backdating import agreed_copy, backdated
 from clustering.labelling.centroids import story_centroids
 from clustering.labelling.proper_names import main_names
-from clustering.labelling.samples import are_outdated, samples
+from clustering.labelling.samples import are_outdated, latest_by_outlet, sample_members
 from clustering.labelling.typicality import Summaries, best_headlines, summarise
+from clustering.labelling.weights import weigh
 from clustering.matching.corpus import Corpus
 from clustering.model.rows import NAME_SEPARATOR
 from clustering.model.table import borne_out
@@ -49,12 +50,7 @@ class Labeller:
         )
         if (due := is_outdated & ~is_live).any():
             self._describe_ended(slots[due], leads[due])
-        due = is_live & (
-            is_outdated
-            | are_outdated(
-                memberships.articles.rows, memberships.clusters.rows, slots, leads, self._params
-            )
-        )
+        due = is_live & (is_outdated | are_outdated(memberships, slots, leads, self._params))
         if self._reprints.first_copies:
             due |= is_live & np.isin(slots, self._contested())
         if due.any():
@@ -97,16 +93,14 @@ class Labeller:
 
     def _describe_open(self, slots: Ints, leads: Ints, corpus: Corpus) -> None:
         tables, params, holders = self._tables, self._params, self._tracker.vertex_articles
-        bounds, vertices = samples(
-            tables.articles.arrays.rows,
-            tables.memberships.members,
-            holders.numbers,
-            slots,
-            leads,
-            params,
+        bounds, members = sample_members(
+            tables.articles.arrays.rows, tables.memberships.members, slots, leads, params
         )
+        outlets = tables.articles["outlet"][members]
+        samples = weigh(bounds, holders.numbers[members], outlets, corpus.index.times, params)
+        bounds, vertices = samples.bounds, samples.vertices
         words = corpus.texts.words(vertices)
-        summaries = summarise(corpus.index, corpus.graph.roundup, words, bounds, vertices, params)
+        summaries = summarise(corpus.index, corpus.graph.roundup, words, samples, params)
         originals = holders.originals(vertices)
         is_copied = np.add.reduceat(holders.lists.spans[vertices, LENGTH] > 1, bounds[:-1]) > 0
         chosen = self._typical(summaries, originals, leads)
@@ -123,7 +117,8 @@ class Labeller:
         names, quoted = [own_names[start] for start in starts[:-1]], [_NOBODY] * len(slots)
         for place in np.flatnonzero(is_copied | (bounds[1:] > bounds[:-1] + 1)).tolist():
             start, spellers = starts[place], summaries.donors[place].tolist()
-            found = main_names(own_names[start : starts[place + 1]])
+            end = starts[place + 1]
+            found = main_names(own_names[start:end], samples.votes[start:end].tolist())
             donors = dict.fromkeys([chosen[place], *spellers, *[start + i for i in found.values()]])
             donors.pop(-1, None)
             names[place] = NAME_SEPARATOR.join(found)
@@ -160,15 +155,25 @@ class Labeller:
 
     def _ended_labels(self, slot: int, lead: int) -> tuple[int, str, str, tuple[str, ...]]:
         """An ended story has no vectors, so it keeps the keywords that are in its latest titles."""
-        tables = self._tables
-        latest = tables.members_of(slot)[: -self._params.sample_size - 1 : -1].tolist()
-        latest = latest if lead == ABSENT else [lead, *latest]
+        tables, params = self._tables, self._params
+        members = tables.members_of(slot)
+        if not len(members):
+            return ABSENT, "", "", _NOBODY
+        outlets = tables.articles["outlet"][members]
+        places = latest_by_outlet(outlets.astype(np.int64), params.sample_size)[::-1].copy()
+        members = members[places]
+        bounds, times = np.array([0, len(members)]), tables.articles["time"][members]
+        # Each article stands for itself here, as the vertices are gone.
+        sample = weigh(
+            bounds, np.arange(len(members), dtype=np.int32), outlets[places], times, params
+        )
+        lead = int(members[sample.freshness.argmax()]) if lead == ABSENT else lead
+        latest, votes = [lead, *members.tolist()], [1.0, *sample.votes.tolist()]
         titles = {tables.articles["id"][a]: tables.articles["title"][a] for a in latest}
         keywords = borne_out(tables.clusters["keywords"][slot].split(), titles)
-        found = main_names(self._own_names(np.array(latest, np.int32)))
+        found = main_names(self._own_names(np.array(latest, np.int32)), votes)
         donors = [*keywords.values(), *(tables.articles["id"][latest[i]] for i in found.values())]
         quoted = tuple(id_ for id_ in dict.fromkeys(donors) if id_ != next(iter(titles)))
-        lead = latest[0] if latest else ABSENT
         return lead, " ".join(keywords), NAME_SEPARATOR.join(found), quoted
 
     def _adopt(

@@ -11,23 +11,24 @@ _SHARE = 4
 """A name needs more than one vote for every this many that the commonest name has."""
 
 
-def main_names(of_articles: Sequence[str]) -> dict[str, int]:
+def main_names(of_articles: Sequence[str], weights: Sequence[float] = ()) -> dict[str, int]:
     """The names that most articles give, each with the place of the first article that has it.
 
     A name that is part of a longer one, as a surname is, counts for the longer one. A tie goes to
-    the name that comes first.
+    the name that comes first. Without `weights`, each article has one vote.
     """
     if len(of_articles) == 1:
         return dict.fromkeys(split_names(of_articles[0]), 0)
-    votes: dict[str, int] = {}
+    votes: dict[str, float] = {}
     firsts: dict[str, int] = {}
     for place, names in enumerate(of_articles):
+        weight = weights[place] if weights else 1
         for name in split_names(names):
             if name in votes:
-                votes[name] += 1
+                votes[name] += weight
             else:
-                votes[name], firsts[name] = 1, place
-    totals: dict[str, int] = {}
+                votes[name], firsts[name] = weight, place
+    totals: dict[str, float] = {}
     spellings: dict[str, str] = {}
     for name in sorted(votes, key=votes.__getitem__, reverse=True)[:_CONTENDERS]:
         key, count = f" {name.casefold()} ", votes[name]

@@ -8,14 +8,12 @@ import numpy as np
 from clustering.labelling.headlines import plainness
 from clustering.labelling.keywords import keywords
 from clustering.labelling.sums import rank_terms, unpacked
+from clustering.labelling.weights import Samples
 from clustering.matching.index import Index
 from clustering.matching.vertex_rows import WORDS
-from clustering.model.times import UNDATED
-from clustering.native.kernel import Flags, Floats, Ints, Longs, ascending, kernel, wide
+from clustering.native.kernel import Flags, Floats, Ints, Longs, kernel, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.recipe import LabelParams
-
-_FAINTEST = 1 / 16
 
 
 class Summaries(NamedTuple):
@@ -31,15 +29,11 @@ class Summaries(NamedTuple):
 
 
 def summarise(
-    index: Index,
-    roundup: Flags,
-    words: Sequence[str],
-    bounds: Longs,
-    vertices: Ints,
-    params: LabelParams,
+    index: Index, roundup: Flags, words: Sequence[str], samples: Samples, params: LabelParams
 ) -> Summaries:
-    """`bounds` cut the vertices into samples, and `words` has each vertex's spellings."""
-    fits, terms = _summarise(index, roundup, bounds, vertices, params)
+    """`words` has each sampled vertex's spellings."""
+    bounds, vertices, freshness, weights, _ = samples
+    fits, terms = _summarise(index, roundup, bounds, vertices, freshness, weights, params)
     return Summaries(bounds, fits, *keywords(words, bounds, terms))
 
 
@@ -66,12 +60,18 @@ def best_headlines(
 
 @kernel
 def _summarise(
-    index: Index, roundup: Flags, bounds: Longs, vertices: Ints, params: LabelParams
+    index: Index,
+    roundup: Flags,
+    bounds: Longs,
+    vertices: Ints,
+    freshness: Floats,
+    weights: Floats,
+    params: LabelParams,
 ) -> tuple[Floats, Ints]:
     """Each vertex's closeness to its sample's sum, and each sum's heaviest terms.
 
     A term is given as a vertex's place and the term's rank in that vertex; the rank is -1 past the
-    last term. Older vertices count for less, and a roundup for very little.
+    last term. A roundup counts for very little.
     """
     total = index.scratch.query
     fits = np.ones(len(vertices))
@@ -83,11 +83,11 @@ def _summarise(
             for rank in range(WORDS):
                 spelled[group, rank, 0], spelled[group, rank, 1] = 0, rank
             continue
-        shares = _freshness(index, sample, params)
+        start = bounds[group]
         for place, vertex in enumerate(sample):
             vector, share = (
                 pairs_of(index.vectors, vertex),
-                shares[place] / (1 + 7 * roundup[vertex]),
+                weights[start + place] / (1 + 7 * roundup[vertex]),
             )
             for i in range(len(vector)):
                 total[vector[i, KEY]] += int(max(vector[i, VALUE], 0) * share)
@@ -95,7 +95,7 @@ def _summarise(
             vector, product = pairs_of(index.vectors, vertex), 0
             for i in range(len(vector)):
                 product += wide(total[vector[i, KEY]]) * max(vector[i, VALUE], 0)
-            fits[bounds[group] + place] = product * shares[place] ** 0.5 * (not roundup[vertex])
+            fits[start + place] = product * freshness[start + place] ** 0.5 * (not roundup[vertex])
         for i in range(rank_terms(index, sample, WORDS, keys)):
             _, spelled[group, i, 0], spelled[group, i, 1] = unpacked(keys[i], WORDS)
         for vertex in sample:
@@ -103,23 +103,3 @@ def _summarise(
             for i in range(len(vector)):
                 total[vector[i, KEY]] = 0
     return fits, spelled
-
-
-@kernel
-def _freshness(index: Index, sample: Ints, params: LabelParams) -> Floats:
-    """A weight for each vertex, from 1 down with its age.
-
-    Age counts from the latest time that several vertices have reached, so that one late article
-    does not make all the others old.
-    """
-    times = np.empty(len(sample), np.int64)
-    for place, vertex in enumerate(sample):
-        times[place] = index.times[vertex]
-    present = times[
-        ascending(times)[len(times) - min(params.development_reports, (len(times) + 1) // 2)]
-    ]
-    shares = np.ones(len(sample))
-    for place, time in enumerate(times):
-        if time != UNDATED and time < present:
-            shares[place] = max(0.5 ** ((present - time) / params.half_life), _FAINTEST)
-    return shares

@@ -7,16 +7,17 @@ rate, while those of a daily toll or a long trial are far above it.
 
 import numpy as np
 
-from clustering.labelling.samples import latest_live
 from clustering.matching.background import DOCUMENTS
 from clustering.matching.corpus import Corpus
 from clustering.matching.index import Index
 from clustering.model.times import DAY, UNDATED
+from clustering.native.column_table import Records
 from clustering.native.kernel import Flags, Ints, kernel, wide
-from clustering.native.lists import pairs_of
+from clustering.native.lists import KEY, pairs_of
 from clustering.ranking.repetition import closest_wording, mean_burst, numeric_share
 from clustering.recipe import RoutineParams
 from clustering.tracking.memberships import Memberships
+from clustering.tracking.tables import NO_VERTEX
 from clustering.tracking.tracker import StoryTracker
 
 
@@ -49,7 +50,7 @@ def _are_routine(
     for i, cluster in enumerate(clusters):
         row = memberships.clusters.rows[cluster]
         members = pairs_of(memberships.members, cluster)
-        sample = latest[: latest_live(memberships.articles.rows, members, latest)]
+        sample = latest[: _latest_live(memberships.articles.rows, members, latest)]
         verdicts[i] = row.routine
         if len(sample) < 2:
             continue
@@ -85,6 +86,24 @@ def _are_routine(
             needed += params.burst_penalty * max(burst, 0) * (not row.routine)
             verdicts[i] = repeated >= min(needed, params.max_repeat_share) * lenience
     return verdicts
+
+
+@kernel
+def _latest_live(articles: Records, members: Ints, latest: Ints) -> int:
+    """Fill `latest` with live members, the latest first. Returns how many there are."""
+    count = 0
+    for i in range(len(members) - 1, -1, -1):
+        article, place = members[i, KEY], count
+        if articles.vertex[article] == NO_VERTEX:
+            continue
+        while place and articles.arrival[latest[place - 1]] < articles.arrival[article]:
+            if place < len(latest):
+                latest[place] = latest[place - 1]
+            place -= 1
+        if place < len(latest):
+            latest[place] = article
+        count = min(count + 1, len(latest))
+    return count
 
 
 @kernel

@@ -51,6 +51,18 @@ def test_one_outlet_under_several_spellings_is_one_source(stored, api):
     assert (found["breadth"], found["top_sources"]) == (1, [{"name": "Kessel", "articles": 3}])
 
 
+def test_articles_without_a_source_are_counted_and_found_by_their_host(stored, api):
+    articles = [article(id, "story", url=f"https://www.kessel.org/{id}") for id in "abc"]
+    stored.write(cluster("story", articles), *articles)
+    top = api.get("/stories/story").json()["top_sources"]
+    assert top == [{"name": "kessel.org", "articles": 3}]
+    assert ids(api.get("/search?source=Kessel")) == ["story"]
+
+    stored.write(*(replace(one, url="https://tern.example/1") for one in articles))
+    assert ids(api.get("/search?source=Kessel")) == []
+    assert ids(api.get("/search?source=tern.example")) == ["story"]
+
+
 def test_namesakes_in_two_countries_are_two_sources(stored, api):
     articles = [article(name, name, source=name) for name in ("kessel.com", "kessel.net.au")]
     stored.write(*(cluster(one.id, [one]) for one in articles), *articles)

@@ -15,8 +15,12 @@ def decay(age: int) -> float:
 
 
 def coverage_weight(articles: float, sources: float) -> float:
-    """Each source weighs 1, or 3.3 if it has ten articles. With no sources, each article is 1."""
-    return sources * (1 + math.log(articles / sources)) if articles > sources > 0 else articles
+    """Each source weighs 1, or 2 if it has four articles, and never 3.
+
+    So one outlet cannot outweigh three, yet a wire with a single source still ranks by articles.
+    With no sources, each article is 1.
+    """
+    return sources * (3 - 2 * math.sqrt(sources / articles)) if articles > sources > 0 else articles
 
 
 def rank_score(weight: float, time: int, routine: bool) -> float:

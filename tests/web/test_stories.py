@@ -26,6 +26,11 @@ def test_each_order_ranks_by_its_own_measure(stored, api):
     assert ids(api.get("/stories?limit=1")) == ["broad"]
 
 
+def test_three_outlets_outrank_one_however_much_it_writes(stored, api):
+    stored.write(*story("offers", "a" * 200), *story("news", "bcd"))
+    assert ids(api.get("/stories")) == ["news", "offers"]
+
+
 def test_a_wire_with_one_source_ranks_by_its_articles(stored, api):
     stored.write(*story("crash", "a" * 30, age=3 * HOUR), *story("minor", "aa"))
     assert ids(api.get("/stories")) == ["crash", "minor"]

@@ -19,6 +19,7 @@ from clustering.intake.timeline import Arrival, Timeline, cut
 from clustering.labelling.labeller import Labeller
 from clustering.matching.corpus import Corpus, Joined
 from clustering.model.documents import Document, Record
+from clustering.model.outlets import outlet_number, source_or_host
 from clustering.model.rows import Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.updates import Update
@@ -30,7 +31,6 @@ from clustering.recipe import Recipe
 from clustering.stories.algorithm_choice import cover_and_grouping
 from clustering.stories.joined_stars import JoinedStars
 from clustering.text.bags import Bags
-from clustering.tracking.tables import outlet_hash
 from clustering.tracking.tracker import StoryTracker
 
 _RUN_ARTICLES = 250
@@ -203,7 +203,7 @@ class Pipeline:
             embeddings = self._embeddings.embed(documents, languages)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
-            outlets = [outlet_hash(article.source) for article in articles]
+            outlets = [outlet_number(source_or_host(one.source, one.url)) for one in articles]
             joined = corpus.add(arrivals, bags, np.array(dates), embeddings, languages, outlets)
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(joined.vertices, np.minimum(dates, self._progress.watermark))

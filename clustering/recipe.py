@@ -84,7 +84,7 @@ class MatchParams(Bundle):
     """The most candidates whose exact cosine is computed. It bounds the cost of an article."""
     min_cosine: float = 0.07
     """A candidate of a lower cosine is not scored, since it would hardly ever make an edge."""
-    max_misses: int = 5
+    max_misses: int = 8
     """Scoring stops after this many candidates have made no edge, as the rest are less alike."""
     max_edges: int = 24
     """The most edges that a new vertex gets. It bounds the size of the graph."""
@@ -102,7 +102,7 @@ class MatchParams(Bundle):
     refresh_after: int = 6 * HOUR
     """A reprint this many milliseconds later restarts its vertex's decay. Each costs a row."""
 
-    log_odds_bias: float = 0.0
+    log_odds_bias: float = 0.8
     """Added to the scorer's log odds, which suit stories of the training sets' mean breadth."""
     probability_power: float = 0.22
     """The power of the scorer's probability in a similarity. It is low, as the probability is
@@ -175,6 +175,8 @@ class RoundupParams(Bundle):
 
     max_candidates: int = 6
     """The most candidates or neighbours that a roundup check tries, which bounds its cost."""
+    min_similarity: float = 0.3
+    """A part's match has this root of the cosine times the scorer's probability."""
     unrelated_cosine: float = 0.18
     """Two matches show different stories only if their cosine is below this."""
     min_covered: float = 0.26
@@ -265,13 +267,13 @@ class LabelParams(Bundle):
     """How a story gets its lead article and keywords."""
 
     sample_size: int = 24
-    """How many of the latest members the labels come from. It bounds the cost of labelling."""
+    """How many of its outlets' latest members a story's labels come from. It bounds their cost."""
     lead_advantage: float = 1.25
     """Another article must be this many times as typical to replace the lead, so it is stable."""
     half_life: int = DAY
     """Milliseconds in which an article's weight in the labels halves, so they follow the news."""
     development_reports: int = 3
-    """How many later reports it takes to age the earlier ones. One straggler should not."""
+    """How many later reports, and outlets, it takes to age the earlier ones. One should not."""
     headline_candidates: int = 8
     """How many of the most typical articles have their titles judged."""
     keyword_bonus: float = 0.12

@@ -15,7 +15,10 @@ _DAY = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 class TemplateMaker:
-    """Makes short streams of a few real stories, with copies of their reports under other names."""
+    """Makes short streams of a few real stories, with copies of their reports on other subjects.
+
+    A copy has other names or, as in a press release on a market, other nouns in its title.
+    """
 
     def __init__(self, unrelated, prose):
         self._rng, self._unrelated = random.Random(1), unrelated
@@ -23,6 +26,7 @@ class TemplateMaker:
         self._lower = Counter(re.findall(r"\b[a-z]+", text))
         capitalised = set(re.findall(r"(?<=[a-z] )[A-Z][a-z]{3,}", text))
         self._names = sorted(filter(self._is_name, capitalised))
+        self._nouns = sorted(filter(self._is_noun, self._lower))
 
     def stream(self, labelled_documents):
         rng, stories = self._rng, defaultdict(list)
@@ -34,7 +38,8 @@ class TemplateMaker:
             start = rng.randrange(len(stories[label]) - 1)
             reports = list(map(self._shortened, stories[label][start : start + rng.randint(2, 5)]))
             stream += [(report, label) for report in reports]
-            copies = (self._renamed(reports[0]) for _ in range(rng.choice([0, 0, 1, 2, 4])))
+            copy = rng.choice([self._renamed, self._renamed, self._reworded])
+            copies = (copy(reports[0]) for _ in range(rng.choice([0, 0, 1, 2, 4])))
             stream += [(copy, (label, number)) for number, copy in enumerate(copies) if copy]
         rng.shuffle(stream)
         stream = [(document, None) for document in unrelated] + stream
@@ -44,6 +49,10 @@ class TemplateMaker:
         lower = word.lower()
         is_plain = self._lower[lower] >= 3 or lower in STOP_WORDS or roles([lower], "en")[0]
         return word[0].isupper() and len(word) > 2 and not is_plain
+
+    def _is_noun(self, word):
+        """Roughly: any word that is neither common nor a name."""
+        return self._lower[word] >= 3 and language("en").centibels.get(word, 999) > 420
 
     def _shortened(self, document):
         sentences = self._rng.choice(
@@ -68,6 +77,22 @@ class TemplateMaker:
 
         title, text = (re.sub(r"\w+", swap, field) for field in (document.title, document.text))
         return replace(document, title=title, text=text) if names else None
+
+    def _reworded(self, document):
+        rng = self._rng
+        in_title, in_text = (re.findall(r"\w+", f.lower()) for f in (document.title, document.text))
+        subject = [word for word in in_title if self._is_noun(word) and word in in_text]
+        words = {word: rng.choice(self._nouns) for word in subject[: rng.randint(2, 3)]}
+        numbers = {word: str(rng.randint(1, 99)) for word in in_title + in_text if word.isdigit()}
+        if len(words) < 2:
+            return None
+
+        def swap(match):
+            other = (words | numbers).get(match[0].lower(), match[0])
+            return other.title() if match[0].istitle() else other
+
+        title, text = (re.sub(r"\w+", swap, field) for field in (document.title, document.text))
+        return replace(document, title=title, text=text)
 
 
 def foreign_templates(rng, reports):

@@ -43,8 +43,7 @@ def fitted(samples, seed=0):
         gradients = (
             inputs[batch].T @ (np.outer(errors, outer[:-1]) * (units > 0)) + _decay(inner),
             np.append(errors @ units, errors.sum()) + _decay(outer),
-            np.bincount(sources[batch], errors, len(names))
-            + pull,
+            np.bincount(sources[batch], errors, len(names)) + pull,
         )
         for layer, gradient, (first, second) in zip(layers, gradients, moments, strict=True):
             first += 0.1 * (gradient - first)

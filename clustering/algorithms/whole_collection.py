@@ -18,13 +18,15 @@ from clustering.algorithms.exact_join import similarity_edges
 from clustering.algorithms.thresholded import check_density
 from clustering.algorithms.vectorizer import Vectorizer
 from clustering.intake.admission import admit
+from clustering.labelling.samples import latest_by_outlet
 from clustering.labelling.typicality import best_headlines, summarise
+from clustering.labelling.weights import weigh
 from clustering.model import algorithm_names
 from clustering.model.documents import Record
-from clustering.model.outlets import count_outlets
+from clustering.model.outlets import outlet_number, source_or_host
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow
 from clustering.model.settings import EngineSettings
-from clustering.model.table import Story, count_languages, member_of
+from clustering.model.table import Story, count_languages, count_sources, member_of
 from clustering.recipe import LabelParams, Recipe
 
 _ON_THE_GRAPH = {"csd": "CSD", "cstar": "Cstar", "ocdc": "OCDC", "mclc": "MCLC"}
@@ -134,11 +136,13 @@ def _descriptions(
     params: LabelParams,
 ) -> Iterator[tuple[ArticleRow, list[str]]]:
     """Each cluster's lead and keywords, chosen from its last members as the tracker does."""
-    samples = [rows[-params.sample_size :] for rows in clusters]
-    bounds, rows = np.cumsum([0, *map(len, samples)]), np.concatenate(samples).astype(np.int32)
+    outlets = np.array([outlet_number(source_or_host(a.source, a.url)) for a in articles])
+    latest = [rows[latest_by_outlet(outlets[rows], params.sample_size)] for rows in clusters]
+    bounds, rows = np.cumsum([0, *map(len, latest)]), np.concatenate(latest).astype(np.int32)
+    samples = weigh(bounds, rows, outlets[rows].astype(np.int32), vectorizer.index.times, params)
     no_roundups = np.zeros(len(articles), np.bool_)
     sampled, words = [articles[row] for row in rows], [vectorizer.words[row] for row in rows]
-    summaries = summarise(vectorizer.index, no_roundups, words, bounds, rows, params)
+    summaries = summarise(vectorizer.index, no_roundups, words, samples, params)
     titles, urls = [a.headline or a.title for a in sampled], [a.url for a in sampled]
     leads = best_headlines(summaries, titles, urls, params)
     for lead, keywords in zip(leads, summaries.keywords, strict=True):
@@ -161,7 +165,7 @@ def _story(
         headline=lead.headline or lead.title,
         keywords=keywords,
         lead=lead.id,
-        sources=count_outlets(member.source for member in members),
+        sources=count_sources(members),
         first_published_at=min(dates, default=None),
         last_published_at=max(dates, default=None),
         members=members,

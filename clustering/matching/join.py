@@ -201,6 +201,7 @@ def _choose_neighbours(
 ) -> int:
     """Put the candidates that get an edge in `scratch.keys`, and return how many there are."""
     params, roundups, shortlist = matcher.params, matcher.roundups, matcher.shortlist
+    parts, scorer = matcher.parts, matcher.scorer
     candidates, chosen, kept = shortlist.keys[:count], index.scratch.keys, 0
     has_match = count > 0 and candidates[0] >> 32 >= min_match(params) * SCORE_SCALE
     closest = candidates[0] & LOW if has_match else -1
@@ -211,7 +212,7 @@ def _choose_neighbours(
         score = 0.0
         if i < roundups.max_candidates:
             score = similarity_to_part(
-                index, graph, query, shortlist, i, closest, matcher.scorer, params, roundups
+                index, graph, query, shortlist, i, closest, parts, scorer, params, roundups
             )
         if score:  # It is a roundup's only edge into this story, so it is ranked above all others.
             chosen[kept] = (SCORE_SCALE + int(score * SCORE_SCALE) - 1) << 32 | other

@@ -72,6 +72,8 @@ class Parts(Bundle):
     """`similarity << 32 | vertex` for each part that has a match."""
     query: Query
     shortlist: Shortlist
+    params: MatchParams
+    """For scoring a part. The probability counts in full, since one match decides its story."""
 
     @staticmethod
     def empty(params: MatchParams) -> "Parts":
@@ -82,6 +84,7 @@ class Parts(Bundle):
             matches=np.empty(NO_PART, np.int64),
             query=query_buffers(),
             shortlist=Shortlist.empty(params),
+            params=params._replace(log_odds_bias=0.0, probability_power=1.0),
         )
 
     def with_capacity(self, sentences: int) -> "Parts":
@@ -200,12 +203,12 @@ def match_parts(
         )
         unload_query(index.scratch, whole)
         load_query(index.scratch, query)
-        found = fill_shortlist(index, query, wide(NO_EMBEDDING), shortlist, scorer, params)
+        found = fill_shortlist(index, query, wide(NO_EMBEDDING), shortlist, scorer, parts.params)
         unload_query(index.scratch, query)
         load_query(index.scratch, whole)
         for key in shortlist.keys[: rank_largest(shortlist.keys[:found], roundups.max_candidates)]:
             other = key & LOW
-            if key >> 32 < min_match(params) * SCORE_SCALE:
+            if key >> 32 < roundups.min_similarity * SCORE_SCALE:
                 break
             if _is_related(index, other, matches[:count], roundups):
                 break
@@ -288,6 +291,7 @@ def similarity_to_part(
     shortlist: Shortlist,
     row: int,
     closest: int,
+    parts: Parts,
     scorer: Scorer,
     params: MatchParams,
     roundups: RoundupParams,
@@ -323,8 +327,8 @@ def similarity_to_part(
                 here <= (1 - roundups.min_part_share) * whole
                 and whole - here >= roundups.other_parts_min_cosine
             )
-    score = similarity(index, query, other, ranks, shortlist, row, scorer, params)
-    if score < min_match(params):
+    score = similarity(index, query, other, ranks, shortlist, row, scorer, parts.params)
+    if score < roundups.min_similarity:
         return 0.0
     graph.roundup[other] |= has_other_match and not index.scratch.has_new_roundup[other]
     return score

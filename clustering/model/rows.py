@@ -286,7 +286,7 @@ def in_chunks(rows: list[Any]) -> Iterator[list[Any]]:
 FORMAT = 3
 """Of stored state and pickles. Raised whenever an earlier release would misread them."""
 
-RECIPE = 2
+RECIPE = 3
 """Raised when a text would get another vector. A stream's head says which made its vectors."""
 
 TABLES = Rows.__struct_fields__[1:]

@@ -26,6 +26,11 @@ def test_each_order_ranks_by_its_own_measure(stored, api):
     assert ids(api.get("/stories?limit=1")) == ["broad"]
 
 
+def test_three_outlets_outrank_one_however_much_it_writes(stored, api):
+    stored.write(*story("offers", "a" * 200), *story("news", "bcd"))
+    assert ids(api.get("/stories")) == ["news", "offers"]
+
+
 def test_a_wire_with_one_source_ranks_by_its_articles(stored, api):
     stored.write(*story("crash", "a" * 30, age=3 * HOUR), *story("minor", "aa"))
     assert ids(api.get("/stories")) == ["crash", "minor"]
@@ -49,6 +54,18 @@ def test_one_outlet_under_several_spellings_is_one_source(stored, api):
     stored.write(cluster("story", articles), *articles)
     found = api.get("/stories/story").json()
     assert (found["breadth"], found["top_sources"]) == (1, [{"name": "Kessel", "articles": 3}])
+
+
+def test_articles_without_a_source_are_counted_and_found_by_their_host(stored, api):
+    articles = [article(id, "story", url=f"https://www.kessel.org/{id}") for id in "abc"]
+    stored.write(cluster("story", articles), *articles)
+    top = api.get("/stories/story").json()["top_sources"]
+    assert top == [{"name": "kessel.org", "articles": 3}]
+    assert ids(api.get("/search?source=Kessel")) == ["story"]
+
+    stored.write(*(replace(one, url="https://tern.example/1") for one in articles))
+    assert ids(api.get("/search?source=Kessel")) == []
+    assert ids(api.get("/search?source=tern.example")) == ["story"]
 
 
 def test_namesakes_in_two_countries_are_two_sources(stored, api):

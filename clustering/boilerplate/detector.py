@@ -16,9 +16,12 @@ from clustering.boilerplate.fingerprints import (
 )
 from clustering.boilerplate.scores import (
     COMPARED,
+    MAX_FLASH_COPIES,
     NewArticles,
+    is_flash_copy,
     score_of,
     set_term_bits,
+    unrelated_title,
     update_scores,
 )
 from clustering.boilerplate.segments import (
@@ -42,8 +45,11 @@ from clustering.native.kernel import Ints, Longs, inline, kernel, wide
 from clustering.recipe import BoilerplateParams
 from clustering.text.lexicon import END
 
-_MAX_LATE = 32
-"""When a segment becomes boilerplate, at most this many earlier occurrences are corrected."""
+_MAX_LATE = MAX_FLASH_COPIES + COMPARED
+"""When a segment becomes boilerplate, at most this many earlier occurrences are corrected.
+
+That covers all the copies of a notice that passed for a flash.
+"""
 
 
 @kernel
@@ -65,6 +71,7 @@ def detect(
     edges = np.empty(2 * len(new.words), np.int32)
     earlier = np.empty((MAX_SEGMENTS, COMPARED), np.int64)
     late = [(0, 0)][:0]  # numba needs the type of an empty list.
+    flash_titles = np.full(documents, -1, np.int64)
     count = part = 0
     for document in range(documents):
         parts = part
@@ -78,9 +85,13 @@ def detect(
             fingerprint[column] = new.headers[document, column] if column < TITLE_TERMS else 0
         needs_scoring = _look_up(ring, own, oldest, earlier, fingerprint, params)
         sample_terms(new.words, title, own, new.attributes, fingerprint)
+        is_flash = needs_scoring and new.flashes[document] > 0
+        is_flash = is_flash and is_flash_copy(ring, own, earlier, oldest, fingerprint, params)
         if needs_scoring:
             set_term_bits(new, document, own, term_bits, needs_scoring)
-            update_scores(ring, new, own, earlier, term_bits, fingerprint, params)
+            update_scores(ring, new, own, earlier, term_bits, fingerprint, is_flash, params)
+            if is_flash:
+                flash_titles[document] = unrelated_title(new, own, earlier, term_bits)
             set_term_bits(new, document, own, term_bits, not needs_scoring)
         for i in range(len(own)):
             own[i, IS_BOILERPLATE] = score_of(fingerprint[FIRST_ENTRY + i]) >= params.min_score
@@ -95,7 +106,24 @@ def detect(
     pairs = np.empty((len(late), 2), np.int64)
     for i, (number, segment) in enumerate(late):
         pairs[i, 0], pairs[i, 1] = number, segment
+    _drop_titles(segments[:count], pairs, first, flash_titles)
     return segments[:count], pairs
+
+
+@kernel
+def _drop_titles(segments: Longs, late: Longs, first: int, titles: Longs) -> None:
+    """Mark the unrelated titles of flashes, which would outweigh the text and keep copies apart.
+
+    `titles` has each one's place among its article's segments, or -1. It is mutated: an article
+    keeps its title if a later one has shown its text to be a notice.
+    """
+    for i in range(len(late)):
+        if late[i, 0] >= first and segments[late[i, 1], KIND] < TITLE:
+            titles[late[i, 0] - first] = -1
+    for document in range(len(titles)):
+        if titles[document] >= 0:
+            start = np.searchsorted(segments[:, DOCUMENT], document)
+            segments[start + titles[document], IS_BOILERPLATE] = True
 
 
 @inline

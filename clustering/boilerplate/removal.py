@@ -11,6 +11,7 @@ from xxhash import xxh32_intdigest
 from clustering.boilerplate import titles
 from clustering.boilerplate.detector import detect
 from clustering.boilerplate.fingerprints import OUTLET, TIME, TITLE_TERMS, Fingerprints
+from clustering.boilerplate.flashes import possible_flashes
 from clustering.boilerplate.scores import NewArticles
 from clustering.boilerplate.segments import (
     DASHED,
@@ -92,7 +93,8 @@ def remove_boilerplate(
     words, attributes = tokenised.words, tokenised.attributes
     parts, first = _title_segments(articles, tokenised), fingerprints.next
     _in_words(parts, tokenised.scan.spans)
-    new = NewArticles(words, tokenised.scan.bounds, attributes, parts, headers)
+    flashes = possible_flashes(tokenised)
+    new = NewArticles(words, tokenised.scan.bounds, attributes, parts, headers, flashes)
     segments, pairs = detect(
         fingerprints.ring, new, first, fingerprints.oldest, fingerprints.term_bits, params
     )

@@ -2,7 +2,9 @@
 
 A segment's score rises when it recurs in an article that has nothing else in common with the latest
 articles that held it. It does not rise if a title uses the segment's terms, as titles do with a
-syndicated text. Each occurrence inherits the last one's score, so fingerprints are the only state.
+syndicated text. Nor does it rise in a flash: a short text that reads as news, is new to the stream,
+and is all that several outlets' articles say. Each occurrence inherits the last one's score, so
+fingerprints are the only state.
 """
 
 from clustering.boilerplate.fingerprints import (
@@ -17,11 +19,13 @@ from clustering.boilerplate.fingerprints import (
     ZERO_SCORE,
     Ring,
     entry_at,
+    previous,
 )
 from clustering.boilerplate.segments import (
     DASHED,
     FRAGMENT,
     IS_BOILERPLATE,
+    KEY,
     KIND,
     OPENING,
     PREFIX,
@@ -35,7 +39,7 @@ from clustering.boilerplate.segments import (
     short_hash,
 )
 from clustering.native.bundles import Bundle
-from clustering.native.kernel import Ints, Longs, inline, kernel, wide
+from clustering.native.kernel import Bytes, Ints, Longs, inline, kernel, wide
 from clustering.recipe import BoilerplateParams
 from clustering.text.lexicon import IGNORED, STEM
 
@@ -46,6 +50,8 @@ _IN_TITLE = _IN_TEXT << 1
 """A term's bits are these two, and one for each segment that holds the term."""
 COMPARED = 3
 """A new article is compared with the articles of this many occurrences of each segment."""
+MAX_FLASH_COPIES = 64
+"""A text with this many earlier copies is scored as any other. It bounds an article's cost."""
 _MAX_WORDS = 300
 """Only this many first words of a segment or a text are compared. It bounds an article's cost."""
 
@@ -59,6 +65,8 @@ class NewArticles(Bundle):
     """The segments of the titles that have several parts, in order."""
     headers: Longs
     """The first columns of each article's fingerprint, before TITLE_TERMS."""
+    flashes: Bytes
+    """Whether each article's text reads as a flash."""
 
 
 @inline
@@ -85,6 +93,48 @@ def set_term_bits(
 
 
 @kernel
+def is_flash_copy(
+    ring: Ring,
+    own: Longs,
+    earlier: Longs,
+    oldest: int,
+    fingerprint: Longs,
+    params: BoilerplateParams,
+) -> bool:
+    """Whether the whole text is another outlet's too, and is new to the stream.
+
+    A text is new while all its copies are recent, and at most one is from this outlet. Articles
+    with no outlet count as being from different ones.
+    """
+    text = repeats = 0
+    for i in range(len(own)):
+        text |= (own[i, KIND] < TITLE and not own[i, IS_BOILERPLATE]) << i
+    is_carried, position = False, earlier[0, 0] * (text & 1)
+    for _ in range(MAX_FLASH_COPIES):
+        if not position:
+            return is_carried
+        number = position // MAX_SEGMENTS
+        other = ring.fingerprints[number % len(ring.fingerprints)]
+        if fingerprint[OUTLET] and fingerprint[OUTLET] == other[OUTLET]:
+            repeats += 1
+        elif not is_carried:
+            is_carried = _shared(earlier[: len(own)], number) & text == text
+        if repeats > 1 or not _is_recent(fingerprint, other, params):
+            break
+        position = previous(ring, own[0, KEY], position, oldest)
+    return False
+
+
+@kernel
+def unrelated_title(new: NewArticles, own: Longs, earlier: Longs, term_bits: Ints) -> int:
+    """The title's row in `own`, if it is new and the text has few of its terms. Otherwise -1."""
+    for i in range(len(own)):
+        if own[i, KIND] == TITLE and not earlier[i, 0]:
+            return -1 if _text_mentions(new, own[i], term_bits, wide(0)) else i
+    return -1
+
+
+@kernel
 def update_scores(
     ring: Ring,
     new: NewArticles,
@@ -92,6 +142,7 @@ def update_scores(
     earlier: Longs,
     term_bits: Ints,
     fingerprint: Longs,
+    is_flash: bool,
     params: BoilerplateParams,
 ) -> None:
     """Raise or lower the score in each of the fingerprint's entries."""
@@ -109,6 +160,8 @@ def update_scores(
             change = -2 * params.min_score
         elif own[i, IS_BOILERPLATE]:
             change = 1
+        elif is_flash and kind < TITLE:
+            change = -wide(score > 0)
         else:
             change = _score_change(
                 ring, earlier[: len(own)], i, kind, term_bits, fingerprint, proven, in_text, params
@@ -228,6 +281,10 @@ def _increment(kind: int, fingerprint: Longs, other: Longs, params: BoilerplateP
 @inline
 def _may_be_news(fingerprint: Longs, other: Longs, params: BoilerplateParams) -> bool:
     """Whether two articles are from different outlets, and close in time."""
+    return bool(_is_recent(fingerprint, other, params) and fingerprint[OUTLET] != other[OUTLET])
+
+
+@inline
+def _is_recent(fingerprint: Longs, other: Longs, params: BoilerplateParams) -> bool:
     is_undated = not (fingerprint[TIME] and other[TIME])
-    is_recent = is_undated or abs(fingerprint[TIME] - other[TIME]) <= params.news_span
-    return bool(is_recent and fingerprint[OUTLET] != other[OUTLET])
+    return bool(is_undated or abs(fingerprint[TIME] - other[TIME]) <= params.news_span)

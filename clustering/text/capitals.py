@@ -96,7 +96,7 @@ def _note_cases(tokens: Tokens, start: int, end: int, cases: Bytes) -> tuple[boo
     spans, noted, seen, roles = tokens.spans[start:end], tokens.cases[start:end], 0, 0
     for at, spelling in enumerate(tokens.spellings[start:end]):
         case, attribute = (
-            _case(tokens.text, spans[at, 0], cases),
+            letter_case(tokens.text, spans[at, 0], cases),
             tokens.attributes[spelling],
         )
         noted[at] = max(case, DIGIT * attribute[HAS_DIGIT]) * (attribute[ROLE] != NO_NAME)
@@ -105,7 +105,7 @@ def _note_cases(tokens: Tokens, start: int, end: int, cases: Bytes) -> tuple[boo
 
 
 @inline
-def _case(text: Bytes, at: int, cases: Bytes) -> int:
+def letter_case(text: Bytes, at: int, cases: Bytes) -> int:
     """The case of a word's first letter."""
     code = wide(text[at])
     if code >= 0xE0:

@@ -209,6 +209,69 @@ def test_a_quotation_that_many_outlets_carry_stays():
     assert desk.stories() == [list("01234567")]
 
 
+FLASHES = {
+    "en": "Rebels seized the port of Dravik on Friday. General Hobrecht has fled to Malta.",
+    "de": "Rebellen haben am Freitag Dravik eingenommen, General Hobrecht floh nach Malta.",
+    "fi": "Kapinalliset valtasivat perjantaina Dravikin sataman, ja kenraali Hobrecht pakeni.",
+    "zh": "叛军周五攻占德拉维克港。霍布雷希特将军已逃往马耳他。",
+}
+CREDIT = "Supplied under licence by the Varnholt Syndicate of Kessel Bay."
+
+
+def carried(text, count, source, code="en", hours=0.02):
+    """One text under titles that share no word."""
+    titles = [" ".join(vocabulary(n, 5)) for n in range(count)]
+    return [
+        Document(
+            f"{n:02}", title, text, START + timedelta(hours=n * hours), source=source(n), lang=code
+        )
+        for n, title in enumerate(titles)
+    ]
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("code", FLASHES)
+@pytest.mark.parametrize("sources", ["none", "many"])
+@pytest.mark.parametrize("count", [3, 50])
+def test_a_flash_under_unrelated_titles_is_one_story(count, sources, code, feed):
+    desk, documents = Desk(), carried(FLASHES[code], count, SOURCES[sources], code)
+    feed(desk, documents)
+    assert desk.stories() == ids(documents)
+
+
+def test_a_flash_stays_news_when_one_of_its_outlets_runs_it_twice():
+    desk, documents = Desk(), carried(FLASHES["en"], 8, lambda n: f"Desk {n % 6}")
+    desk.trickle(documents)
+    assert desk.stories() == ids(documents)
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize(
+    "documents",
+    [
+        carried("Veltra Shield must check your connection to Kessel.", 8, SOURCES["many"]),
+        carried("Access is limited to paying members at present.", 8, SOURCES["none"]),
+        carried(CREDIT, 8, SOURCES["one"]),
+        carried(CREDIT, 12, lambda n: f"Desk {n % 3}"),
+        carried(CREDIT, 10, SOURCES["many"], hours=5),
+        carried(CREDIT, 70, SOURCES["none"]),
+    ],
+    ids=["addresses", "nameless", "one outlet", "outlets repeat", "for days", "many copies"],
+)
+def test_a_short_notice_is_no_flash(documents, feed):
+    desk = Desk()
+    feed(desk, documents)
+    assert desk.stories() == apart(documents)
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+def test_titles_count_again_when_a_flash_proves_a_notice(feed):
+    desk, documents = Desk(), carried(CREDIT, 12, lambda n: f"Desk {n % 3}")
+    feed(desk, documents)
+    desk.feed([Document("open", documents[1].title, published_at=START, lang="en")])
+    assert ["01", "open"] in desk.stories()
+
+
 def test_a_prefix_that_many_outlets_use_names_a_story():
     desk, documents = Desk(), cluttered(NAMES_A_STORY[0], source=SOURCES[NAMES_A_STORY[1]])
     desk.trickle(documents)

@@ -175,11 +175,11 @@ class RoundupParams(Bundle):
 
     max_candidates: int = 6
     """The most candidates or neighbours that a roundup check tries, which bounds its cost."""
-    min_similarity: float = 0.3
+    min_similarity: float = 0.25
     """A part's match has this root of the cosine times the scorer's probability."""
-    unrelated_cosine: float = 0.18
+    unrelated_cosine: float = 0.07
     """Two matches show different stories only if their cosine is below this."""
-    min_covered: float = 0.26
+    min_covered: float = 0.32
     """A roundup covers this much of an earlier match, since it retells that article."""
     min_margin: float = 0.05
     """The matched part covers this much more than the others do, or the whole text is one story."""
@@ -188,7 +188,7 @@ class RoundupParams(Bundle):
     neighbours_min_covered: float = 0.12
     """A roundup covers this much of a match's neighbours, or the two share only a dateline."""
 
-    later_min_covered: float = 0.24
+    later_min_covered: float = 0.27
     """As `min_covered`, for a match that arrives after the roundup."""
     later_aside_margin: float = 0.17
     """Added to `later_min_covered` for a part that the title leaves out."""

@@ -1,7 +1,7 @@
 """The thresholded similarity graph and its vertex marks.
 
 Vertices are numbered in order of arrival, and every adjacency list is sorted, so "the lower number
-wins" breaks each tie by arrival. Of the cover's marks, only `centre` is state.
+wins" breaks each tie by arrival. Only `centre` is state: the other marks follow from the graph.
 """
 
 import numpy as np
@@ -14,9 +14,6 @@ from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.native.sparse_set import SparseSet
 
-OUTLETS = 63
-"""Outlets are hashed to this many values, so that a set of them fits in one integer."""
-
 _AHEAD = 16
 """How many edges ahead `insert` prefetches."""
 
@@ -27,8 +24,6 @@ class Graph(Bundle):
     alive: Flags
     roundup: Flags
     """Marks the articles that report several unrelated stories, and so must not merge them."""
-    outlet: Bytes
-    """Who published the vertex, as a hash below OUTLETS."""
     centre: Flags
     changed_centres: SparseSet
     """The vertices whose `centre` has been set since the marks were last stored."""
@@ -51,7 +46,6 @@ class Graph(Bundle):
             edges=Lists.empty(),
             alive=np.zeros(0, np.bool_),
             roundup=np.zeros(0, np.bool_),
-            outlet=np.zeros(0, np.uint8),
             centre=np.zeros(0, np.bool_),
             changed_centres=SparseSet.empty(),
             coverage=np.zeros(0, np.int32),

@@ -172,6 +172,7 @@ def _match(
             for i in range(edges):
                 index.scratch.keys[i] = parts.matches[i]
         else:
+            _count_outlets_once(index, vertex, shortlist.keys[:count])
             edges = _choose_neighbours(index, graph, query, count, matcher)
 
     is_proven = len(query.bag) >= params.near_duplicate_min_terms or edges == params.max_edges
@@ -193,6 +194,27 @@ def _most_repeated(shortlist: Shortlist, count: int, params: MatchParams) -> tup
         if is_closer and not names_conflict(features, params):
             original, jaccard = other, float(features[JACCARD])
     return original, jaccard
+
+
+@kernel
+def _count_outlets_once(index: Index, vertex: int, candidates: Longs) -> None:
+    """Lower the similarity in each key that repeats what an outlet has said already.
+
+    A candidate's cubed similarity is shared with each closer one from its outlet or the vertex's
+    own. So one outlet's many articles can neither outweigh other outlets nor join their stories.
+    Nothing changes where there is only the vertex's own outlet, as on a wire of one source.
+    """
+    own, has_other = index.outlets[vertex], False
+    for key in candidates:
+        has_other |= index.outlets[key & LOW] != own
+    given = candidates.copy()
+    for i in range(len(given) * has_other):
+        theirs, repeats = index.outlets[given[i] & LOW], 1
+        for key in given:
+            outlet = index.outlets[key & LOW]
+            repeats += (key > given[i]) & (outlet != 0) & ((outlet == own) | (outlet == theirs))
+        if repeats > 1:
+            candidates[i] = int((given[i] >> 32) / repeats ** (1 / 3)) << 32 | given[i] & LOW
 
 
 @kernel

@@ -26,11 +26,6 @@ def trailing_zeros(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
-def count_bits(bits: int) -> int:
-    """How many bits of a positive number are set."""
-    return int(bits).bit_count()
-
-
 def numbers_at(array: NDArray[Any], start: int, count: Any) -> NDArray[Any]:
     """A view of `count` elements of a contiguous array, whatever its shape.
 
@@ -79,10 +74,6 @@ def _emit_trailing_zeros(context: Any, builder: Any, signature: Any, given: Any)
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
-def _emit_count_bits(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-    return builder.ctpop(context.cast(builder, given[0], signature.args[0], types.int64))
-
-
 def _emit_view(context: Any, builder: Any, signature: Any, given: Any) -> Any:
     array, start, count = _arguments(context, builder, signature, given)
     kind = signature.return_type
@@ -97,9 +88,6 @@ lower_builtin(prefetch, types.Array, types.Integer)(_emit_prefetch)
 
 type_callable(trailing_zeros)(lambda _: lambda bits: types.int64)
 lower_builtin(trailing_zeros, types.Integer)(_emit_trailing_zeros)
-
-type_callable(count_bits)(lambda _: lambda bits: types.int64)
-lower_builtin(count_bits, types.Integer)(_emit_count_bits)
 
 type_callable(numbers_at)(lambda _: lambda array, start, count: types.Array(array.dtype, 1, "C"))
 lower_builtin(numbers_at, types.Array, types.Integer, types.Integer)(_emit_view)

@@ -10,8 +10,7 @@ import numpy as np
 
 from clustering.graph.graph import Graph
 from clustering.model.rows import WEIGHT_SCALE
-from clustering.native.instructions import count_bits
-from clustering.native.kernel import Ints, Longs, ascending, inline, kernel, wide
+from clustering.native.kernel import Ints, Longs, ascending, inline, kernel
 from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
 from clustering.recipe import StoryParams
 from clustering.stories.partition import Partition, cubed
@@ -21,9 +20,9 @@ WEIGHT, EDGES = 0, 1
 """In both tables. A group's are of its inner edges, each counted twice."""
 SIZE, TOTAL_WEIGHT, LABEL, _LATEST_LINK = 2, 3, 4, 5
 """A group's TOTAL_WEIGHT includes the edges that leave it."""
-_ONE, _OTHER, _ONES_OUTLETS, _OTHERS_OUTLETS = 2, 3, 4, 5
-"""A link's groups, the lower first, and the outlets at its edges' two ends, as sets of bits."""
-_COLUMNS = 6
+_ONE, _OTHER = 2, 3
+"""A link's groups, the lower first."""
+_LINK_COLUMNS, _GROUP_COLUMNS = 4, 6
 
 _CANNOT_LINK = -(1 << 44)
 """The weight of a link whose groups must never join. No sum of real weights makes up for it."""
@@ -40,7 +39,8 @@ def group_graph(
     most = len(vertices)
     for vertex in vertices:
         most += length_of(graph.edges, vertex)
-    links, groups = np.empty((most, _COLUMNS), np.int64), np.empty((most, _COLUMNS), np.int64)
+    links = np.empty((most, _LINK_COLUMNS), np.int64)
+    groups = np.empty((most, _GROUP_COLUMNS), np.int64)
     count, listed = _sum_edges(partition, graph, vertices, label, links, groups)
     return links[:count], groups[:listed]
 
@@ -69,13 +69,10 @@ def _sum_edges(
                 if link < 0 or links[link, _ONE] != group:
                     link = groups[other, _LATEST_LINK] = count
                     links[link, WEIGHT] = links[link, EDGES] = 0
-                    links[link, _ONES_OUTLETS] = links[link, _OTHERS_OUTLETS] = 0
                     links[link, _ONE], links[link, _OTHER] = group, other
                     count += 1
                 links[link, WEIGHT] += weight
                 links[link, EDGES] += 1
-                links[link, _ONES_OUTLETS] |= 1 << wide(graph.outlet[vertex])
-                links[link, _OTHERS_OUTLETS] |= 1 << wide(graph.outlet[neighbours[i, KEY]])
         groups[group, WEIGHT] += inner
         groups[group, EDGES] += edges
         groups[group, SIZE] += 1
@@ -107,7 +104,7 @@ def with_cannot_links(links: Longs, groups: Longs, cannot_link: Lists, numbers: 
         return links
     for group in range(len(groups)):
         numbers[groups[group, LABEL]] = group + 1
-    extended, count = np.zeros((len(links) + most, _COLUMNS), np.int64), len(links)
+    extended, count = np.zeros((len(links) + most, _LINK_COLUMNS), np.int64), len(links)
     for group in range(len(groups)):
         apart = pairs_of(cannot_link, groups[group, LABEL])
         for i in range(len(apart)):
@@ -122,7 +119,7 @@ def with_cannot_links(links: Longs, groups: Longs, cannot_link: Lists, numbers: 
     if count == len(links):
         return links
     for i in range(len(links)):
-        for column in range(_COLUMNS):
+        for column in range(_LINK_COLUMNS):
             extended[i, column] = links[i, column]
     return _contract(extended[:count], groups, same)
 
@@ -173,11 +170,10 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
 
 @inline
 def _closeness(link: Longs, groups: Longs, threshold: float, params: StoryParams) -> float:
-    """The link's weight over the smaller group's volume, times three factors of at most 1.
+    """The link's weight over the smaller group's volume, times two factors of at most 1.
 
-    They are the link's share of the weight that leaves each group, as a geometric mean; its edges'
-    mean weight, over that of the groups' inner edges; and the share that is independent evidence.
-    Returns early, with some value below `threshold`, if it cannot reach that.
+    They are the link's share of the weight that leaves each group, as a geometric mean, and its
+    edges' mean weight over that of the groups' inner edges. It is 0 if far below `threshold`.
     """
     one, other, weight = groups[link[_ONE]], groups[link[_OTHER]], float(link[WEIGHT])
     closeness = weight / min(_volume(one, params), _volume(other, params))
@@ -187,22 +183,7 @@ def _closeness(link: Longs, groups: Longs, threshold: float, params: StoryParams
     share = min(weight / math.sqrt(outer), params.max_share)
     within = (one[WEIGHT] + other[WEIGHT] + 1) / (one[EDGES] + other[EDGES] + 1)
     strength = min(weight / link[EDGES] / within, 1.0)
-    ones, others = count_bits(link[_ONES_OUTLETS]), count_bits(link[_OTHERS_OUTLETS])
-    independence = min(
-        _independence(ones, others, link[EDGES] / other[SIZE]),
-        _independence(others, ones, link[EDGES] / one[SIZE]),
-    )
-    return float(closeness * share * strength * independence)
-
-
-@inline
-def _independence(outlets: int, opposite_outlets: int, edges_each: float) -> float:
-    """The share of a link's edges that count, given the outlets at one of its ends.
-
-    A vertex at the opposite end has `edges_each` of them on average, and counts one for each
-    outlet. Where the opposite end has as few outlets, as on a wire of one source, all count.
-    """
-    return min(max(outlets / edges_each, outlets / opposite_outlets), 1.0)
+    return float(closeness * share * strength)
 
 
 @inline
@@ -224,7 +205,7 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
     for i in range(len(links)):
         one, other = np.int64(target[links[i, _ONE]]), np.int64(target[links[i, _OTHER]])
         pairs[i] = (min(one, other) << 32) + max(one, other)
-    contracted = np.zeros((len(links), _COLUMNS), np.int64)
+    contracted = np.zeros((len(links), _LINK_COLUMNS), np.int64)
     count, previous = 0, -1
     for i in ascending(pairs):
         one, other = pairs[i] >> 32, pairs[i] & 0xFFFFFFFF
@@ -233,10 +214,8 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
             groups[one, EDGES] += 2 * links[i, EDGES]
             continue
         count += pairs[i] != previous
-        previous, link, is_turned = pairs[i], contracted[count - 1], target[links[i, _ONE]] != one
-        link[_ONE], link[_OTHER] = one, other
-        link[WEIGHT] += links[i, WEIGHT]
-        link[EDGES] += links[i, EDGES]
-        link[_ONES_OUTLETS] |= links[i, _OTHERS_OUTLETS if is_turned else _ONES_OUTLETS]
-        link[_OTHERS_OUTLETS] |= links[i, _ONES_OUTLETS if is_turned else _OTHERS_OUTLETS]
+        previous = pairs[i]
+        contracted[count - 1, _ONE], contracted[count - 1, _OTHER] = one, other
+        contracted[count - 1, WEIGHT] += links[i, WEIGHT]
+        contracted[count - 1, EDGES] += links[i, EDGES]
     return contracted[:count]

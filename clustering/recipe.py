@@ -90,6 +90,8 @@ class MatchParams(Bundle):
     """The most edges that a new vertex gets. It bounds the size of the graph."""
     max_degree: int = 256
     """A vertex with this many edges gets no more, which bounds the cost of updating it."""
+    articles_per_outlet: int = 3
+    """An article's edges to this many of another outlet's count in full, as it may be prolific."""
     match_factor: float = 1.9
     """An edge of this many times beta is a match: evidence by itself of one story."""
 
@@ -114,8 +116,8 @@ class MatchParams(Bundle):
     name_max_share: float = 0.01
     """Such a word must also be in under this share of past articles, or it is only jargon."""
 
-    template_min_explained: float = 0.97
-    """A pair is a template, and gets no edge, if all but names and numbers match: this weight."""
+    template_min_explained: float = 0.9
+    """A pair is a template, and gets no edge, if all but its subject and numbers match: this weight."""
     template_min_order: float = 0.8
     """A template also has more than this share of its shared terms in the same order."""
     template_max_names: float = 0.85
@@ -249,7 +251,7 @@ class StoryParams(Bundle):
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.6
     """The most that a link's share of all links counts. In a quiet stream any link is alone."""
-    split_factor: float = 1.6
+    split_factor: float = 2.0
     """A story holds together on this many times less than a merge needs, so it does not flap."""
     min_edited_piece: int = 3
     """The fewest vertices that split off an edited story."""

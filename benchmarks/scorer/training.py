@@ -16,7 +16,7 @@ from scipy.special import expit
 from benchmarks.scorer.datasets import SHARES
 from clustering.matching.scorer import UNITS, Scorer
 
-_BATCH, _STEPS, _LEARNING_RATE, _WEIGHT_DECAY, _INTERCEPT_DECAY = 1024, 6000, 0.015, 3e-4, 0.01
+_BATCH, _STEPS, _LEARNING_RATE, _WEIGHT_DECAY, _INTERCEPT_DECAY = 512, 4000, 0.015, 3e-4, 0.01
 
 
 def fitted(samples, seed=0):

@@ -22,7 +22,7 @@ from clustering.matching.similarity import (
     Shortlist,
     fill_shortlist,
     min_match,
-    names_conflict,
+    subjects_conflict,
 )
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.bundles import Bundle
@@ -172,7 +172,7 @@ def _match(
             for i in range(edges):
                 index.scratch.keys[i] = parts.matches[i]
         else:
-            _count_outlets_once(index, vertex, shortlist.keys[:count])
+            _count_outlets_once(index, vertex, shortlist.keys[:count], params)
             edges = _choose_neighbours(index, graph, query, count, matcher)
 
     is_proven = len(query.bag) >= params.near_duplicate_min_terms or edges == params.max_edges
@@ -185,36 +185,37 @@ def _match(
 def _most_repeated(shortlist: Shortlist, count: int, params: MatchParams) -> tuple[int, float]:
     """The candidate whose terms have the highest Jaccard index with the query's, and that index.
 
-    A candidate with conflicting names is left out: it shares a template, and is no copy.
+    A candidate with a conflicting subject is left out: it shares a template, and is no copy.
     """
     original, jaccard = 0, 0.0
     for i in range(count):
         features, other = shortlist.features[i], shortlist.keys[i] & LOW
         is_closer = (float(features[JACCARD]), other) > (jaccard, original)
-        if is_closer and not names_conflict(features, params):
+        if is_closer and not subjects_conflict(features, params):
             original, jaccard = other, float(features[JACCARD])
     return original, jaccard
 
 
 @kernel
-def _count_outlets_once(index: Index, vertex: int, candidates: Longs) -> None:
-    """Lower the similarity in each key that repeats what an outlet has said already.
+def _count_outlets_once(index: Index, vertex: int, candidates: Longs, params: MatchParams) -> None:
+    """Lower the similarity in the keys of other outlets' candidates, where evidence is repeated.
 
-    A candidate's cubed similarity is shared with each closer one from its outlet or the vertex's
-    own. So one outlet's many articles can neither outweigh other outlets nor join their stories.
-    Nothing changes where there is only the vertex's own outlet, as on a wire of one source.
+    Its cube is shared with the earlier articles that the vertex's outlet is rewriting, and with the
+    candidate's outlet's closer articles. So no one outlet can join two stories of many.
     """
-    own, has_other = index.outlets[vertex], False
+    own, best_other, rewritten = index.outlets[vertex], 0, 0
     for key in candidates:
-        has_other |= index.outlets[key & LOW] != own
+        best_other = max(best_other, key * (index.outlets[key & LOW] != own))
+    for key in candidates:
+        rewritten += own != 0 and key > best_other
     given = candidates.copy()
-    for i in range(len(given) * has_other):
-        theirs, repeats = index.outlets[given[i] & LOW], 1
-        for key in given:
-            outlet = index.outlets[key & LOW]
-            repeats += (key > given[i]) & (outlet != 0) & ((outlet == own) | (outlet == theirs))
-        if repeats > 1:
-            candidates[i] = int((given[i] >> 32) / repeats ** (1 / 3)) << 32 | given[i] & LOW
+    for i, key in enumerate(given):
+        theirs, closer = index.outlets[key & LOW], 0
+        for other in given:
+            closer += (other > key) & (theirs != 0) & (index.outlets[other & LOW] == theirs)
+        shares = rewritten + max(closer + 2 - params.articles_per_outlet, 1)
+        if theirs != own and shares > 1:
+            candidates[i] = int((key >> 32) / shares ** (1 / 3)) << 32 | key & LOW
 
 
 @kernel

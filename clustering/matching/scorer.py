@@ -21,6 +21,8 @@ from clustering.matching.index import (
     IS_NUMBER,
     IS_TITLED,
     LAST_PLACE,
+    NO_PART,
+    PART_SHIFT,
     PLACE_SHIFT,
     RAREST,
     RARITY_SHIFT,
@@ -67,24 +69,25 @@ ONE_SIDED = (
     "share of its opening that the other has",
     "balance of its title's names that the other has and lacks",
     "balance of its first names that the other has and lacks",
+    "weight of its other subject terms that the other lacks",
 )
-"""Each is measured for both articles. The lower value is given first, and then the higher."""
+"""Each is measured for both articles. The lower value is given first, and then the higher.
+A subject term is in both the title and the text."""
 NEIGHBOURHOOD = (
     "rank of the candidate's cosine",
-    "best cosine",
-    "third best cosine",
-    "tenth best cosine",
+    "best cosine of any candidate",
     "squared cosines of the candidates that are closer in time",
     "whether there are embeddings",
     "cosine of the embeddings",
     "best cosine of any candidate's embedding",
 )
 """A match that is good in a quiet region is ordinary in a busy one, where a day is also long."""
-RANK = len(SHARED) + 2 * len(ONE_SIDED)
-FEATURES = RANK + len(NEIGHBOURHOOD)
-BEST, RECENCY, IS_EMBEDDED, EMBEDDING, BEST_EMBEDDING = RANK + 1, *range(RANK + 4, FEATURES)
+_ONE_SIDED = range(len(SHARED), len(SHARED) + 2 * len(ONE_SIDED), 2)
+FEATURES = _ONE_SIDED.stop + len(NEIGHBOURHOOD)
 JACCARD, DAYS, TERMS, ORDER = 1, 2, 9, 13
-NAMES_SHARED, NAMES_LACKING, _, KEPT, NAMES, _, _, NUMBERS_LACKING = range(len(SHARED), RANK, 2)[:8]
+NAMES_SHARED, NAMES_LACKING, _, KEPT, NAMES, _, _, NUMBERS_LACKING = _ONE_SIDED[:8]
+SUBJECT_LACKING = _ONE_SIDED[-1]
+RANK, BEST, RECENCY, IS_EMBEDDED, EMBEDDING, BEST_EMBEDDING = range(_ONE_SIDED.stop, FEATURES)
 
 UNITS = 32
 """The size of the hidden layer."""
@@ -225,7 +228,7 @@ def _side(
     vector: Ints, term_flags: TermFlags, ranks: int, matched: int, terms: int, scale: float
 ) -> tuple[float, ...]:
     """The ONE_SIDED features. `matched` has a bit for each rank whose term the other has too."""
-    kept = names = names_kept = title = title_lost = top_lost = numbers_lost = 0.0
+    kept = names = names_kept = title = title_lost = top_lost = numbers_lost = subject_lost = 0.0
     opening = opening_kept = titled = titled_kept = first = first_kept = 0.0
     unit, named = (scale / TERM_SCALE) ** 2, 0
     for rank in range(FLAGGED_TERMS):
@@ -242,6 +245,8 @@ def _side(
         title, title_lost = title + mass * is_titled, title_lost + lost * is_titled
         opening, opening_kept = opening + early, opening_kept + early * has
         numbers_lost += lost * (flags & IS_NUMBER > 0)
+        is_in_text = flags >> PART_SHIFT & NO_PART != NO_PART
+        subject_lost += lost * is_in_text * (flags & (IS_TITLED | IS_NAME | IS_NUMBER) == IS_TITLED)
         named |= (flags & IS_NAME) << rank
     while named:
         rank, named = trailing_zeros(named), named & named - 1
@@ -265,4 +270,5 @@ def _side(
         opening_kept / opening,
         (2 * titled_kept - titled) / (titled + 0.3),
         (2 * first_kept - first) / (first + 0.1),
+        subject_lost,
     )

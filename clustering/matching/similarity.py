@@ -29,6 +29,7 @@ from clustering.matching.scorer import (
     ORDER,
     RANK,
     RECENCY,
+    SUBJECT_LACKING,
     UNITS,
     Scorer,
     Singles,
@@ -57,8 +58,6 @@ NO_EMBEDDING = -1
 
 _AHEAD = 2
 """How many candidates ahead the scoring prefetches."""
-_COMPARED_RANKS = (0, 2, 9)
-"""The candidates whose cosines are the features from BEST on."""
 
 
 class Shortlist(Bundle):
@@ -137,14 +136,12 @@ def _measure_neighbourhood(
         gaps[i] = time_gap(query.time, index.times[key & LOW])
         features[i, EMBEDDING] = _embedding_cosine(index, own, key & LOW, baseline)
         best_embedding = max(best_embedding, double(features[i, EMBEDDING]))
-    for feature, rank in enumerate(_COMPARED_RANKS, BEST):
-        cosine = (keys[rank] >> 32) / SCORE_SCALE if rank < len(keys) else 0.0
-        features[: len(keys), feature] = math.log(cosine + 0.05)
     for i in range(len(keys)):
         closer = 0
         for j in range(len(keys)):
             closer += (gaps[j] < gaps[i] - HOUR) * (keys[j] >> 32 + TERM_BITS) ** 2
         features[i, RANK], features[i, RECENCY] = math.log(1 + i), math.log1p(closer / SCORE_SCALE)
+        features[i, BEST] = math.log((keys[0] >> 32) / SCORE_SCALE + 0.05)
         features[i, IS_EMBEDDED], features[i, BEST_EMBEDDING] = own != NO_EMBEDDING, best_embedding
 
 
@@ -218,21 +215,29 @@ def term_cosine(index: Index, other: int, params: MatchParams) -> float:
 
 
 @inline
-def names_conflict(features: Singles, params: MatchParams) -> bool:
-    """Whether each article has names that the other lacks, and one of them has many such."""
+def subjects_conflict(features: Singles, params: MatchParams) -> bool:
+    """Whether each article has names or subject terms that the other lacks.
+
+    With names, one must lack many of the other's. With subject terms, their numbers differ too.
+    """
+    lacking = min(features[SUBJECT_LACKING], features[NUMBERS_LACKING])
+    if double(lacking) > params.conflict_min_lacking:
+        return True
     is_mutual = double(features[NAMES_LACKING]) > params.conflict_min_lacking
     return bool(is_mutual and double(features[NAMES_SHARED]) < params.conflict_max_shared)
 
 
 @inline
 def _is_template(features: Singles, params: MatchParams) -> bool:
-    """Whether both have one wording, in which only the names and numbers differ."""
-    explained = features[KEPT] + features[NAMES_LACKING + 1] + features[NUMBERS_LACKING + 1]
+    """Whether both have one wording, in which only the names, subjects and numbers differ."""
+    explained = double(features[KEPT])
+    for lacking in (NAMES_LACKING, SUBJECT_LACKING, NUMBERS_LACKING):
+        explained += features[lacking + 1]
     return bool(
         double(features[NAMES + 1]) < params.template_max_names
         and double(features[ORDER]) > params.template_min_order
-        and double(explained) > params.template_min_explained
-        and names_conflict(features, params)
+        and explained > params.template_min_explained
+        and subjects_conflict(features, params)
     )
 
 

@@ -117,7 +117,7 @@ class MatchParams(Bundle):
     """Such a word must also be in under this share of past articles, or it is only jargon."""
 
     template_min_explained: float = 0.9
-    """A pair is a template, and gets no edge, if all but its subject and numbers match: this weight."""
+    """A pair is a template, with no edge, if this weight matches or is of subjects and numbers."""
     template_min_order: float = 0.8
     """A template also has more than this share of its shared terms in the same order."""
     template_max_names: float = 0.85
@@ -251,6 +251,9 @@ class StoryParams(Bundle):
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.6
     """The most that a link's share of all links counts. In a quiet stream any link is alone."""
+    reach: int = 128
+    """A story's volume is that of this many vertices at most, as a search reads no more of them.
+    Otherwise the periods of one very large story would have too few edges between them."""
     split_factor: float = 2.0
     """A story holds together on this many times less than a merge needs, so it does not flap."""
     min_edited_piece: int = 3

@@ -152,7 +152,7 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
         took_constrained = np.zeros(len(groups), np.bool_)
         for place in ascending(distance[:count]):
             large, small = links[close[place], _ONE], links[close[place], _OTHER]
-            if _volume(groups[large], params) < _volume(groups[small], params):
+            if groups[large, SIZE] < groups[small, SIZE]:
                 large, small = small, large
             is_full = absorbed[large] > max(groups[large, SIZE] - groups[small, SIZE], 0)
             must_wait = busy[small] | is_full | (is_constrained[small] & took_constrained[large])
@@ -190,7 +190,8 @@ def _closeness(link: Longs, groups: Longs, threshold: float, params: StoryParams
 def _volume(group: Longs, params: StoryParams) -> float:
     """A group's inner weight, plus so much for each vertex that a lone match just joins two."""
     each = params.min_match**3 * params.max_share / params.merge_threshold
-    return float(group[WEIGHT] + group[SIZE] * each * WEIGHT_SCALE)
+    per_vertex = group[WEIGHT] / group[SIZE] + each * WEIGHT_SCALE
+    return float(per_vertex * min(group[SIZE], params.reach))
 
 
 @kernel

@@ -84,7 +84,7 @@ class MatchParams(Bundle):
     """The most candidates whose exact cosine is computed. It bounds the cost of an article."""
     min_cosine: float = 0.07
     """A candidate of a lower cosine is not scored, since it would hardly ever make an edge."""
-    max_misses: int = 8
+    max_misses: int = 5
     """Scoring stops after this many candidates have made no edge, as the rest are less alike."""
     max_edges: int = 24
     """The most edges that a new vertex gets. It bounds the size of the graph."""
@@ -135,18 +135,7 @@ class MatchParams(Bundle):
     """A shorter text may match by chance, so it is a near-duplicate only if it has `max_edges`."""
 
     low_cosine: float = 0.15
-    """Below this cosine, shared terms are taken for chance: no passage, and no guide to events."""
-    passage_max_terms: int = 150
-    """A text with more terms is not checked for a shared passage, which would weigh little."""
-    passage_min_run: int = 6
-    """The fewest consecutive shared terms that make a passage. Fewer may be a name."""
-    passage_min_opening: int = 5
-    """The fewest terms before a passage or in the title, since a text opens with its story."""
-    passage_max_covered: float = 0.75
-    """A text that has more of the other's weight is a copy or a roundup, and is not limited."""
-    passage_factor: float = 2.5
-    """With a shared passage, the cosine counts for at most this times what the rest gives."""
-
+    """Below this cosine, shared terms are taken for chance, and close embeddings count alone."""
     paraphrase_cosine: float = 0.7
     """Above this cosine, embeddings make an edge between texts that share almost no term."""
 
@@ -260,7 +249,7 @@ class StoryParams(Bundle):
     """The fewest vertices that split off an edited story."""
     merge_review_rate: float = 1.0
     """The rate for merges. At 1, reviews read about as many vertices as have changed."""
-    split_review_rate: float = 3.0
+    split_review_rate: float = 2.0
     """The rate for splits. It is higher, as a missed merge can be found from the other story."""
     edited_review_rate: float = 1.0
     """The rate for splits of edited stories. It is lower, as the editor checks those in Python."""

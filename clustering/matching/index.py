@@ -67,7 +67,7 @@ class Scratch(Bundle):
     ranks: Bytes
     """By place in the loaded query, from 1: the rank of the term's weight, from 1."""
     marks: Bytes
-    """A set of places in the query, or of the low bits of terms."""
+    """A set of the low bits of terms."""
     products: Longs
     """By vertex: its product so far with the vector that is searched for."""
     keys: Longs

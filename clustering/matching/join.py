@@ -203,18 +203,21 @@ def _count_outlets_once(index: Index, vertex: int, candidates: Longs, params: Ma
     Its cube is shared with the earlier articles that the vertex's outlet is rewriting, and with the
     candidate's outlet's closer articles. So no one outlet can join two stories of many.
     """
+    given, outlets = candidates.copy(), np.empty(len(candidates), np.int64)
     own, best_other, rewritten = index.outlets[vertex], 0, 0
-    for key in candidates:
-        best_other = max(best_other, key * (index.outlets[key & LOW] != own))
-    for key in candidates:
-        rewritten += own != 0 and key > best_other
-    given = candidates.copy()
     for i, key in enumerate(given):
-        theirs, closer = index.outlets[key & LOW], 0
-        for other in given:
-            closer += (other > key) & (theirs != 0) & (index.outlets[other & LOW] == theirs)
+        outlets[i] = index.outlets[key & LOW]
+        best_other = max(best_other, key * (outlets[i] != own))
+    for key in given:
+        rewritten += own != 0 and key > best_other
+    for i, key in enumerate(given):
+        if outlets[i] == own or key >> 32 < params.beta * SCORE_SCALE:
+            continue
+        closer = 0
+        for j in range(len(given) * (outlets[i] != 0)):
+            closer += (given[j] > key) & (outlets[j] == outlets[i])
         shares = rewritten + max(closer + 2 - params.articles_per_outlet, 1)
-        if theirs != own and shares > 1:
+        if shares > 1:
             candidates[i] = int((key >> 32) / shares ** (1 / 3)) << 32 | key & LOW
 
 
@@ -233,7 +236,7 @@ def _choose_neighbours(
         if not can_take_edge(index, graph, other, params):
             continue
         score = 0.0
-        if i < roundups.max_candidates:
+        if i < roundups.max_candidates and key >> 32:
             score = similarity_to_part(
                 index, graph, query, shortlist, i, closest, parts, scorer, params, roundups
             )

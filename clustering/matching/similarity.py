@@ -12,7 +12,7 @@ from clustering.matching.index import (
     Index,
     search,
 )
-from clustering.matching.query import WEIGHT, WEIGHT_BITS, Query
+from clustering.matching.query import WEIGHT, Query
 from clustering.matching.scorer import (
     BEST,
     BEST_EMBEDDING,
@@ -40,6 +40,7 @@ from clustering.model.times import DAY, HOUR, UNDATED
 from clustering.native.bundles import Bundle
 from clustering.native.instructions import prefetch
 from clustering.native.kernel import (
+    Floats,
     Ints,
     Longs,
     double,
@@ -49,10 +50,8 @@ from clustering.native.kernel import (
     rank_largest,
     wide,
 )
-from clustering.native.lists import KEY, VALUE, keys_of, length_of, pairs_of, prefetch_range
+from clustering.native.lists import KEY, VALUE, length_of, pairs_of, prefetch_range
 from clustering.recipe import MatchParams
-from clustering.text.bags import IN_TITLE
-from clustering.text.weights import TERM_BITS
 
 NO_EMBEDDING = -1
 
@@ -67,6 +66,7 @@ class Shortlist(Bundle):
     """`similarity << 32 | vertex` for each."""
     features: Singles
     """A row for each. One that was not scored has a JACCARD of 0."""
+    cosines: Floats
     gaps: Longs
     """For each, the milliseconds between it and the query."""
     units: Singles
@@ -79,6 +79,7 @@ class Shortlist(Bundle):
         return Shortlist(
             keys=np.zeros(params.max_candidates, np.int64),
             features=np.zeros((params.max_candidates, FEATURES), np.float32),
+            cosines=np.zeros(params.max_candidates),
             gaps=np.zeros(params.max_candidates, np.int64),
             units=np.zeros(UNITS, np.float32),
             places=np.zeros(FLAGGED_TERMS, np.int32),
@@ -113,36 +114,36 @@ def fill_shortlist(
 
     for key in keys[: min(count, _AHEAD)]:
         _prefetch_vertex(index, key & LOW)
-    _measure_neighbourhood(index, query, own, baseline, keys[:count], shortlist)
+    features, cosines, best_embedding = shortlist.features, shortlist.cosines, 0.0
+    for i, key in enumerate(keys[:count]):
+        cosines[i] = (key >> 32) / SCORE_SCALE
+        shortlist.gaps[i] = time_gap(query.time, index.times[key & LOW])
+        features[i, EMBEDDING] = _embedding_cosine(index, own, key & LOW, baseline)
+        best_embedding = max(best_embedding, double(features[i, EMBEDDING]))
     misses = 0
     for i, key in enumerate(keys[:count]):
         other, score = key & LOW, 0.0
-        shortlist.features[i, JACCARD] = 0
+        features[i, JACCARD] = 0
         if misses < params.max_misses and i - misses < params.max_edges:
             _prefetch_vertex(index, keys[min(i + _AHEAD, count - 1)] & LOW)
+            _measure_neighbourhood(shortlist, count, i)
+            features[i, IS_EMBEDDED] = own != NO_EMBEDDING
+            features[i, BEST_EMBEDDING] = best_embedding
             score = similarity(index, query, other, wide(EVERY_TERM), shortlist, i, scorer, params)
             misses += score < params.beta
         keys[i] = int(score * SCORE_SCALE) << 32 | other
     return count
 
 
-@kernel
-def _measure_neighbourhood(
-    index: Index, query: Query, own: int, baseline: float, keys: Longs, shortlist: Shortlist
-) -> None:
-    """Fill in the features from RANK on. `keys` have the candidates' cosines, in order."""
-    features, gaps, best_embedding = shortlist.features, shortlist.gaps, 0.0
-    for i, key in enumerate(keys):
-        gaps[i] = time_gap(query.time, index.times[key & LOW])
-        features[i, EMBEDDING] = _embedding_cosine(index, own, key & LOW, baseline)
-        best_embedding = max(best_embedding, double(features[i, EMBEDDING]))
-    for i in range(len(keys)):
-        closer = 0
-        for j in range(len(keys)):
-            closer += (gaps[j] < gaps[i] - HOUR) * (keys[j] >> 32 + TERM_BITS) ** 2
-        features[i, RANK], features[i, RECENCY] = math.log(1 + i), math.log1p(closer / SCORE_SCALE)
-        features[i, BEST] = math.log((keys[0] >> 32) / SCORE_SCALE + 0.05)
-        features[i, IS_EMBEDDED], features[i, BEST_EMBEDDING] = own != NO_EMBEDDING, best_embedding
+@inline
+def _measure_neighbourhood(shortlist: Shortlist, count: int, row: int) -> None:
+    """Fill in the features that compare one of `count` candidates with the others by terms."""
+    features, cosines, gaps = shortlist.features[row], shortlist.cosines, shortlist.gaps
+    closer = 0.0
+    for i in range(count):
+        closer += (gaps[i] < gaps[row] - HOUR) * cosines[i] ** 2
+    features[RANK], features[BEST] = math.log(1 + row), math.log(cosines[0] + 0.05)
+    features[RECENCY] = math.log1p(closer)
 
 
 @inline
@@ -178,12 +179,8 @@ def similarity(
     else:  # One of the two has no terms, or no flags, so the cosine stands in for the probability.
         cosine = term_cosine(index, other, params)
         features[:RANK], trust = 0, cosine**params.probability_power
-    score = math.sqrt(cosine) * trust
-    if cosine < params.low_cosine:
-        score = max(score, math.sqrt(_paraphrase(double(features[EMBEDDING]), params)))
-    elif score >= params.beta:
-        score *= min(_passage_limit(index, query.bag, other, params) / cosine, 1.0)
-    return min(score, 1.0) * decay(gap, params)
+    paraphrase = _paraphrase(double(features[EMBEDDING]), params) * (cosine < params.low_cosine)
+    return min(max(math.sqrt(cosine) * trust, math.sqrt(paraphrase)), 1.0) * decay(gap, params)
 
 
 @inline
@@ -239,48 +236,6 @@ def _is_template(features: Singles, params: MatchParams) -> bool:
         and explained > params.template_min_explained
         and subjects_conflict(features, params)
     )
-
-
-@kernel
-def _passage_limit(index: Index, bag: Ints, other: int, params: MatchParams) -> float:
-    """The most that the cosine may count for, if it comes from a passage such as a legal notice.
-
-    The passage is a run of the query's terms that the vertex has too. A run that opens the query,
-    or that its title draws on, is the story itself and sets no limit.
-    """
-    if len(bag) > params.passage_max_terms:
-        return 1.0
-    vector = pairs_of(index.vectors, other)
-    start, stop = _longest_run(index, bag, other)
-    if stop - start < params.passage_min_run:
-        return 1.0
-    opening, elsewhere, covered = start, 0, 0
-    for place in range(start, len(bag)):
-        opening += bag[place, IN_TITLE]
-    for i in range(min(len(vector), params.weighted_terms)):
-        entry, weight = index.scratch.query[vector[i, KEY]], max(vector[i, VALUE], 0)
-        elsewhere += (not start < entry >> WEIGHT_BITS <= stop) * (entry & WEIGHT) * weight
-        covered += (entry > 0) * weight**2
-    if opening < params.passage_min_opening or covered > params.passage_max_covered * SCORE_SCALE:
-        return 1.0
-    return params.passage_factor * elsewhere / SCORE_SCALE
-
-
-@kernel
-def _longest_run(index: Index, bag: Ints, vertex: int) -> tuple[int, int]:
-    """The start and stop of the longest run of the bag's terms that the vertex has, title aside."""
-    marks, vector = index.scratch.marks, pairs_of(index.vectors, vertex)
-    for term in keys_of(index.unweighted, vertex):
-        marks[index.scratch.query[term] >> WEIGHT_BITS] = 1
-    for i in range(len(vector)):
-        marks[index.scratch.query[vector[i, KEY]] >> WEIGHT_BITS] = 1
-    run = longest = stop = 0
-    for place in range(len(bag)):
-        run = (run + 1) * (marks[place + 1] > bag[place, IN_TITLE])
-        marks[place + 1] = 0
-        if run > longest:
-            longest, stop = run, place + 1
-    return stop - longest, stop
 
 
 @kernel

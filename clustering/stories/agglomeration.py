@@ -10,7 +10,7 @@ import numpy as np
 
 from clustering.graph.graph import Graph
 from clustering.model.rows import WEIGHT_SCALE
-from clustering.native.kernel import Ints, Longs, ascending, inline, kernel
+from clustering.native.kernel import Ints, Longs, ascending, inline, kernel, wide
 from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
 from clustering.recipe import StoryParams
 from clustering.stories.partition import Partition, cubed
@@ -65,14 +65,7 @@ def _sum_edges(
             listed = _list_group(theirs, listed, numbers, groups)
             other = numbers[theirs] - 1
             if other > group:
-                link = groups[other, _LATEST_LINK]
-                if link < 0 or links[link, _ONE] != group:
-                    link = groups[other, _LATEST_LINK] = count
-                    links[link, WEIGHT] = links[link, EDGES] = 0
-                    links[link, _ONE], links[link, _OTHER] = group, other
-                    count += 1
-                links[link, WEIGHT] += weight
-                links[link, EDGES] += 1
+                count = _add_to_link(links, count, groups, group, other, weight, wide(1))
         groups[group, WEIGHT] += inner
         groups[group, EDGES] += edges
         groups[group, SIZE] += 1
@@ -196,27 +189,52 @@ def _volume(group: Longs, params: StoryParams) -> float:
 
 @kernel
 def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
-    """Move each absorbed group's sums and links to its target, summing parallel links."""
+    """Move each absorbed group's sums and links to its target, summing parallel links.
+
+    Mutates both tables.
+    """
     for group in range(len(groups)):
         if target[group] != group:
             for column in (WEIGHT, EDGES, SIZE, TOTAL_WEIGHT):
                 groups[target[group], column] += groups[group, column]
                 groups[group, column] = 0
-    pairs = np.empty(len(links), np.int64)
+    starts = np.zeros(len(groups) + 1, np.int64)
     for i in range(len(links)):
-        one, other = np.int64(target[links[i, _ONE]]), np.int64(target[links[i, _OTHER]])
-        pairs[i] = (min(one, other) << 32) + max(one, other)
-    contracted = np.zeros((len(links), _LINK_COLUMNS), np.int64)
-    count, previous = 0, -1
-    for i in ascending(pairs):
-        one, other = pairs[i] >> 32, pairs[i] & 0xFFFFFFFF
+        one, other = target[links[i, _ONE]], target[links[i, _OTHER]]
+        links[i, _ONE], links[i, _OTHER] = min(one, other), max(one, other)
+        starts[min(one, other) + 1] += 1
+    for group in range(len(groups)):
+        starts[group + 1] += starts[group]
+    order = np.empty(len(links), np.int64)  # A counting sort, by the lower group.
+    for i in range(len(links)):
+        order[starts[links[i, _ONE]]] = i
+        starts[links[i, _ONE]] += 1
+    contracted, count = np.empty((len(links), _LINK_COLUMNS), np.int64), 0
+    groups[:, _LATEST_LINK] = -1
+    for i in order:
+        weight, edges, one, other = links[i]
         if one == other:
-            groups[one, WEIGHT] += 2 * links[i, WEIGHT]
-            groups[one, EDGES] += 2 * links[i, EDGES]
-            continue
-        count += pairs[i] != previous
-        previous = pairs[i]
-        contracted[count - 1, _ONE], contracted[count - 1, _OTHER] = one, other
-        contracted[count - 1, WEIGHT] += links[i, WEIGHT]
-        contracted[count - 1, EDGES] += links[i, EDGES]
+            groups[one, WEIGHT] += 2 * weight
+            groups[one, EDGES] += 2 * edges
+        else:
+            count = _add_to_link(contracted, count, groups, one, other, weight, edges)
     return contracted[:count]
+
+
+@inline
+def _add_to_link(
+    links: Longs, count: int, groups: Longs, one: int, other: int, weight: int, edges: int
+) -> int:
+    """Add to a link, or begin it as row `count`. Returns the new count.
+
+    All calls for one lower group, `one`, must come together.
+    """
+    link = groups[other, _LATEST_LINK]
+    if link < 0 or links[link, _ONE] != one:
+        link = groups[other, _LATEST_LINK] = count
+        links[link, WEIGHT] = links[link, EDGES] = 0
+        links[link, _ONE], links[link, _OTHER] = one, other
+        count += 1
+    links[link, WEIGHT] += weight
+    links[link, EDGES] += edges
+    return count

@@ -104,7 +104,7 @@ class MatchParams(Bundle):
     refresh_after: int = 6 * HOUR
     """A reprint this many milliseconds later restarts its vertex's decay. Each costs a row."""
 
-    log_odds_bias: float = 0.8
+    log_odds_bias: float = 0.6
     """Added to the scorer's log odds, which suit stories of the training sets' mean breadth."""
     probability_power: float = 0.22
     """The power of the scorer's probability in a similarity. It is low, as the probability is
@@ -243,7 +243,7 @@ class StoryParams(Bundle):
     reach: int = 128
     """A story's volume is that of this many vertices at most, as a search reads no more of them.
     Otherwise the periods of one very large story would have too few edges between them."""
-    split_factor: float = 2.0
+    split_factor: float = 1.75
     """A story holds together on this many times less than a merge needs, so it does not flap."""
     min_edited_piece: int = 3
     """The fewest vertices that split off an edited story."""
@@ -366,9 +366,9 @@ class StorylineParams(Bundle):
     """To be exempt, the pair's words must keep this share of their product after the discount."""
 
     # The moves.
-    join_threshold: float = 0.015
+    join_threshold: float = 0.013
     """The score at which a story joins a storyline."""
-    merge_factor: float = 2.5
+    merge_factor: float = 2.0
     """Two storylines of several stories need this many times the join threshold, since a wrong
     merge misplaces many stories."""
     merge_name_cosine: float = 0.4

@@ -18,6 +18,8 @@ FOREVER = 1 << 62
 
 _TERMS = 32
 _WEEK = 7 * DAY
+_MATCH_MARGIN = 0.225
+"""A match lies this share of the way from beta to 1."""
 
 
 class BoilerplateParams(Bundle):
@@ -69,6 +71,8 @@ class MatchParams(Bundle):
 
     beta: float
     """The least similarity that makes an edge. Most edges are weak, and count only together."""
+    min_match: float
+    """The least similarity that is evidence by itself of one story."""
     for_news: bool = True
     """If False, similarity is the exact cosine, with no scorer, decay, reprints or roundups."""
     weighted_terms: int = _TERMS
@@ -92,8 +96,6 @@ class MatchParams(Bundle):
     """A vertex with this many edges gets no more, which bounds the cost of updating it."""
     articles_per_outlet: int = 3
     """An article's edges to this many of another outlet's count in full, as it may be prolific."""
-    match_factor: float = 1.9
-    """An edge of this many times beta is a match: evidence by itself of one story."""
 
     max_gap: int = FOREVER
     """The most milliseconds between the ends of an edge. It is the window."""
@@ -142,7 +144,8 @@ class MatchParams(Bundle):
     @staticmethod
     def exact(beta: float) -> "MatchParams":
         """Every pair whose cosine is beta or more, as in the ICSD paper."""
-        return MatchParams(float(beta), for_news=False, candidate_share=1.0, max_postings=UNLIMITED)
+        beta = float(beta)
+        return MatchParams(beta, beta, for_news=False, candidate_share=1.0, max_postings=UNLIMITED)
 
 
 class RoundupParams(Bundle):
@@ -234,8 +237,6 @@ class StoryParams(Bundle):
 
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
-    star_factor: float = 1.8
-    """A vertex is in a centre's star, and so in its story, from this many times `min_match`."""
     merge_threshold: float = 0.04
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.6
@@ -434,10 +435,11 @@ class Recipe(NamedTuple):
     @staticmethod
     def of(settings: EngineSettings) -> "Recipe":
         beta = float(settings.beta)
-        weighting, matching = WeightParams(), MatchParams(beta)
-        stories, cross_language = StoryParams(matching.match_factor * beta), None
+        min_match = beta + _MATCH_MARGIN * (1 - beta)
+        weighting, matching = WeightParams(), MatchParams(beta, min_match)
+        stories, cross_language = StoryParams(min_match), None
         if settings.algorithm not in STAR_COVERS:  # The others take any edge for a match.
-            matching = MatchParams(min(stories.min_match, 1.0), match_factor=1.0)
+            matching = matching._replace(beta=min_match)
         if settings.window:
             window = milliseconds(settings.window)
             matching = matching._replace(max_gap=window, time_scale=max(window / _WEEK, 1.0))

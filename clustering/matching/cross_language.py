@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from clustering.graph.graph import Graph
 from clustering.matching.index import LOW, UNIT, Index
-from clustering.matching.similarity import decay, min_match, time_gap
+from clustering.matching.similarity import decay, time_gap
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native import lists
 from clustering.native.bundles import Bundle
@@ -266,7 +266,7 @@ def _choose_foreign(
     limit, found, count = max(params.max_scanned // live, 1), chosen[neighbours:], wide(0)
 
     scanned = _scan(languages, index, graph, search, vertex, own, limit, params)
-    min_weight = int(min_match(matching) * WEIGHT_SCALE)
+    min_weight = int(matching.min_match * WEIGHT_SCALE)
     for key in chosen[:neighbours]:
         graph.scratch[key >> 32] = key & LOW >= min_weight
     _, own_baseline = _separate_negatives(index, graph, search, scanned, params)
@@ -293,7 +293,7 @@ def _choose_foreign(
             weight = min(weight, params.max_weight)
             weight *= decay(time_gap(index.times[vertex], index.times[other]), matching)
             has_room = length_of(graph.edges, other) < matching.max_degree
-            if has_room and weight >= min_match(matching):
+            if has_room and weight >= matching.min_match:
                 found[count] = int(weight * WEIGHT_SCALE) << 32 | other
                 count += 1
         count = keep_largest(found[:count], params.max_edges)

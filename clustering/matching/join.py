@@ -21,7 +21,6 @@ from clustering.matching.similarity import (
     NO_EMBEDDING,
     Shortlist,
     fill_shortlist,
-    min_match,
     subjects_conflict,
 )
 from clustering.model.rows import WEIGHT_SCALE
@@ -229,7 +228,7 @@ def _choose_neighbours(
     params, roundups, shortlist = matcher.params, matcher.roundups, matcher.shortlist
     parts, scorer = matcher.parts, matcher.scorer
     candidates, chosen, kept = shortlist.keys[:count], index.scratch.keys, 0
-    has_match = count > 0 and candidates[0] >> 32 >= min_match(params) * SCORE_SCALE
+    has_match = count > 0 and candidates[0] >> 32 >= params.min_match * SCORE_SCALE
     closest = candidates[0] & LOW if has_match else -1
     for i, key in enumerate(candidates):
         other = key & LOW
@@ -263,7 +262,7 @@ def _note_edges(
         scratch.has_new_roundup[other] |= graph.roundup[vertex]
         scratch.has_new_roundup[vertex] |= graph.roundup[other]
         scratch.new_edges[other] += 1
-        if key >> 32 >= min_match(params) * SCORE_SCALE:
+        if key >> 32 >= params.min_match * SCORE_SCALE:
             scratch.new_neighbour[other], closest = vertex + 1, max(closest, key)
     scratch.new_edges[vertex] = len(chosen)
     scratch.new_neighbour[vertex] = (closest & LOW) + 1 if closest >= 0 else 0

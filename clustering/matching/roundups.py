@@ -33,7 +33,6 @@ from clustering.matching.similarity import (
     NO_EMBEDDING,
     Shortlist,
     fill_shortlist,
-    min_match,
     similarity,
     term_cosine,
 )
@@ -216,7 +215,7 @@ def match_parts(
                 not graph.roundup[other]
                 and can_take_edge(index, graph, other, params)
                 and _covering_part(index, whole, bounds, other, roundups) == part
-                and _covers_neighbours(index, graph, other, min_match(params), roundups)
+                and _covers_neighbours(index, graph, other, params.min_match, roundups)
             ):
                 matches[count], count = key, count + 1
                 break
@@ -314,7 +313,7 @@ def similarity_to_part(
     neighbours, newest = pairs_of(graph.edges, other), index.scratch.new_neighbour[other] - 1
     has_other_match = False
     for i in range(wide(newest < 0), len(neighbours) + 1):
-        if i and neighbours[i - 1, VALUE] < min_match(params) * WEIGHT_SCALE:
+        if i and neighbours[i - 1, VALUE] < params.min_match * WEIGHT_SCALE:
             continue
         neighbour = wide(neighbours[i - 1, KEY] if i else newest)
         cosine = term_cosine(index, neighbour, params)

@@ -67,6 +67,7 @@ class Shortlist(Bundle):
     features: Singles
     """A row for each. One that was not scored has a JACCARD of 0."""
     cosines: Floats
+    """For each, the cosine by which it was ranked."""
     gaps: Longs
     """For each, the milliseconds between it and the query."""
     units: Singles
@@ -127,8 +128,8 @@ def fill_shortlist(
         if misses < params.max_misses and i - misses < params.max_edges:
             _prefetch_vertex(index, keys[min(i + _AHEAD, count - 1)] & LOW)
             _measure_neighbourhood(shortlist, count, i)
-            features[i, IS_EMBEDDED] = own != NO_EMBEDDING
-            features[i, BEST_EMBEDDING] = best_embedding
+            features[i, IS_EMBEDDED] = is_embedded = _are_embedded(index, own, other)
+            features[i, BEST_EMBEDDING] = best_embedding * is_embedded
             score = similarity(index, query, other, wide(EVERY_TERM), shortlist, i, scorer, params)
             misses += score < params.beta
         keys[i] = int(score * SCORE_SCALE) << 32 | other
@@ -181,12 +182,6 @@ def similarity(
         features[:RANK], trust = 0, cosine**params.probability_power
     paraphrase = _paraphrase(double(features[EMBEDDING]), params) * (cosine < params.low_cosine)
     return min(max(math.sqrt(cosine) * trust, math.sqrt(paraphrase)), 1.0) * decay(gap, params)
-
-
-@inline
-def min_match(params: MatchParams) -> float:
-    """The least similarity that is evidence by itself of one story."""
-    return params.match_factor * params.beta
 
 
 @inline
@@ -253,9 +248,15 @@ def _mean_embedding_cosine(index: Index, vertex: int) -> float:
 
 
 @inline
+def _are_embedded(index: Index, vertex: int, other: int) -> bool:
+    """An embedding of zeros, as for a language that the model lacks, has a norm of 1."""
+    return bool(vertex != NO_EMBEDDING and min(index.norms[vertex], index.norms[other]) > 1)
+
+
+@inline
 def _embedding_cosine(index: Index, vertex: int, other: int, baseline: float) -> float:
     """The cosine of two embeddings, on a scale from 0 at `baseline` to 1."""
-    if vertex == NO_EMBEDDING:
+    if not _are_embedded(index, vertex, other):
         return 0.0
     one, another = index.embeddings[vertex], index.embeddings[other]
     product = np.int32(0)

@@ -46,9 +46,10 @@ def _closest_centre(
 ) -> int:
     """The closest adjacent centre in the story `within`, or in any story if that is NONE.
 
-    Returns the vertex itself if it is a centre, or is in no such star.
+    Only an edge that is halfway from a match to 1 counts, since nothing else checks it. Returns the
+    vertex itself if it is a centre or has no such edge.
     """
-    closest, weight = vertex, int(params.star_factor * params.min_match * WEIGHT_SCALE)
+    closest, weight = vertex, int((params.min_match + 1) / 2 * WEIGHT_SCALE)
     if graph.centre[vertex]:
         return vertex
     neighbours = pairs_of(graph.edges, vertex)

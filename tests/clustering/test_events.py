@@ -48,6 +48,36 @@ TEMPLATES = {
         "{} के बाजार में आज सोने की कीमत {n} रुपये बढ़ गई।",
     ),
 }
+RELEASES = {
+    "en": (
+        ["garden hose", "dental floss", "ceramic tile", "bicycle helmet", "oat biscuit"],
+        "Sales of {0} products to pass {1} million by {3}",
+        "Demand for {0} products should climb {2} percent a year and pass {1} million dollars by "
+        "{3}, a survey of suppliers finds. The survey ranks the leading {0} makers, compares their "
+        "prices in each region and lists the risks for investors. A free chapter is available.",
+    ),
+    "es": (
+        ["mangueras", "cepillos dentales", "azulejos", "cascos ciclistas", "galletas integrales"],
+        "Las ventas de {0} superarán los {1} millones en {3}",
+        "La demanda de {0} subirá un {2} por ciento al año y superará los {1} millones de euros en "
+        "{3}, según una encuesta a proveedores. El estudio clasifica a los fabricantes de {0}, "
+        "compara sus precios por regiones y enumera los riesgos para los inversores.",
+    ),
+}
+UPDATES = {
+    "en": (
+        ["Landslide kills 4 near Tarnwick", "Death toll climbs to 11 as rescuers dig through mud"],
+        "At least {} people died when a hillside gave way near Tarnwick on Friday, police said. "
+        "Mud buried a row of cottages and the road to Velmora after a week of rain. Rescuers with "
+        "dogs were searching for {} missing residents, and the school was opened as a shelter.",
+    ),
+    "es": (
+        ["Un alud deja 4 muertos en Tarnwick", "Suben a 11 las víctimas mientras sigue el rescate"],
+        "Al menos {} personas murieron el viernes al ceder una ladera en Tarnwick, dijo la "
+        "policía. El barro sepultó varias casas y la carretera de Velmora tras una semana de "
+        "lluvia. Los bomberos buscan con perros a {} vecinos, y la escuela sirve de refugio.",
+    ),
+}
 FLOOD = [
     ("River Osk bursts its banks at Tarnwick", "Floodwater from the Osk filled Tarnwick's market."),
     (
@@ -113,6 +143,28 @@ def test_one_wording_about_different_names_makes_no_story(desk, kind):
         for i, name in enumerate(names)
     )
     assert told(desk) == [[name] for name in sorted(names)]
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("code", RELEASES)
+def test_releases_on_different_subjects_in_one_wording_make_no_story(desk, code, feed):
+    subjects, *fields = RELEASES[code]
+    releases = []
+    for i, subject in enumerate(subjects):
+        texts = (field.format(subject, 140 + 73 * i, 3 + i, 2031 + i % 2) for field in fields)
+        releases.append(Document(f"release{i}", *texts, START, lang=code))
+    feed(desk, releases)
+    assert told(desk) == [[release.id] for release in releases]
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("code", UPDATES)
+def test_a_copy_with_a_new_title_and_toll_stays_with_its_report(desk, code, feed):
+    titles, text = UPDATES[code]
+    first = Document("first", titles[0], text.format(4, 20), START, lang=code)
+    update = Document("update", titles[1], text.format(11, 13), START + timedelta(0.2), lang=code)
+    feed(desk, [first, update])
+    assert told(desk) == ids([first, update])
 
 
 def test_two_events_of_one_kind_on_one_day_are_two_stories(desk):

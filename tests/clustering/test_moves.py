@@ -1,7 +1,8 @@
 """The story kernels agree with slow, obvious twins, on random graphs."""
 
+import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
@@ -12,18 +13,10 @@ from clustering.graph.graph import Graph, insert, remove
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.lists import Lists
 from clustering.recipe import StoryParams
-from clustering.stories.moves import assign, merge, reassign, split
-from clustering.stories.partition import (
-    NONE,
-    SELF_WEIGHT,
-    Partition,
-    members,
-    move_all,
-    recount,
-    stories_of,
-)
+from clustering.stories.moves import assign, merge, split
+from clustering.stories.partition import NONE, Partition, members, move_all, recount, stories_of
 
-PARAMS = StoryParams(assign_threshold=0.36, min_cut_edges=12)
+PARAMS = StoryParams(min_match=0.38, reach=8)
 SIZE, STORIES = 60, 24
 EVERYONE = np.arange(SIZE, dtype=np.int32)
 
@@ -53,51 +46,75 @@ class Scene:
         self.partition.last_story[0] = STORIES
         move_all(self.partition, self.graph, EVERYONE, np.array(self.story, np.int32))
 
-    def squares(self, ones, others):
+    def cubes(self, ones, others):
         weights = (w for one in ones for other, w in self.weights[one].items() if other in others)
-        return [weight * weight // WEIGHT_SCALE for weight in weights]
+        return [weight**2 // WEIGHT_SCALE * weight // WEIGHT_SCALE for weight in weights]
 
     def volume(self, group):
-        return SELF_WEIGHT * len(group) + sum(self.squares(group, group))
+        each = PARAMS.min_match**3 * PARAMS.max_share / PARAMS.merge_threshold * WEIGHT_SCALE
+        whole = sum(self.cubes(group, group)) + each * len(group)
+        return whole * min(PARAMS.reach / len(group), 1)
 
-    def closest_centre(self, vertex, least, allowed):
-        near = self.weights[vertex]
+    def closeness(self, one, other):
+        link = self.cubes(one, other)
+        if not link:
+            return 0
+        placed = {vertex for vertex in range(SIZE) if self.story[vertex] != NONE}
+        outer = [sum(self.cubes(group, placed - group)) for group in (one, other)]
+        inner = self.cubes(one, one) + self.cubes(other, other)
+        share = min(sum(link) / math.sqrt(math.prod(outer)), PARAMS.max_share)
+        strength = min(np.mean(link) / np.mean([*inner, 1]), 1)
+        return sum(link) / min(self.volume(one), self.volume(other)) * share * strength
+
+    def closest_centre(self, vertex, allowed):
+        near, least = self.weights[vertex], PARAMS.star_factor * PARAMS.min_match * WEIGHT_SCALE
         centres = [o for o in near if self.graph.centre[o] and near[o] > least and allowed(o)]
         return vertex if self.graph.centre[vertex] else max(centres, key=near.get, default=vertex)
 
-    def joined(self, groups, threshold, cut_strength, cut_edges):
-        """In each round the close pairs join, the closest first, unless the smaller is busy."""
+    def joined(self, groups, threshold):
+        """In each round the close pairs join, the closest first.
+
+        A pair waits if the smaller is in a closer pair, or the larger would more than double.
+        """
         while True:
-            close = []
-            for one, other in combinations(groups, 2):
-                if link := self.squares(one, other):
-                    small, large = sorted((other, one), key=self.volume)
-                    within = max(np.mean(self.squares(g, g) or [0]) for g in (one, other))
-                    is_strong_cut = (
-                        len(link) >= cut_edges and np.mean(link) >= cut_strength * within
-                    )
-                    if sum(link) >= threshold * self.volume(small) or is_strong_cut:
-                        close.append((sum(link) / self.volume(small), small, large))
+            closeness = {pair: self.closeness(*pair) for pair in combinations(groups, 2)}
+            close = [pair for pair in closeness if closeness[pair] >= threshold]
             if not close:
                 return set(groups)
             busy, grown = set(), {group: group for group in groups}
-            for _, small, large in sorted(close, key=lambda pair: -pair[0]):
-                if small not in busy and large in grown:
+            for pair in sorted(close, key=closeness.get, reverse=True):
+                large, small = sorted(pair, key=len, reverse=True)
+                is_free = small not in busy and large in grown
+                if is_free and len(grown[large] | small) <= 2 * len(large):
                     grown[large] |= grown.pop(small)
                 busy |= {small, large}
             groups = list(grown.values())
 
     def outcome(self):
         """The kernels' stories, once their sums are checked."""
-        story = self.partition.story[:SIZE].tolist()
+        partition, story = self.partition, self.partition.story[:SIZE].tolist()
+        placed = {vertex for vertex in range(SIZE) if story[vertex] != NONE}
+
+        def sums(vertices, group):
+            inner = self.cubes(vertices, group)
+            return [sum(inner), len(inner), sum(self.cubes(vertices, placed))]
+
+        by_story = np.c_[partition.inner_weight, partition.edges, partition.total_weight]
+        by_vertex = np.c_[partition.vertex_inner, partition.vertex_edges, partition.vertex_total]
         for group in grouped(story):
             number = story[min(group)]
-            assert members(self.partition, number).tolist() == sorted(group)
-            assert self.partition.volume[number] == self.volume(group)
-            assert self.partition.edges[number] == len(self.squares(group, group))
+            assert members(partition, number).tolist() == sorted(group)
+            assert by_story[number].tolist() == sums(group, group)
             for vertex in group:
-                assert self.partition.inner_weight[vertex] == sum(self.squares([vertex], group))
+                assert by_vertex[vertex].tolist() == sums([vertex], group)
+        assert by_story.sum(0).tolist() == by_vertex.sum(0).tolist()
+        assert not partition.scratch.any()
+        assert not partition.star.any()
         return set(grouped(story))
+
+    def merge(self, due):
+        no_constraints = Lists.empty().with_capacity(len(self.partition.size), 0)
+        return merge(self.partition, self.graph, np.array(due), STORIES, no_constraints, PARAMS)
 
 
 def grouped(story):
@@ -124,65 +141,43 @@ def test_the_sums_follow_moves_and_removals(seed):
 
 def test_assign(seed):
     scene = Scene(seed, lambda rng, vertex: scattered(rng, vertex) * (vertex % 3 > 0))
-    story, least, new = (
-        scene.story,
-        int(PARAMS.assign_threshold * WEIGHT_SCALE),
-        EVERYONE[::3].copy(),
-    )
+    story, new = scene.story, EVERYONE[::3].copy()
     for vertex in sorted(new.tolist(), key=lambda vertex: not scene.graph.centre[vertex]):
-        story[vertex] = story[scene.closest_centre(vertex, least, story.__getitem__)] or -1 - vertex
-    assign(scene.partition, scene.graph, new, least)
+        story[vertex] = story[scene.closest_centre(vertex, story.__getitem__)] or -1 - vertex
+    assign(scene.partition, scene.graph, new, PARAMS)
     assert scene.outcome() == set(grouped(story))
 
 
 def test_merge(seed):
-    scene = Scene(seed, scattered)
-    due = np.array(list(dict.fromkeys(scene.story)), np.int64)
-    no_constraints = Lists.empty().with_capacity(len(scene.partition.size), 0)
-    merges = merge(scene.partition, scene.graph, due, STORIES, no_constraints, PARAMS)
-    expected = scene.joined(
-        grouped(scene.story), PARAMS.merge_threshold, PARAMS.min_cut_strength, PARAMS.min_cut_edges
-    )
+    scene = Scene(seed, lambda rng, vertex: scattered(rng, vertex) * (vertex % 11 > 0))
+    due = list(dict.fromkeys(story for story in scene.story if story != NONE))
+    merges = scene.merge(due)
+    expected = scene.joined(grouped(scene.story), PARAMS.merge_threshold)
     assert scene.outcome() == expected
     assert len(merges) == len(due) - len(expected) > 0
 
 
-def test_reassign(seed):
-    scene, first_new, left = Scene(seed, scattered), 40, []
-    story = scene.story
-    for vertex in range(SIZE):
-        squares = Counter()
-        for other in scene.weights[vertex]:
-            squares[story[other]] += sum(scene.squares([vertex], {other}))
-        squares[story[vertex]] *= PARAMS.reassign_factor if vertex < first_new else 1
-        best = max([story[vertex], *squares], key=squares.__getitem__)
-        if best != story[vertex] and story.count(story[vertex]) > 1:
-            story[vertex] = best
-            left += [vertex] * (vertex < first_new)
-    assert (
-        reassign(scene.partition, scene.graph, EVERYONE, first_new, PARAMS.reassign_factor).tolist()
-        == left
-    )
-    assert scene.outcome() == set(grouped(story))
+def test_a_merge_does_not_depend_on_the_stories_numbers(seed):
+    numbers = [NONE, *random.Random(seed).sample(range(1, STORIES + 1), STORIES)]
+    scene = Scene(seed, scattered)
+    renumbered = Scene(seed, lambda rng, vertex: numbers[scattered(rng, vertex)])
+    due = list(dict.fromkeys(scene.story[::3]))
+    merges = [[numbers[story] for story in row] for row in scene.merge(due)]
+    assert renumbered.merge([numbers[story] for story in due]).tolist() == merges
+    assert renumbered.outcome() == scene.outcome()
 
 
-def test_split(seed):
-    scene = Scene(seed, lambda rng, vertex: 1)
-    stars = grouped([1 + scene.closest_centre(vertex, 0, lambda _: True) for vertex in range(SIZE)])
-    stars.sort(key=lambda star: scene.closest_centre(min(star), 0, lambda _: True))
-    factor = PARAMS.split_factor
-    pieces = scene.joined(
-        stars,
-        PARAMS.merge_threshold / factor,
-        PARAMS.min_cut_strength**factor,
-        PARAMS.min_cut_edges // factor,
-    )
-    large = {piece for piece in pieces if len(piece) >= PARAMS.min_piece}
-    leavers = split(scene.partition, scene.graph, np.array([1]), PARAMS.min_piece, PARAMS)
-    stayed = frozenset(range(SIZE)) - set(leavers[:, 0].tolist())
-    [largest] = large - (scene.outcome() - {stayed})
-    assert len(largest) == max(map(len, pieces))
-    assert stayed == largest.union(*(pieces - large))
+@pytest.mark.parametrize("size", [35, SIZE])
+def test_split(seed, size):
+    scene = Scene(seed, lambda rng, vertex: 1 if vertex < size else 2)
+    centres = [scene.closest_centre(vertex, lambda other: other < size) for vertex in range(size)]
+    stars = sorted(grouped([1 + centre for centre in centres]), key=lambda s: centres[min(s)])
+    pieces = scene.joined(stars, PARAMS.merge_threshold / PARAMS.split_factor)
+    leavers = split(scene.partition, scene.graph, np.array([1]), PARAMS)
+    assert scene.outcome() - {frozenset(range(size, SIZE))} == pieces
+    stayed = members(scene.partition, 1).tolist()
+    assert len(stayed) == max(map(len, pieces))
+    assert sorted(leavers.tolist()) == [[v, 1] for v in range(size) if v not in stayed]
 
 
 def test_a_roundup_is_in_its_neighbours_stories_the_closest_first(seed):

@@ -37,6 +37,13 @@ def flood(count, day):
     ]
 
 
+def feed_as_one_story(desk, reports, late, feed=Desk.trickle):
+    """A large flood would make a story of its own, so an editor ties its start to the reports."""
+    feed(desk, [*reports, *late[:3]])
+    desk.edit("join", "together", reports[0].id, *(one.id for one in late[:3]))
+    feed(desk, late[3:])
+
+
 def main_story(desk):
     return max(desk.latest.values(), key=lambda event: event.size)
 
@@ -52,7 +59,7 @@ def assert_unswayed(story, size):
 @pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
 def test_one_outlet_does_not_relabel_a_story(outlets, count, day, feed):
     desk = Desk(language="en")
-    feed(desk, papers(outlets) + flood(count, day))
+    feed_as_one_story(desk, papers(outlets), flood(count, day), feed)
     assert_unswayed(main_story(desk), outlets + count)
     assert "Orla Venn" in main_story(desk).names
 
@@ -83,7 +90,7 @@ def test_outlasting_the_others_wins_nothing():
 
 def test_an_ended_story_that_loses_its_lead_takes_none_from_the_late_outlet():
     desk = Desk(language="en", window=timedelta(3))
-    desk.trickle(papers(8) + flood(30, day=1))
+    feed_as_one_story(desk, papers(8), flood(30, day=1))
     desk.feed([], idle=4 * DAY)
     assert not desk.stories()
     desk.feed([Retraction(main_story(desk).lead)])
@@ -92,7 +99,7 @@ def test_an_ended_story_that_loses_its_lead_takes_none_from_the_late_outlet():
 
 def test_a_development_in_several_outlets_takes_the_headline():
     desk, news = Desk(language="en"), "Dam gates shut again as the valley dries"
-    desk.trickle(papers(12) + flood(30, day=1))
+    feed_as_one_story(desk, papers(12), flood(30, day=1))
     desk.trickle(report(f"d{n}", news, 2.5, "sequel", source=f"Paper {n}") for n in range(4))
     assert (main_story(desk).size, main_story(desk).headline) == (46, news)
 

@@ -11,8 +11,8 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 SMALL_TESTS = [
+    "test_agglomeration.py",
     "test_api.py",
-    "test_cut_edges.py",
     "test_forgotten.py",
     "test_headlines.py",
     "test_kernels.py",

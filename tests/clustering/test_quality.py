@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.quality import EVENTS, briefings, score
-from benchmarks.rig import labelled, reuters
+from benchmarks.rig import labelled, partly_labelled, reuters
 from benchmarks.wires import reuters_companies
 from clustering.engine import Engine
 from clustering.measures import pairwise
@@ -17,6 +17,10 @@ def test_stories_are_right_and_stable_at_any_batch_size():
     assert sum(small) / len(sets) >= 0.89
     assert abs(sum(small) - sum(large)) / len(sets) <= 0.015
     assert max(moved) <= 0.05
+
+
+def test_the_developments_of_an_affair_stay_apart_on_a_whole_wire():
+    assert score(*partly_labelled("wire/rss_2026"), "news", 1000)[0] >= 0.88
 
 
 def test_companies_stay_apart_on_a_whole_wire():

@@ -157,7 +157,7 @@ def test_the_larger_part_keeps_the_id_through_a_split_and_a_merge():
     stream.take(large + small)
     [name] = set(stream.primaries().values())
 
-    events = stream.rebuild(beta=0.5)
+    events = stream.rebuild(beta=0.2)
     assert stream.stories() == ids(large, small)
     assert stream.primaries()["flood0"] == name
     [created] = [event for event in events if event.type == "created"]

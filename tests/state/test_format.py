@@ -63,7 +63,7 @@ ROWS = Rows(
             ("f",),
         )
     },
-    {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False, b"r", "N", b"h", "en")},
+    {70: VertexRow(70, b"e", "w", b"t", 1, b"m", True, False, b"r", "N", b"h", "en", 9)},
     {
         "c": ClusterRow(
             "c",
@@ -101,7 +101,7 @@ ROWS = Rows(
 STORED = {
     "a:é": b"\xdc\x00\x15\xa2\xc3\xa9\x92\xa1c\xa1d\x01"
     b"\xa1t\xa1u\xa1s\xa1r\x02\x03\x04\x05\x06\xc3\xa1h\xc4\x01s\xa2en\xc3\xc4\x02{}\xa1w\xa1N\x91\xa1f",
-    "v:70": b"\x9cF\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2\xc4\x01r\xa1N\xc4\x01h\xa2en",
+    "v:70": b"\x9dF\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2\xc4\x01r\xa1N\xc4\x01h\xa2en\x09",
     "c:c": b"\xdc\x00\x1a\xa1c\xa6merged\x01"
     b"\x02\x03\x04\x05\xa1h\x91\xa1k\xa1l\xa1i\xa1f\x06\x07\x08\x91\xa1q"
     b"\x91\xa1N\x81\xa2en\x01\xcb@\x00\x00\x00\x00\x00\x00\x00\xc3\xc3\xc2\x91\xa1e\xc4\x01g\xa1s"
@@ -121,6 +121,12 @@ def test_each_row_has_these_bytes():
     assert {key.decode(): row for key, row in row_records(tables)} == STORED
     assert msgspec.json.encode(ROWS.progress) == STORED_PROGRESS
     assert decode_rows(tables, ROWS.progress) == ROWS
+
+
+def test_a_vertex_stored_without_an_outlet_opens():
+    stored = b"\x9cF\xc4\x01e\xa1w\xc4\x01t\x01\xc4\x01m\xc3\xc2\xc4\x01r\xa1N\xc4\x01h\xa2en"
+    rows = decode_rows(Tables.empty()._replace(vertices={b"70": stored}), ROWS.progress)
+    assert rows.vertices == {70: msgspec.structs.replace(ROWS.vertices[70], outlet=0)}
 
 
 def test_every_table_is_stored_under_a_tag_of_its_own():

@@ -112,3 +112,9 @@ def test_a_merge_holds_until_half_of_its_link_is_gone(cut_edges, merges, holds):
     halves = two_stars(100, cut_edges)
     assert halves.after_merge() == ([200] if merges else [100, 100])
     assert halves.after_split() == ([200] if holds else [100, 100])
+
+
+@pytest.mark.parametrize("size", [5, 12, 24])
+def test_articles_that_all_match_each_other_stay_together(size):
+    """At 0.55 no vertex is in another's star, and each edge is a small share of a vertex's."""
+    assert Groups(1, size, list(combinations(range(size), 2)), 0.55).after_split() == [size]

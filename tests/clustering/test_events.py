@@ -1,5 +1,6 @@
 """A story is an event and not a genre, and a roundup is in each of its stories. All is fiction."""
 
+import random
 from datetime import timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ from clustering.matching.background import ROW
 from clustering.model.documents import Document
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.recipe import Recipe
-from tests.clustering.newsroom import START, Desk, article, articles, ids
+from tests.clustering.newsroom import START, Desk, article, articles, ids, vocabulary
 
 LATIN = ["Velmora", "Tarnwick", "Oskeny", "Brulhaven", "Idrissan"]
 TEMPLATES = {
@@ -251,3 +252,14 @@ def test_the_background_is_small_and_seldom_written():
     assert 4 <= len(written) <= 16
     assert written[-1] == desk.engine.rows().learned[ROW]
     assert max(map(len, written)) < 100_000
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize("count", [5, 12, 40])
+def test_reports_that_are_all_moderately_alike_make_one_story(count, feed):
+    desk, fire = Desk(language="en"), []
+    for n in range(count):
+        words = random.Random(n).sample(vocabulary("fire"), 14) + vocabulary(f"own {n}", 10)
+        fire.append(article("fire", n, text=" ".join(words), source=f"Paper {n}"))
+    feed(desk, fire)
+    assert desk.stories() == ids(fire)

@@ -64,6 +64,14 @@ def test_one_outlet_does_not_relabel_a_story(outlets, count, day, feed):
     assert "Orla Venn" in main_story(desk).names
 
 
+@pytest.mark.parametrize("count", [30, 300])
+def test_nor_does_its_own_larger_story_when_the_two_merge(count):
+    desk = Desk(language="en")
+    desk.feed(papers(12) + flood(count, day=0.1))
+    desk.edit("join", "together", "p0", "f0")
+    assert_unswayed(main_story(desk), 12 + count)
+
+
 def test_nor_do_its_reprints_under_another_title():
     desk, reports = Desk(language="en"), papers(9)
     desk.trickle(reports)

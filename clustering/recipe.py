@@ -237,6 +237,7 @@ class StoryParams(Bundle):
 
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
+    asg: float = 0.1
     merge_threshold: float = 0.04
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.6

@@ -132,7 +132,8 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
             if links[i, WEIGHT] < 0:
                 is_constrained[links[i, _ONE]] = is_constrained[links[i, _OTHER]] = True
                 continue
-            closeness = _closeness(links[i], groups, threshold, params)
+            weight, edges, one, other = links[i]
+            closeness = link_closeness(weight, edges, groups[one], groups[other], threshold, params)
             if closeness >= threshold:
                 close[count], distance[count] = i, -int(closeness * WEIGHT_SCALE)
                 count += 1
@@ -162,20 +163,21 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
 
 
 @inline
-def _closeness(link: Longs, groups: Longs, threshold: float, params: StoryParams) -> float:
+def link_closeness(
+    weight: int, edges: int, one: Longs, other: Longs, threshold: float, params: StoryParams
+) -> float:
     """The link's weight over the smaller group's volume, times two factors of at most 1.
 
     They are the link's share of the weight that leaves each group, as a geometric mean, and its
     edges' mean weight over that of the groups' inner edges. It is 0 if far below `threshold`.
     """
-    one, other, weight = groups[link[_ONE]], groups[link[_OTHER]], float(link[WEIGHT])
     closeness = weight / min(_volume(one, params), _volume(other, params))
     if closeness * params.max_share < threshold:
         return 0.0
     outer = float(one[TOTAL_WEIGHT] - one[WEIGHT]) * float(other[TOTAL_WEIGHT] - other[WEIGHT])
     share = min(weight / math.sqrt(outer), params.max_share)
     within = (one[WEIGHT] + other[WEIGHT] + 1) / (one[EDGES] + other[EDGES] + 1)
-    strength = min(weight / link[EDGES] / within, 1.0)
+    strength = min(weight / edges / within, 1.0)
     return float(closeness * share * strength)
 
 

@@ -18,6 +18,7 @@ from clustering.stories.agglomeration import (
     WEIGHT,
     agglomerate,
     group_graph,
+    link_closeness,
     with_cannot_links,
 )
 from clustering.stories.partition import NONE, Partition, members, move, new_story
@@ -35,21 +36,23 @@ def assign(partition: Partition, graph: Graph, added: Ints, params: StoryParams)
         for vertex in added.astype(np.int64):
             if graph.centre[vertex] != centres or graph.roundup[vertex]:
                 continue
-            centre = _closest_centre(partition, graph, vertex, wide(NONE), params)
+            centre = _closest_centre(
+                partition, graph, vertex, wide(NONE), params.min_match + params.asg
+            )
             story = partition.story[centre]
             move(partition, graph, vertex, story if story != NONE else new_story(partition))
 
 
 @kernel
 def _closest_centre(
-    partition: Partition, graph: Graph, vertex: int, within: int, params: StoryParams
+    partition: Partition, graph: Graph, vertex: int, within: int, least: float
 ) -> int:
     """The closest adjacent centre in the story `within`, or in any story if that is NONE.
 
     Only an edge that is halfway from a match to 1 counts, since nothing else checks it. Returns the
     vertex itself if it is a centre or has no such edge.
     """
-    closest, weight = vertex, int((params.min_match + 1) / 2 * WEIGHT_SCALE)
+    closest, weight = vertex, int(least * WEIGHT_SCALE)
     if graph.centre[vertex]:
         return vertex
     neighbours = pairs_of(graph.edges, vertex)
@@ -192,7 +195,9 @@ def _pieces(
     unsorted, star = members(partition, story), partition.star
     pieces = np.empty(len(unsorted), np.int64)
     for i, vertex in enumerate(unsorted):
-        pieces[i] = star[vertex] = 1 + _closest_centre(partition, graph, vertex, story, params)
+        pieces[i] = star[vertex] = 1 + _closest_centre(
+            partition, graph, vertex, story, (params.min_match + 1) / 2
+        )
     vertices = ascending(pieces)
     for i, place in enumerate(vertices):
         vertices[i] = unsorted[place]
@@ -202,4 +207,36 @@ def _pieces(
     for i, vertex in enumerate(vertices):
         group += star[vertex] != groups[group, LABEL]
         pieces[i], star[vertex] = targets[group], 0
+    _join_the_attached(partition, story, vertices, pieces, groups, params)
     return vertices, pieces
+
+
+@kernel
+def _join_the_attached(
+    partition: Partition,
+    story: int,
+    vertices: Longs,
+    pieces: Longs,
+    groups: Longs,
+    params: StoryParams,
+) -> None:
+    """Give one number in `pieces` to all those that are close to the rest of the story as a whole.
+
+    Where all articles match equally well, no two stand out, and the agglomeration joins none.
+    """
+    cuts = np.zeros((len(groups), 2), np.int64)
+    for i, vertex in enumerate(vertices):
+        cuts[pieces[i], WEIGHT] += partition.vertex_inner[vertex]
+        cuts[pieces[i], EDGES] += partition.vertex_edges[vertex]
+    threshold, rest = params.merge_threshold / params.split_factor, np.empty_like(groups[0])
+    target, first = np.arange(len(groups)), -1
+    for piece, own in enumerate(groups):
+        weight, edges = cuts[piece, WEIGHT] - own[WEIGHT], cuts[piece, EDGES] - own[EDGES]
+        rest[WEIGHT] = partition.inner_weight[story] - own[WEIGHT] - 2 * weight
+        rest[EDGES] = partition.edges[story] - own[EDGES] - 2 * edges
+        rest[SIZE] = partition.size[story] - own[SIZE]
+        rest[TOTAL_WEIGHT] = partition.total_weight[story] - own[TOTAL_WEIGHT]
+        if edges and link_closeness(weight, edges, own, rest, threshold, params) >= threshold:
+            target[piece] = first = piece if first < 0 else first
+    for i in range(len(pieces)):
+        pieces[i] = target[pieces[i]]

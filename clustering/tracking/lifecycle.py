@@ -9,7 +9,7 @@ from clustering.native import lists
 from clustering.native.column_table import objects
 from clustering.native.indexed_heap import IndexedHeap
 from clustering.native.kernel import Ints, Longs, grown, kernel
-from clustering.native.lists import KEY, Lists, pairs_of
+from clustering.native.lists import KEY, LENGTH, Lists, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.native.sparse_set import add_all_to_set
 from clustering.stories.grouping import Assignment, Moves
@@ -141,6 +141,9 @@ class Lifecycle:
             loser, survivor = survivor, loser
         self._by_key[gone_key] = 0
         self._give(kept_key, survivor)
+        outlets = tables.memberships.outlets.spans[:, LENGTH]
+        if outlets[loser] > outlets[survivor]:  # The survivor's labels speak for too few.
+            clusters.write(np.array([survivor], np.int32), described_size=0)
         members = tables.members_of(loser)
         if clusters["version"][loser]:  # Subscribers keep its expired members where they are.
             members = self._live(members)

@@ -1,74 +1,73 @@
 """The measure by which every change to the engine is judged. It takes a few minutes.
 
-Each labelled set is scored by a scorer that was fitted without its source. Speed is that of
-`starwire cluster`, beside the last release.
+`quality` scores each labelled set by a scorer that was fitted without its source. `speed` times
+`starwire cluster` beside the last release. `peers`, which runs only when named, sets the product
+beside two recipes of library calls.
 """
 
 import compileall
 import os
 import subprocess
 import sys
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
+from benchmarks import peers
 from benchmarks.commands import fastest, lines
-from benchmarks.quality import score
-from benchmarks.rig import dated, partly_labelled, table
-from benchmarks.scorer.datasets import datasets
-from benchmarks.scorer.pairs import pairs_in
-from benchmarks.scorer.training import fitted, save
-from benchmarks.storylines import bcubed_f
+from benchmarks.left_out import fit_scorers, recipe_for
+from benchmarks.quality import EVENTS, score
+from benchmarks.rig import dated, in_parallel, partly_labelled, table
+from benchmarks.storylines import LABELLED, bcubed_f, venezuela
 from benchmarks.wires import reuters_companies
-from clustering.model.settings import EngineSettings
-from clustering.recipe import Recipe
 from tests.upgrades.released import COMMITS, REPOSITORY, released_code
 
-SOURCES = {
-    "groundnews": "groundnews",
-    "ecbplus": "ecbplus",
-    "gva": "gva",
-    "googlenews_snippets": "googlenews",
-    "googlenews_titles": "googlenews",
-    "vietnamese": "vietnamese",
-    "wiki_2025": "wiki",
-    **dict.fromkeys(["allsides", "gnews_2025", "wikinews", "chinese"]),
-}
-"""Each labelled set, with its source among the scorer's training data, or None."""
+PARTS = ("quality", "peers", "speed")
+SETS = [*EVENTS, "allsides", "gnews_2025", "wikinews", "chinese", "vietnamese", "wiki_2025"]
+MEANS = {"Mean of the first five": SETS[:5], "Mean of the next four": SETS[5:9], "Mean": SETS}
 WIRES = ("reuters21578", "wire/rss_2026", "wire/lanka")
 _BATCHES = (20, 1000)
 
 
-def left_out_recipes(folder):
-    """By source, the recipe with a scorer that was fitted on all the other sources."""
-    shipped = Recipe.of(EngineSettings())
-    samples = [(dataset.source, pairs_in(dataset)) for dataset in datasets()]
-    recipes = {None: shipped}
-    for source in {*SOURCES.values(), "reuters"} - {None}:
-        save(fitted([pairs for other, pairs in samples if other != source]), folder / source)
-        recipes[source] = shipped._replace(scorer=folder / source)
-    return recipes
+def _stories(name, batch, recipe):
+    return score(*partly_labelled(name), "news", batch, recipe)[0]
 
 
-def scores(documents, labels, recipe):
-    return [score(documents, labels, "news", batch, recipe)[0] for batch in _BATCHES]
+def _companies(batch, recipe):
+    return score(*reuters_companies(), "news", batch, recipe)[0]
 
 
-def quality(recipes):
-    rows = {
-        name: scores(*partly_labelled(f"stories/{name}"), recipes[source])
-        for name, source in SOURCES.items()
-    }
-    rows["Mean"] = list(map(mean, zip(*rows.values(), strict=True)))
-    rows["Wire: developments on rss_2026"] = scores(
-        *partly_labelled("wire/rss_2026"), recipes[None]
+def _storylines(name, batch, recipe):
+    return bcubed_f(name, batch, recipe)[0]
+
+
+def quality(scorers):
+    """`scorers` is the folder that `fit_scorers` has filled."""
+
+    def left_out(measure, name):
+        return partial(measure, name, recipe=recipe_for(name, scorers))
+
+    def figures(measures):
+        calls = ((measure, batch) for measure in measures.values() for batch in _BATCHES)
+        results = iter(in_parallel(calls))
+        return {title: [next(results) for _ in _BATCHES] for title in measures}
+
+    rows = figures({name: left_out(_stories, f"stories/{name}") for name in SETS})
+    for title, names in MEANS.items():
+        rows[title] = list(map(mean, zip(*(rows[name] for name in names), strict=True)))
+    without_reuters = recipe_for("reuters21578", scorers)
+    rows |= figures(
+        {
+            "Wire: developments on rss_2026": left_out(_stories, "wire/rss_2026"),
+            "Wire: companies on Reuters": partial(_companies, recipe=without_reuters),
+            "Wire: companies on Reuters, as shipped": partial(_companies, recipe=None),
+            **{f"Storylines: {Path(name).name}": left_out(_storylines, name) for name in LABELLED},
+            "Storylines: share of Venezuela in one": venezuela,
+        }
     )
-    rows["Wire: companies on Reuters"] = scores(*reuters_companies(), recipes["reuters"])
-    for name, source in (("storylines/timeline17", None), ("stories/wiki_2025", "wiki")):
-        found = [bcubed_f(name, batch, recipes[source])[0] for batch in _BATCHES]
-        rows[f"Storylines: {Path(name).name}"] = found
-    return [[name, *(f"{f:.3f}" for f in row)] for name, row in rows.items()]
+    return [[title, *(f"{f:.3f}" for f in row)] for title, row in rows.items()]
 
 
 def speed(name, folder):
@@ -97,11 +96,17 @@ def _cluster(code, path):
 
 
 def main(parts):
+    if unknown := [part for part in parts if part not in PARTS]:
+        sys.exit(f"There is no part {unknown[0]}. Choose from: {', '.join(PARTS)}.")
     with TemporaryDirectory() as name:
         folder = Path(name)
+        if "quality" in parts or "peers" in parts:
+            fit_scorers(folder)
         if "quality" in parts:
             header = ["Set", *(f"Batches of {batch:,}" for batch in _BATCHES)]
-            table("BCubed F, with the source left out", header, quality(left_out_recipes(folder)))
+            table("BCubed F, with the source left out", header, quality(folder))
+        if "peers" in parts:
+            peers.report(folder)
         if "speed" in parts:
             header = ["Wire", "Seconds", "The release's", "Start-up", "The release's"]
             header += ["Faster, less start-up", "Faster in all"]

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from statistics import mean
 
-from msgspec.structs import replace
-
 from benchmarks.briefings import landed, with_briefings
-from benchmarks.rig import dated, labelled, table
+from benchmarks.rig import dated, embedded, labelled, partly_labelled, table
 from benchmarks.wires import reuters_companies
 from clustering.engine import Engine
 from clustering.measures import bcubed
 from clustering.model.settings import EngineSettings
 from clustering.model.table import Table
-from clustering.text.embedding import Embedder
 from consumer.offline.churn import Churn
 
 EVENTS = ["groundnews", "ecbplus", "gva", "googlenews_snippets", "googlenews_titles"]
@@ -38,11 +35,16 @@ def clustered(documents, profile="news", batch=1000, recipe=None):
     return [found[d.id] or [d.id] for d in documents], stories, churn.share
 
 
-def score(documents, labels, profile, batch, recipe=None):
-    """Extended BCubed F of the documents that have labels, and the share of all that moved."""
-    clusters, _, moved = clustered(documents, profile, batch, recipe)
+def labelled_f(clusters, labels):
+    """Extended BCubed F of the documents that have labels."""
     scored = [pair for pair in zip(clusters, labels, strict=True) if pair[1]]
-    return bcubed(*zip(*scored, strict=True)).f, moved
+    return bcubed(*zip(*scored, strict=True)).f
+
+
+def score(documents, labels, profile, batch, recipe=None):
+    """`labelled_f`, and the share of all documents that moved."""
+    clusters, _, moved = clustered(documents, profile, batch, recipe)
+    return labelled_f(clusters, labels), moved
 
 
 def briefings(documents, labels, *, is_first):
@@ -60,16 +62,11 @@ def largest(name, count=15):
         yield len(titles), "routine" * story.routine, sample
 
 
-def embedded(name, documents):
-    vectors = Embedder(EngineSettings.for_profile("semantic").model).embed(documents).tolist()
-    return [replace(d, vector=vector) for d, vector in zip(documents, vectors, strict=True)]
-
-
-def main(embed=embedded):
+def main():
     rows = {}
     for name in SETS:
-        documents, labels = labelled(f"stories/{name}")
-        with_vectors = embed(name, documents)
+        documents, labels = partly_labelled(f"stories/{name}")
+        with_vectors = embedded(f"stories/{name}")
         news, semantic = (
             score(documents, labels, "news", 10),
             score(with_vectors, labels, "semantic", 10),
@@ -81,8 +78,8 @@ def main(embed=embedded):
             score(with_vectors, labels, "semantic", 1000)[0],
             news[1],
             semantic[1],
-            briefings(documents, labels, is_first=False)[0],
-            briefings(documents, labels, is_first=True)[0],
+            briefings(*labelled(f"stories/{name}"), is_first=False)[0],
+            briefings(*labelled(f"stories/{name}"), is_first=True)[0],
         ]
     rows["Mean of the first five"] = map(mean, zip(*map(rows.get, EVENTS), strict=True))
     header = ["Set", "news, 10", "news, 1,000", "semantic, 10", "semantic, 1,000"]

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -10,6 +11,7 @@ from time import process_time
 import msgspec
 import numpy as np
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from clustering.model.documents import Document
 from clustering.model.settings import ENGLISH_MODEL
@@ -75,6 +77,13 @@ def timed(function, *arguments):
     """The result and the CPU seconds, which other programs disturb less than the clock's."""
     start = process_time()
     return function(*arguments), process_time() - start
+
+
+def in_parallel(calls):
+    """The result of each (function, *arguments), in order, from two processes of one core each."""
+    with ProcessPoolExecutor(2, initializer=threadpool_limits, initargs=(1,)) as pool:
+        futures = [pool.submit(*call) for call in calls]
+        return [future.result() for future in futures]
 
 
 def table(title, header, rows):

@@ -11,7 +11,7 @@ from unittest import mock
 import msgspec
 import numpy as np
 
-from benchmarks.rig import data, dated, table
+from benchmarks.rig import data, dated, partly_labelled, table
 from clustering.decoding.decoder import FieldDecoder
 from clustering.engine import Engine, warm_up
 from clustering.labelling import labeller
@@ -24,6 +24,11 @@ from clustering.text.topic_vectors import WIDTH
 
 LABELLED = ("storylines/timeline17", "stories/wiki_2025")
 WIRES = ("wire/lanka", "reuters21578")
+VENEZUELA = {
+    *("capture", "security-council", "court", "cubans", "sworn-in", "nobel", "barrels"),
+    *("russian-tanker", "war-powers", "prisoners", "oil-executives"),
+}
+"""The labels of wire/rss_2026 that are developments of that one affair."""
 WORK = {
     StorylineTracker: ("start_batch", "place", "assignments", "keeps", "events"),
     Corpus: ("_find_topic_vectors",),
@@ -69,6 +74,15 @@ def cyclone():
     named = [one for one in documents if one.lang == "en" and "ditwah" in one.title.lower()]
     [(id_, count)] = Counter(id_ for one in named for id_ in storyline_ids[one.id]).most_common(1)
     return count / len(named), next(one for one in storylines if one.storyline_id == id_)
+
+
+def venezuela(batch=1000, recipe=None):
+    """The largest share of the labelled articles on Venezuela that one storyline has."""
+    documents, labels = partly_labelled("wire/rss_2026")
+    storyline_ids, _ = with_storylines(documents, batch, recipe)
+    affair = [d for d, some in zip(documents, labels, strict=True) if VENEZUELA.intersection(some)]
+    counts = Counter(id_ for one in affair for id_ in storyline_ids[one.id])
+    return max(counts.values()) / len(affair)
 
 
 def share_of_time(documents, batch):

@@ -1,6 +1,7 @@
 """The service's memory and restart against the first release's, at 300,000 live or as given."""
 
 import sys
+from functools import partial
 from itertools import islice
 
 from benchmarks.rig import table
@@ -8,7 +9,7 @@ from benchmarks.service_rig import brokers, rig
 from benchmarks.service_scale import CHUNK, PER_DAY
 from benchmarks.streams import news_stream
 from deploy.servers import Starwire
-from tests.upgrades.released import COMMIT, Released, compile_released
+from tests.upgrades.released import COMMITS, Released, compile_released
 
 
 def measure(address, program, live):
@@ -41,11 +42,12 @@ def measure(address, program, live):
 
 
 def main(live=300_000):
-    compile_released()
+    first = min(COMMITS)
+    compile_released(first)
     header = ["Code", "Service, bytes a document", "Redis", "Empty, GB", "Full", "Restored"]
     header += ["Its peak", "Restart, s", "With no state", "Restart, CPU s", "With no state"]
     with brokers() as address:
-        programs = {"This": Starwire, COMMIT: Released}
+        programs = {"This": Starwire, COMMITS[first]: partial(Released, first)}
         rows = [[name, *measure(address, one, live)] for name, one in programs.items()]
     table(f"{live:,} live", header, rows)
 

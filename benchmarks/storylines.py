@@ -4,6 +4,7 @@ import gc
 import gzip
 import sys
 from collections import Counter, defaultdict
+from contextlib import ExitStack
 from time import process_time
 from types import ModuleType
 from unittest import mock
@@ -98,13 +99,10 @@ def share_of_time(documents, batch):
 
         return call
 
-    storyline_tracker, corpus = (
-        {name: timed(getattr(kind, name)) for name in WORK[kind]} for kind in WORK
-    )
-    with (
-        mock.patch.multiple(StorylineTracker, **storyline_tracker),
-        mock.patch.multiple(Corpus, **corpus),
-    ):
+    with ExitStack() as patches:
+        for owner, names in WORK.items():
+            timers = {name: timed(getattr(owner, name)) for name in names}
+            patches.enter_context(mock.patch.multiple(owner, **timers))
         start = process_time()
         run(documents, batch)
         return spent / (process_time() - start)

@@ -31,7 +31,7 @@ VENEZUELA = {
 }
 """The labels of wire/rss_2026 that are developments of that one affair."""
 WORK = {
-    StorylineTracker: ("start_batch", "place", "assignments", "keeps", "events"),
+    StorylineTracker: ("start_batch", "place", "assignments", "forget", "events"),
     Corpus: ("_find_topic_vectors",),
     labeller: ("story_centroids",),
 }
@@ -133,7 +133,11 @@ def share_of_memory(documents):
     """The storylines' own state, the topic vectors and the centroids, over the whole engine."""
     seen, other, engine = {}, run(documents[::100], 1000), run(documents, 1000)
     weight(other, seen)  # What engines share, such as the word lists.
-    own = engine._storylines, engine._storyline_editor, engine._pipeline.corpus.texts._topic_vectors
+    own = (
+        engine._storylines,
+        engine._publisher._editor,
+        engine._pipeline.corpus.texts._topic_vectors,
+    )
     seen |= {id(part): part for part in own}
     rest, centroids = weight(engine, seen), 4 * WIDTH * engine._tracker.tables.clusters.capacity
     for part in own:

@@ -4,6 +4,7 @@ import gc
 import gzip
 import sys
 from collections import Counter, defaultdict
+from contextlib import ExitStack
 from time import process_time
 from types import ModuleType
 from unittest import mock
@@ -11,7 +12,7 @@ from unittest import mock
 import msgspec
 import numpy as np
 
-from benchmarks.rig import data, dated, table
+from benchmarks.rig import data, dated, partly_labelled, table
 from clustering.decoding.decoder import FieldDecoder
 from clustering.engine import Engine, warm_up
 from clustering.labelling import labeller
@@ -24,8 +25,13 @@ from clustering.text.topic_vectors import WIDTH
 
 LABELLED = ("storylines/timeline17", "stories/wiki_2025")
 WIRES = ("wire/lanka", "reuters21578")
+VENEZUELA = {
+    *("capture", "security-council", "court", "cubans", "sworn-in", "nobel", "barrels"),
+    *("russian-tanker", "war-powers", "prisoners", "oil-executives"),
+}
+"""The labels of wire/rss_2026 that are developments of that one affair."""
 WORK = {
-    StorylineTracker: ("start_batch", "place", "assignments", "keeps", "events"),
+    StorylineTracker: ("start_batch", "place", "assignments", "forget", "events"),
     Corpus: ("_find_topic_vectors",),
     labeller: ("story_centroids",),
 }
@@ -71,6 +77,15 @@ def cyclone():
     return count / len(named), next(one for one in storylines if one.storyline_id == id_)
 
 
+def venezuela(batch=1000, recipe=None):
+    """The largest share of the labelled articles on Venezuela that one storyline has."""
+    documents, labels = partly_labelled("wire/rss_2026")
+    storyline_ids, _ = with_storylines(documents, batch, recipe)
+    affair = [d for d, some in zip(documents, labels, strict=True) if VENEZUELA.intersection(some)]
+    counts = Counter(id_ for one in affair for id_ in storyline_ids[one.id])
+    return max(counts.values()) / len(affair)
+
+
 def share_of_time(documents, batch):
     spent = 0.0
 
@@ -84,13 +99,10 @@ def share_of_time(documents, batch):
 
         return call
 
-    storyline_tracker, corpus = (
-        {name: timed(getattr(kind, name)) for name in WORK[kind]} for kind in WORK
-    )
-    with (
-        mock.patch.multiple(StorylineTracker, **storyline_tracker),
-        mock.patch.multiple(Corpus, **corpus),
-    ):
+    with ExitStack() as patches:
+        for owner, names in WORK.items():
+            timers = {name: timed(getattr(owner, name)) for name in names}
+            patches.enter_context(mock.patch.multiple(owner, **timers))
         start = process_time()
         run(documents, batch)
         return spent / (process_time() - start)
@@ -121,7 +133,11 @@ def share_of_memory(documents):
     """The storylines' own state, the topic vectors and the centroids, over the whole engine."""
     seen, other, engine = {}, run(documents[::100], 1000), run(documents, 1000)
     weight(other, seen)  # What engines share, such as the word lists.
-    own = engine._storylines, engine._storyline_editor, engine._pipeline.corpus.texts._topic_vectors
+    own = (
+        engine._storylines,
+        engine._publisher._editor,
+        engine._pipeline.corpus.texts._topic_vectors,
+    )
     seen |= {id(part): part for part in own}
     rest, centroids = weight(engine, seen), 4 * WIDTH * engine._tracker.tables.clusters.capacity
     for part in own:

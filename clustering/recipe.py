@@ -237,18 +237,21 @@ class StoryParams(Bundle):
 
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
-    asg: float = 0.1
-    merge_threshold: float = 0.04
+    assign_margin: float = 0.15
+    """A new vertex goes to a centre's story if their similarity exceeds `min_match` by this."""
+    merge_threshold: float = 0.038
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.6
     """The most that a link's share of all links counts. In a quiet stream any link is alone."""
+    prior_articles: float = 2.0
+    """A story's links count as at least the edges of this many of its articles."""
     reach: int = 128
     """A story's volume is that of this many vertices at most, as a search reads no more of them.
     Otherwise the periods of one very large story would have too few edges between them."""
     split_factor: float = 1.75
     """A story holds together on this many times less than a merge needs, so it does not flap."""
-    min_edited_piece: int = 3
-    """The fewest vertices that split off an edited story."""
+    min_piece: int = 3
+    """A smaller piece leaves a story only if it is far from all the rest, and no edited one."""
     merge_review_rate: float = 1.0
     """The rate for merges. At 1, reviews read about as many vertices as have changed."""
     split_review_rate: float = 2.0

@@ -174,11 +174,17 @@ def link_closeness(
     closeness = weight / min(_volume(one, params), _volume(other, params))
     if closeness * params.max_share < threshold:
         return 0.0
-    outer = float(one[TOTAL_WEIGHT] - one[WEIGHT]) * float(other[TOTAL_WEIGHT] - other[WEIGHT])
-    share = min(weight / math.sqrt(outer), params.max_share)
+    share = min(weight / math.sqrt(_outer(one, params) * _outer(other, params)), params.max_share)
     within = (one[WEIGHT] + other[WEIGHT] + 1) / (one[EDGES] + other[EDGES] + 1)
     strength = min(weight / edges / within, 1.0)
     return float(closeness * share * strength)
+
+
+@inline
+def _outer(group: Longs, params: StoryParams) -> float:
+    """The weight that leaves a group, or a prior, so that one stray article is no large share."""
+    prior = params.prior_articles * group[WEIGHT] / group[SIZE]
+    return max(float(group[TOTAL_WEIGHT] - group[WEIGHT]), prior)
 
 
 @inline

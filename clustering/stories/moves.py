@@ -32,13 +32,12 @@ def assign(partition: Partition, graph: Graph, added: Ints, params: StoryParams)
 
     Centres are placed first.
     """
+    least = params.min_match + params.assign_margin
     for centres in (True, False):
         for vertex in added.astype(np.int64):
             if graph.centre[vertex] != centres or graph.roundup[vertex]:
                 continue
-            centre = _closest_centre(
-                partition, graph, vertex, wide(NONE), params.min_match + params.asg
-            )
+            centre = _closest_centre(partition, graph, vertex, wide(NONE), least)
             story = partition.story[centre]
             move(partition, graph, vertex, story if story != NONE else new_story(partition))
 
@@ -49,8 +48,7 @@ def _closest_centre(
 ) -> int:
     """The closest adjacent centre in the story `within`, or in any story if that is NONE.
 
-    Only an edge that is halfway from a match to 1 counts, since nothing else checks it. Returns the
-    vertex itself if it is a centre or has no such edge.
+    Returns the vertex itself if it is a centre, or has no such edge above the similarity `least`.
     """
     closest, weight = vertex, int(least * WEIGHT_SCALE)
     if graph.centre[vertex]:
@@ -167,7 +165,7 @@ def candidate_pieces(
 ) -> Longs:
     """What `split` would do, for the editor to decide on. It moves nothing.
 
-    Returns a (story, piece, vertex) row for each member of a piece of `min_edited_piece` vertices
+    Returns a (story, piece, vertex) row for each member of a piece of `min_piece` vertices
     or more, in the stories that have several such pieces.
     """
     most = count = 0
@@ -179,9 +177,9 @@ def candidate_pieces(
         sizes, large = np.zeros(len(pieces), np.int64), 0
         for piece in pieces:
             sizes[piece] += 1
-            large += sizes[piece] == params.min_edited_piece
+            large += sizes[piece] == params.min_piece
         for i, piece in enumerate(pieces):
-            if large > 1 and sizes[piece] >= params.min_edited_piece:
+            if large > 1 and sizes[piece] >= params.min_piece:
                 rows[count, 0], rows[count, 1], rows[count, 2] = story, piece, vertices[i]
                 count += 1
     return rows[:count]
@@ -194,10 +192,9 @@ def _pieces(
     """A story's vertices, star by star, and the piece that each falls in."""
     unsorted, star = members(partition, story), partition.star
     pieces = np.empty(len(unsorted), np.int64)
+    least = (params.min_match + 1) / 2  # Only very close vertices are sure to stay together.
     for i, vertex in enumerate(unsorted):
-        pieces[i] = star[vertex] = 1 + _closest_centre(
-            partition, graph, vertex, story, (params.min_match + 1) / 2
-        )
+        pieces[i] = star[vertex] = 1 + _closest_centre(partition, graph, vertex, story, least)
     vertices = ascending(pieces)
     for i, place in enumerate(vertices):
         vertices[i] = unsorted[place]
@@ -220,7 +217,7 @@ def _join_the_attached(
     groups: Longs,
     params: StoryParams,
 ) -> None:
-    """Give one number in `pieces` to all those that are close to the rest of the story as a whole.
+    """Put each small piece in the largest piece, if it is close to the rest of the story as a whole.
 
     Where all articles match equally well, no two stand out, and the agglomeration joins none.
     """
@@ -229,14 +226,15 @@ def _join_the_attached(
         cuts[pieces[i], WEIGHT] += partition.vertex_inner[vertex]
         cuts[pieces[i], EDGES] += partition.vertex_edges[vertex]
     threshold, rest = params.merge_threshold / params.split_factor, np.empty_like(groups[0])
-    target, first = np.arange(len(groups)), -1
+    target, largest = np.arange(len(groups)), groups[:, SIZE].argmax()
     for piece, own in enumerate(groups):
         weight, edges = cuts[piece, WEIGHT] - own[WEIGHT], cuts[piece, EDGES] - own[EDGES]
         rest[WEIGHT] = partition.inner_weight[story] - own[WEIGHT] - 2 * weight
         rest[EDGES] = partition.edges[story] - own[EDGES] - 2 * edges
         rest[SIZE] = partition.size[story] - own[SIZE]
         rest[TOTAL_WEIGHT] = partition.total_weight[story] - own[TOTAL_WEIGHT]
-        if edges and link_closeness(weight, edges, own, rest, threshold, params) >= threshold:
-            target[piece] = first = piece if first < 0 else first
+        if edges and own[SIZE] < params.min_piece:
+            closeness = link_closeness(weight, edges, own, rest, threshold, params)
+            target[piece] = largest if closeness >= threshold else piece
     for i in range(len(pieces)):
         pieces[i] = target[pieces[i]]

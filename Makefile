@@ -53,7 +53,7 @@ benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/installed
 	@$(BIN)/python -m deploy.servers.fetch kafka redis-server
 	$(BIN)/python -m benchmarks $(ARGS)
 
-measure: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/kernels ## Judge a change to the engine; ARGS=quality or speed for one part
+measure: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/kernels ## Judge a change to the engine; ARGS=quality, speed or peers for one part
 	$(BIN)/python -m benchmarks.measure $(ARGS)
 
 tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Prometheus, kcat, Chromium and Firefox are missing

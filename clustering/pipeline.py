@@ -203,7 +203,10 @@ class Pipeline:
             embeddings = self._embeddings.embed(documents, languages)
         with update.timing("join"):
             arrivals = [article.arrival for article in articles]
-            outlets = [outlet_number(source_or_host(one.source, one.url)) for one in articles]
+            outlets = [  # An article with no outlet counts as one of its own.
+                outlet_number(source_or_host(one.source, one.url)) or one.digest >> 1
+                for one in articles
+            ]
             joined = corpus.add(arrivals, bags, np.array(dates), embeddings, languages, outlets)
             if self._progress.watermark is not None:  # A reprint is news of its original.
                 corpus.refresh(joined.vertices, np.minimum(dates, self._progress.watermark))

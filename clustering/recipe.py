@@ -94,8 +94,6 @@ class MatchParams(Bundle):
     """The most edges that a new vertex gets. It bounds the size of the graph."""
     max_degree: int = 256
     """A vertex with this many edges gets no more, which bounds the cost of updating it."""
-    articles_per_outlet: int = 3
-    """An article's edges to this many of another outlet's count in full, as it may be prolific."""
 
     max_gap: int = FOREVER
     """The most milliseconds between the ends of an edge. It is the window."""
@@ -239,12 +237,10 @@ class StoryParams(Bundle):
     """The similarity from which two articles with no other edges make a story."""
     assign_margin: float = 0.15
     """A new vertex goes to a centre's story if their similarity exceeds `min_match` by this."""
-    merge_threshold: float = 0.038
+    merge_threshold: float = 0.04
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.6
     """The most that a link's share of all links counts. In a quiet stream any link is alone."""
-    prior_articles: float = 2.0
-    """A story's links count as at least the edges of this many of its articles."""
     reach: int = 128
     """A story's volume is that of this many vertices at most, as a search reads no more of them.
     Otherwise the periods of one very large story would have too few edges between them."""

@@ -1,7 +1,7 @@
 """The thresholded similarity graph and its vertex marks.
 
 Vertices are numbered in order of arrival, and every adjacency list is sorted, so "the lower number
-wins" breaks each tie by arrival. Only `centre` is state: the other marks follow from the graph.
+wins" breaks each tie by arrival. Of the cover's marks, only `centre` is state.
 """
 
 import numpy as np
@@ -14,6 +14,9 @@ from clustering.native.lists import KEY, Lists, pairs_of
 from clustering.native.renumbering import Renumbering
 from clustering.native.sparse_set import SparseSet
 
+OUTLET_HASHES = 63
+"""Outlets are hashed to this many values, so that a set of them fits in one integer."""
+
 _AHEAD = 16
 """How many edges ahead `insert` prefetches."""
 
@@ -24,6 +27,8 @@ class Graph(Bundle):
     alive: Flags
     roundup: Flags
     """Marks the articles that report several unrelated stories, and so must not merge them."""
+    outlet: Bytes
+    """Who published the vertex, as a hash below OUTLET_HASHES."""
     centre: Flags
     changed_centres: SparseSet
     """The vertices whose `centre` has been set since the marks were last stored."""
@@ -46,6 +51,7 @@ class Graph(Bundle):
             edges=Lists.empty(),
             alive=np.zeros(0, np.bool_),
             roundup=np.zeros(0, np.bool_),
+            outlet=np.zeros(0, np.uint8),
             centre=np.zeros(0, np.bool_),
             changed_centres=SparseSet.empty(),
             coverage=np.zeros(0, np.int32),

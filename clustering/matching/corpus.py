@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from clustering.graph import graph
-from clustering.graph.graph import Graph
+from clustering.graph.graph import OUTLET_HASHES, Graph
 from clustering.matching.background import Background
 from clustering.matching.cross_language import CrossLanguage
 from clustering.matching.index import (
@@ -146,14 +146,14 @@ class Corpus:
     ) -> Joined:
         """Join articles to the live vertices and to each other. Their serials must ascend.
 
-        `outlets` has each one's `outlet_number`.
+        `outlets` has a hash of each one's outlet.
         """
         first, for_news = self._numbered, self._params.for_news
         new = self._arrivals(bags, times, embeddings)
         own = self._number(serials)
         pairs = len(new.terms) + new.signatures.size
         self._reserve(pairs, pairs)
-        self.index.outlets[own] = np.array(outlets).astype(np.uint16)
+        self.graph.outlet[own] = np.remainder(outlets, OUTLET_HASHES)
         sentences = bags.terms[:, FIRST_SENTENCE].max(initial=0) if for_news else 0
         self.matcher = self.matcher.with_capacity(sentences)
 
@@ -318,7 +318,7 @@ class Corpus:
             names=self.texts.names(vertices),
             topic_vectors=self.texts.topic_vectors(vertices),
             languages=self._cross_language.languages(vertices),
-            outlets=self.index.outlets[vertices],
+            outlets=self.graph.outlet[vertices],
         )
 
     def _load(self, serials: Sequence[int] | Longs, chunks: Iterable[VertexColumns]) -> None:
@@ -351,7 +351,7 @@ class Corpus:
         index.times[vertices], self.graph.roundup[vertices] = columns.times, columns.roundup
         index.near_duplicate[vertices], index.norms[vertices] = columns.near_duplicate, 1
         index.term_flags[vertices] = columns.term_flags
-        index.outlets[vertices] = columns.outlets
+        self.graph.outlet[vertices] = columns.outlets
         if columns.embeddings.shape[1] == self.dimensions:
             index.embeddings[vertices] = columns.embeddings
             index.norms[vertices] = norms(columns.embeddings)

@@ -42,7 +42,7 @@ _AHEAD = 4
 """How many vertices ahead a loop prefetches."""
 _TERM_SLACK = 10_000
 """The fewest new terms between two sweeps of the term numbers, each of which reads them all."""
-_BY_VERTEX = ("term_flags", "times", "outlets", "near_duplicate", "norms", "embeddings")
+_BY_VERTEX = ("term_flags", "times", "near_duplicate", "norms", "embeddings")
 
 TermFlags = NDArray[np.uint16]
 """16 bits for each weighted term of a vertex. From the lowest: the four IS_ flags, 4 bits of
@@ -121,8 +121,6 @@ class Index(Bundle):
     """By vertex and by rank in its vector."""
     times: Longs
     """For each vertex, the time from which its similarity to others decays."""
-    outlets: NDArray[np.uint16]
-    """For each vertex, the low bits of its outlet's number, or 0 if it has no outlet."""
     near_duplicate: Flags
     norms: Floats
     """For each vertex, the length of its embedding."""
@@ -144,7 +142,6 @@ class Index(Bundle):
             background=background or Background.of({}),
             term_flags=np.zeros((0, FLAGGED_TERMS), np.uint16),
             times=np.zeros(0, np.int64),
-            outlets=np.zeros(0, np.uint16),
             near_duplicate=np.zeros(0, np.bool_),
             norms=np.zeros(0, np.float64),
             embeddings=np.zeros((0, 0), np.int8),

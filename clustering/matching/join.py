@@ -171,7 +171,6 @@ def _match(
             for i in range(edges):
                 index.scratch.keys[i] = parts.matches[i]
         else:
-            _count_outlets_once(index, vertex, shortlist.keys[:count], params)
             edges = _choose_neighbours(index, graph, query, count, matcher)
 
     is_proven = len(query.bag) >= params.near_duplicate_min_terms or edges == params.max_edges
@@ -193,31 +192,6 @@ def _most_repeated(shortlist: Shortlist, count: int, params: MatchParams) -> tup
         if is_closer and not subjects_conflict(features, params):
             original, jaccard = other, float(features[JACCARD])
     return original, jaccard
-
-
-@kernel
-def _count_outlets_once(index: Index, vertex: int, candidates: Longs, params: MatchParams) -> None:
-    """Lower the similarity in the keys of other outlets' candidates, where evidence is repeated.
-
-    Its cube is shared with the earlier articles that the vertex's outlet is rewriting, and with the
-    candidate's outlet's closer articles. So no one outlet can join two stories of many.
-    """
-    given, outlets = candidates.copy(), np.empty(len(candidates), np.int64)
-    own, best_other, rewritten = index.outlets[vertex], 0, 0
-    for i, key in enumerate(given):
-        outlets[i] = index.outlets[key & LOW]
-        best_other = max(best_other, key * (outlets[i] != own))
-    for key in given:
-        rewritten += own != 0 and key > best_other
-    for i, key in enumerate(given):
-        if outlets[i] == own or key >> 32 < params.beta * SCORE_SCALE:
-            continue
-        closer = 0
-        for j in range(len(given) * (outlets[i] != 0)):
-            closer += (given[j] > key) & (outlets[j] == outlets[i])
-        shares = rewritten + max(closer + 2 - params.articles_per_outlet, 1)
-        if shares > 1:
-            candidates[i] = int((key >> 32) / shares ** (1 / 3)) << 32 | key & LOW
 
 
 @kernel

@@ -14,7 +14,7 @@ from clustering.model.rows import VertexRow
 from clustering.model.table import borne_out
 from clustering.model.times import UNDATED
 from clustering.native.growable import lengthen_objects
-from clustering.native.kernel import Flags, Ints, Longs, grown, kernel
+from clustering.native.kernel import Bytes, Flags, Ints, Longs, grown, kernel
 from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of, prefetch_range
 from clustering.native.renumbering import Renumbering, extend_permutation
 from clustering.text.topic_vectors import AS_BYTES, WIDTH
@@ -47,7 +47,7 @@ class VertexColumns(NamedTuple):
     names: list[str]
     topic_vectors: Ints
     languages: list[str]
-    outlets: NDArray[np.uint16]
+    outlets: Bytes
 
     @staticmethod
     def of(rows: Sequence[VertexRow]) -> "VertexColumns":
@@ -67,7 +67,7 @@ class VertexColumns(NamedTuple):
             names=[row.names for row in rows],
             topic_vectors=topic_vectors[:, None].view("<i4"),
             languages=[row.lang for row in rows],
-            outlets=np.array([row.outlet for row in rows], np.uint16),
+            outlets=np.array([row.outlet for row in rows], np.uint8),
         )
 
     def rows(self) -> list[VertexRow]:

@@ -79,7 +79,7 @@ class VertexRow(Struct, array_like=True, gc=False):
     lang: str = ""
     """Under `multilingual`, the language of its embedding."""
     outlet: int = 0
-    """A 16-bit hash of the outlet that first published it, or 0."""
+    """A small hash of the outlet that first published it."""
 
 
 class ClusterRow(Struct, array_like=True, gc=False):

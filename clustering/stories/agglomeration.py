@@ -2,13 +2,14 @@
 
 In a large affair every group has edges to many others, so no fixed weight tells its events apart.
 A link between two groups is therefore judged against all the other links that they have.
+One outlet's word never joins two groups of several outlets.
 """
 
 import math
 
 import numpy as np
 
-from clustering.graph.graph import Graph
+from clustering.graph.graph import OUTLET_HASHES, Graph
 from clustering.model.rows import WEIGHT_SCALE
 from clustering.native.kernel import Ints, Longs, ascending, inline, kernel, wide
 from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
@@ -18,11 +19,12 @@ from clustering.stories.partition import Partition, cubed
 # The columns of the two tables. A link is all the edges between two groups.
 WEIGHT, EDGES = 0, 1
 """In both tables. A group's are of its inner edges, each counted twice."""
-SIZE, TOTAL_WEIGHT, LABEL, _LATEST_LINK = 2, 3, 4, 5
-"""A group's TOTAL_WEIGHT includes the edges that leave it."""
-_ONE, _OTHER = 2, 3
-"""A link's groups, the lower first."""
-_LINK_COLUMNS, _GROUP_COLUMNS = 4, 6
+SIZE, TOTAL_WEIGHT, OUTLETS, LABEL, _LATEST_LINK = 2, 3, 4, 5, 6
+"""A group's TOTAL_WEIGHT includes the edges that leave it. Its OUTLETS are a set of bits."""
+_ONE, _OTHER, _COMMON_OUTLETS = 2, 3, 4
+"""A link's groups, the lower first, and the outlets that have an end of each of its matches."""
+_LINK_COLUMNS, _GROUP_COLUMNS = 5, 7
+EVERY_OUTLET = (1 << OUTLET_HASHES) - 1
 
 _CANNOT_LINK = -(1 << 44)
 """The weight of a link whose groups must never join. No sum of real weights makes up for it."""
@@ -30,7 +32,7 @@ _CANNOT_LINK = -(1 << 44)
 
 @kernel
 def group_graph(
-    partition: Partition, graph: Graph, vertices: Longs, label: Ints
+    partition: Partition, graph: Graph, vertices: Longs, label: Ints, params: StoryParams
 ) -> tuple[Longs, Longs]:
     """The tables of links and groups, for vertices that come a whole group at a time.
 
@@ -41,13 +43,20 @@ def group_graph(
         most += length_of(graph.edges, vertex)
     links = np.empty((most, _LINK_COLUMNS), np.int64)
     groups = np.empty((most, _GROUP_COLUMNS), np.int64)
-    count, listed = _sum_edges(partition, graph, vertices, label, links, groups)
+    min_match = int(params.min_match * WEIGHT_SCALE)
+    count, listed = _sum_edges(partition, graph, vertices, label, min_match, links, groups)
     return links[:count], groups[:listed]
 
 
 @kernel
 def _sum_edges(
-    partition: Partition, graph: Graph, vertices: Longs, label: Ints, links: Longs, groups: Longs
+    partition: Partition,
+    graph: Graph,
+    vertices: Longs,
+    label: Ints,
+    min_match: int,
+    links: Longs,
+    groups: Longs,
 ) -> tuple[int, int]:
     """Fill `links` and `groups`, and return how many there are of each."""
     numbers, listed, count = partition.scratch, 0, 0
@@ -56,6 +65,7 @@ def _sum_edges(
     for vertex in vertices:
         own = label[vertex]
         group, inner, edges = numbers[own] - 1, 0, 0
+        outlet = 1 << wide(graph.outlet[vertex])
         neighbours = pairs_of(graph.edges, vertex)
         for i in range(len(neighbours)):
             theirs, weight = label[neighbours[i, KEY]], cubed(neighbours[i, VALUE])
@@ -65,10 +75,13 @@ def _sum_edges(
             listed = _list_group(theirs, listed, numbers, groups)
             other = numbers[theirs] - 1
             if other > group:
-                count = _add_to_link(links, count, groups, group, other, weight, wide(1))
+                ends = outlet | 1 << wide(graph.outlet[neighbours[i, KEY]])
+                ends = ends if neighbours[i, VALUE] >= min_match else EVERY_OUTLET
+                count = _add_to_link(links, count, groups, group, other, weight, wide(1), ends)
         groups[group, WEIGHT] += inner
         groups[group, EDGES] += edges
         groups[group, SIZE] += 1
+        groups[group, OUTLETS] |= outlet
         groups[group, TOTAL_WEIGHT] += partition.vertex_total[vertex]
     for group in range(listed):
         numbers[groups[group, LABEL]] = 0
@@ -81,7 +94,7 @@ def _list_group(label: int, listed: int, numbers: Longs, groups: Longs) -> int:
     if not numbers[label]:
         groups[listed, LABEL], groups[listed, _LATEST_LINK] = label, -1
         groups[listed, WEIGHT] = groups[listed, EDGES] = 0
-        groups[listed, SIZE] = groups[listed, TOTAL_WEIGHT] = 0
+        groups[listed, SIZE] = groups[listed, TOTAL_WEIGHT] = groups[listed, OUTLETS] = 0
         listed += 1
         numbers[label] = listed
     return listed
@@ -132,9 +145,9 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
             if links[i, WEIGHT] < 0:
                 is_constrained[links[i, _ONE]] = is_constrained[links[i, _OTHER]] = True
                 continue
-            weight, edges, one, other = links[i]
+            weight, edges, one, other, _ = links[i]
             closeness = link_closeness(weight, edges, groups[one], groups[other], threshold, params)
-            if closeness >= threshold:
+            if closeness >= threshold and not _rests_on_one_outlet(links[i], groups):
                 close[count], distance[count] = i, -int(closeness * WEIGHT_SCALE)
                 count += 1
         if count == 0:
@@ -174,17 +187,26 @@ def link_closeness(
     closeness = weight / min(_volume(one, params), _volume(other, params))
     if closeness * params.max_share < threshold:
         return 0.0
-    share = min(weight / math.sqrt(_outer(one, params) * _outer(other, params)), params.max_share)
+    outer = float(one[TOTAL_WEIGHT] - one[WEIGHT]) * float(other[TOTAL_WEIGHT] - other[WEIGHT])
+    share = min(weight / math.sqrt(outer), params.max_share)
     within = (one[WEIGHT] + other[WEIGHT] + 1) / (one[EDGES] + other[EDGES] + 1)
     strength = min(weight / edges / within, 1.0)
     return float(closeness * share * strength)
 
 
 @inline
-def _outer(group: Longs, params: StoryParams) -> float:
-    """The weight that leaves a group, or a prior, so that one stray article is no large share."""
-    prior = params.prior_articles * group[WEIGHT] / group[SIZE]
-    return max(float(group[TOTAL_WEIGHT] - group[WEIGHT]), prior)
+def _rests_on_one_outlet(link: Longs, groups: Longs) -> bool:
+    """Whether one outlet has an end of all the link's matches, though both groups have several."""
+    one, other = groups[link[_ONE], OUTLETS], groups[link[_OTHER], OUTLETS]
+    is_broad = _are_several(one) & _are_several(other)
+    return bool(is_broad and 0 < link[_COMMON_OUTLETS] != EVERY_OUTLET)
+
+
+@inline
+def _are_several(outlets: int) -> bool:
+    """Whether a set of bits has three or more."""
+    outlets &= outlets - 1
+    return outlets & outlets - 1 != 0
 
 
 @inline
@@ -203,6 +225,7 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
     """
     for group in range(len(groups)):
         if target[group] != group:
+            groups[target[group], OUTLETS] |= groups[group, OUTLETS]
             for column in (WEIGHT, EDGES, SIZE, TOTAL_WEIGHT):
                 groups[target[group], column] += groups[group, column]
                 groups[group, column] = 0
@@ -220,18 +243,25 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
     contracted, count = np.empty((len(links), _LINK_COLUMNS), np.int64), 0
     groups[:, _LATEST_LINK] = -1
     for i in order:
-        weight, edges, one, other = links[i]
+        weight, edges, one, other, common = links[i]
         if one == other:
             groups[one, WEIGHT] += 2 * weight
             groups[one, EDGES] += 2 * edges
         else:
-            count = _add_to_link(contracted, count, groups, one, other, weight, edges)
+            count = _add_to_link(contracted, count, groups, one, other, weight, edges, common)
     return contracted[:count]
 
 
 @inline
 def _add_to_link(
-    links: Longs, count: int, groups: Longs, one: int, other: int, weight: int, edges: int
+    links: Longs,
+    count: int,
+    groups: Longs,
+    one: int,
+    other: int,
+    weight: int,
+    edges: int,
+    common: int,
 ) -> int:
     """Add to a link, or begin it as row `count`. Returns the new count.
 
@@ -242,7 +272,9 @@ def _add_to_link(
         link = groups[other, _LATEST_LINK] = count
         links[link, WEIGHT] = links[link, EDGES] = 0
         links[link, _ONE], links[link, _OTHER] = one, other
+        links[link, _COMMON_OUTLETS] = EVERY_OUTLET
         count += 1
     links[link, WEIGHT] += weight
     links[link, EDGES] += edges
+    links[link, _COMMON_OUTLETS] &= common
     return count

@@ -12,7 +12,9 @@ from clustering.native.lists import KEY, VALUE, Lists, pairs_of
 from clustering.recipe import StoryParams
 from clustering.stories.agglomeration import (
     EDGES,
+    EVERY_OUTLET,
     LABEL,
+    OUTLETS,
     SIZE,
     TOTAL_WEIGHT,
     WEIGHT,
@@ -107,10 +109,12 @@ def merge(
         for vertex in members(partition, story):
             vertices[count] = vertex
             count += 1
-    links, groups = group_graph(partition, graph, vertices[:count], partition.story)
+    links, groups = group_graph(partition, graph, vertices[:count], partition.story, params)
     links = with_cannot_links(links, groups, cannot_link, partition.scratch)
     labels = groups[:, LABEL]
     for group, story in enumerate(labels):
+        if not groups[group, SIZE] and partition.size[story] > 2:  # Its vertices were not read.
+            groups[group, OUTLETS] = EVERY_OUTLET
         groups[group, SIZE], groups[group, EDGES] = partition.size[story], partition.edges[story]
         groups[group, WEIGHT] = partition.inner_weight[story]
         groups[group, TOTAL_WEIGHT] = partition.total_weight[story]
@@ -198,7 +202,7 @@ def _pieces(
     vertices = ascending(pieces)
     for i, place in enumerate(vertices):
         vertices[i] = unsorted[place]
-    links, groups = group_graph(partition, graph, vertices, star)
+    links, groups = group_graph(partition, graph, vertices, star, params)
     targets = agglomerate(links, groups, params.merge_threshold / params.split_factor, params)
     group = 0
     for i, vertex in enumerate(vertices):
@@ -217,7 +221,7 @@ def _join_the_attached(
     groups: Longs,
     params: StoryParams,
 ) -> None:
-    """Put each small piece in the largest piece, if it is close to the rest of the story as a whole.
+    """Put each small piece in the largest, if it is close to the rest of the story as a whole.
 
     Where all articles match equally well, no two stand out, and the agglomeration joins none.
     """

@@ -16,16 +16,14 @@ from clustering.recipe import StoryParams
 from clustering.stories.moves import merge, split
 from clustering.stories.partition import Partition, move_all
 
-PARAMS = StoryParams(
-    0.38, star_factor=1.8, merge_threshold=0.04, max_share=0.6, reach=128, split_factor=2.0
-)
+PARAMS = StoryParams(0.38, merge_threshold=0.04, max_share=0.6, reach=128, split_factor=2.0)
 
 
 class Groups:
     """Groups of one size, each with its first vertex as its centre and the same inner edges."""
 
     def __init__(self, count, size, inner_pairs, similarity=0.7):
-        self.count, self.size, self.edges = count, size, []
+        self.count, self.size, self.edges, self.outlets = count, size, [], 0
         for group in range(count):
             self.link(group, group, inner_pairs, similarity)
 
@@ -53,6 +51,7 @@ class Groups:
         graph = Graph.empty().with_capacity(len(everyone), len(self.edges))
         insert(graph, everyone, np.array(sorted(self.edges), np.int32))
         graph.centre[everyone[:: self.size]] = True
+        graph.outlet[everyone] = self.outlets
         partition = Partition.empty().with_capacity(len(everyone))
         partition.last_story[0] = self.count
         move_all(partition, graph, everyone, np.repeat(stories, self.size).astype(np.int32))
@@ -112,6 +111,23 @@ def test_a_merge_holds_until_half_of_its_link_is_gone(cut_edges, merges, holds):
     halves = two_stars(100, cut_edges)
     assert halves.after_merge() == ([200] if merges else [100, 100])
     assert halves.after_split() == ([200] if holds else [100, 100])
+
+
+@pytest.mark.parametrize("due", [[1], [2], [1, 2]])
+@pytest.mark.parametrize(
+    ("outlets", "sizes"),
+    [
+        ([1, 2, 3, 4, 5, 6, 7, 8], [8]),
+        ([1, 2, 9, 9, 5, 6, 7, 8], [4, 4]),
+        ([1, 2, 9, 4, 5, 6, 7, 9], [4, 4]),
+        ([9] * 8, [8]),
+    ],
+    ids=["many", "one at an end", "one at either end", "a single source"],
+)
+def test_one_outlet_joins_no_two_groups_of_several(due, outlets, sizes):
+    groups = cliques(2).link(0, 1, [(2, 2), (3, 3)])
+    groups.outlets = outlets
+    assert groups.after_merge(due) == sizes
 
 
 @pytest.mark.parametrize("size", [5, 12, 24])

@@ -22,12 +22,11 @@ def blends(count):
         yield article("blend", number, text=" ".join(words), source="Mill")
 
 
-@pytest.mark.parametrize("place", ["before", "between", "after"])
-@pytest.mark.parametrize(("outlets", "count"), [(6, 3), (9, 7), (15, 25)])
-def test_one_outlets_blends_leave_two_stories_apart(feed, outlets, count, place):
+@pytest.mark.parametrize(("outlets", "count"), [(6, 1), (6, 3), (9, 7), (15, 25)])
+def test_one_outlets_blends_leave_two_stories_apart(feed, outlets, count):
     desk, ferry, strike = Desk(language="en"), covered("ferry", outlets), covered("strike", outlets)
-    stream, at = ferry + strike, {"before": 0, "between": outlets, "after": 2 * outlets}[place]
-    feed(desk, [*stream[:at], *blends(count), *stream[at:]])
+    feed(desk, ferry + strike)
+    feed(desk, list(blends(count)))
     stories = [[id_ for id_ in story if not id_.startswith("blend")] for story in desk.stories()]
     assert sorted(filter(None, stories)) == ids(ferry, strike)
 

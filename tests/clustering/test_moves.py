@@ -41,6 +41,8 @@ class Scene:
         self.graph = Graph.empty().with_capacity(SIZE, len(edges))
         insert(self.graph, EVERYONE, np.array(edges, np.int32))
         Icsd(local=True).update(self.graph, EVERYONE)
+        self.outlets = [rng.randrange(1 + seed % 5) for _ in range(SIZE)]
+        self.graph.outlet[:SIZE] = self.outlets
         self.story = [story_of(rng, vertex) for vertex in range(SIZE)]
         self.partition = Partition.empty().with_capacity(SIZE + STORIES)
         self.partition.last_story[0] = STORIES
@@ -66,8 +68,18 @@ class Scene:
         strength = min(np.mean(link) / np.mean([*inner, 1]), 1)
         return sum(link) / min(self.volume(one), self.volume(other)) * share * strength
 
-    def closest_centre(self, vertex, allowed):
-        near, least = self.weights[vertex], PARAMS.star_factor * PARAMS.min_match * WEIGHT_SCALE
+    def rests_on_one_outlet(self, one, other):
+        matches = [
+            {self.outlets[mine], self.outlets[theirs]}
+            for mine in one
+            for theirs, weight in self.weights[mine].items()
+            if theirs in other and weight >= PARAMS.min_match * WEIGHT_SCALE
+        ]
+        are_broad = all(len({self.outlets[v] for v in group}) > 2 for group in (one, other))
+        return are_broad and matches and set.intersection(*matches)
+
+    def closest_centre(self, vertex, similarity, allowed):
+        near, least = self.weights[vertex], similarity * WEIGHT_SCALE
         centres = [o for o in near if self.graph.centre[o] and near[o] > least and allowed(o)]
         return vertex if self.graph.centre[vertex] else max(centres, key=near.get, default=vertex)
 
@@ -79,6 +91,7 @@ class Scene:
         while True:
             closeness = {pair: self.closeness(*pair) for pair in combinations(groups, 2)}
             close = [pair for pair in closeness if closeness[pair] >= threshold]
+            close = [pair for pair in close if not self.rests_on_one_outlet(*pair)]
             if not close:
                 return set(groups)
             busy, grown = set(), {group: group for group in groups}
@@ -143,7 +156,8 @@ def test_assign(seed):
     scene = Scene(seed, lambda rng, vertex: scattered(rng, vertex) * (vertex % 3 > 0))
     story, new = scene.story, EVERYONE[::3].copy()
     for vertex in sorted(new.tolist(), key=lambda vertex: not scene.graph.centre[vertex]):
-        story[vertex] = story[scene.closest_centre(vertex, story.__getitem__)] or -1 - vertex
+        least = PARAMS.min_match + PARAMS.assign_margin
+        story[vertex] = story[scene.closest_centre(vertex, least, story.__getitem__)] or -1 - vertex
     assign(scene.partition, scene.graph, new, PARAMS)
     assert scene.outcome() == set(grouped(story))
 
@@ -170,13 +184,19 @@ def test_a_merge_does_not_depend_on_the_stories_numbers(seed):
 @pytest.mark.parametrize("size", [35, SIZE])
 def test_split(seed, size):
     scene = Scene(seed, lambda rng, vertex: 1 if vertex < size else 2)
-    centres = [scene.closest_centre(vertex, lambda other: other < size) for vertex in range(size)]
+    least, whole = (PARAMS.min_match + 1) / 2, frozenset(range(size))
+    centres = [scene.closest_centre(vertex, least, whole.__contains__) for vertex in range(size)]
     stars = sorted(grouped([1 + centre for centre in centres]), key=lambda s: centres[min(s)])
-    pieces = scene.joined(stars, PARAMS.merge_threshold / PARAMS.split_factor)
+    threshold = PARAMS.merge_threshold / PARAMS.split_factor
+    pieces = scene.joined(stars, threshold)
+    small = [piece for piece in pieces if len(piece) < PARAMS.min_piece]
+    attached = {piece for piece in small if scene.closeness(piece, whole - piece) >= threshold}
     leavers = split(scene.partition, scene.graph, np.array([1]), PARAMS)
-    assert scene.outcome() - {frozenset(range(size, SIZE))} == pieces
-    stayed = members(scene.partition, 1).tolist()
-    assert len(stayed) == max(map(len, pieces))
+    stayed = frozenset(members(scene.partition, 1).tolist())
+    [largest] = [piece for piece in pieces - attached if piece <= stayed]
+    assert len(largest) == max(map(len, pieces))
+    assert stayed == largest.union(*attached)
+    assert scene.outcome() - {frozenset(range(size, SIZE)), stayed} == pieces - attached - {largest}
     assert sorted(leavers.tolist()) == [[v, 1] for v in range(size) if v not in stayed]
 
 

@@ -14,6 +14,7 @@ from clustering.edits.storyline_editor import StorylineEditor
 from clustering.intake.admission import admit
 from clustering.intake.embeddings import embedder
 from clustering.intake.timeline import Timeline
+from clustering.labelling.samples import latest_by_outlet
 from clustering.matching.background import Background
 from clustering.matching.corpus import Corpus
 from clustering.model.documents import Document, Record, Retraction, named_ids
@@ -219,4 +220,5 @@ def warm_up(settings: EngineSettings) -> None:
         engine.apply([], idle=days * DAY)
     engine.apply([Retraction(texts[3])])  # By now it is forgotten.
     Renumbering.of(np.zeros(0, np.bool_)).rename(np.zeros(0, np.int32))
+    latest_by_outlet(np.zeros(0, np.int64), 1)
     Background.of({}).add(np.zeros(0, np.int32), documents=0, last_serial=0, live=0)

@@ -38,6 +38,8 @@ class TemplateMaker:
             start = rng.randrange(len(stories[label]) - 1)
             reports = list(map(self._shortened, stories[label][start : start + rng.randint(2, 5)]))
             stream += [(report, label) for report in reports]
+            if rng.random() < 0.3:
+                stream.append((self._updated(*reports[:2]), label))
             copy = rng.choice([self._renamed, self._renamed, self._reworded])
             copies = (copy(reports[0]) for _ in range(rng.choice([0, 0, 1, 2, 4])))
             stream += [(copy, (label, number)) for number, copy in enumerate(copies) if copy]
@@ -77,6 +79,11 @@ class TemplateMaker:
 
         title, text = (re.sub(r"\w+", swap, field) for field in (document.title, document.text))
         return replace(document, title=title, text=text) if names else None
+
+    def _updated(self, document, later):
+        """The same report with other figures, under a later report's title. It is no template."""
+        text = re.sub(r"\b\d\d?\b", lambda _: str(self._rng.randint(1, 99)), document.text)
+        return replace(document, title=later.title, text=text)
 
     def _reworded(self, document):
         rng = self._rng

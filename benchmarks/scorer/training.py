@@ -27,6 +27,7 @@ def fitted(samples, seed=0):
     shares = np.array([SHARES.get(name, 1.0) for name in names])
     shares /= shares.sum()
     mean, deviation = features.mean(axis=0), features.std(axis=0)
+    assert deviation.all(), "a feature is constant in these samples"
     inputs = np.column_stack([(features - mean) / deviation, np.ones(len(features), np.float32)])
     rng = np.random.default_rng(seed)
     inner, outer, intercepts = layers = [

@@ -167,7 +167,7 @@ class RoundupParams(Bundle):
 
     max_candidates: int = 6
     """The most candidates or neighbours that a roundup check tries, which bounds its cost."""
-    min_similarity: float = 0.25
+    min_similarity: float = 0.28
     """A part's match has this root of the cosine times the scorer's probability."""
     unrelated_cosine: float = 0.07
     """Two matches show different stories only if their cosine is below this."""
@@ -235,7 +235,7 @@ class StoryParams(Bundle):
 
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
-    assign_margin: float = 0.15
+    assign_margin: float = 0.17
     """A new vertex goes to a centre's story if their similarity exceeds `min_match` by this."""
     merge_threshold: float = 0.04
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""

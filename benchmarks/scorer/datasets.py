@@ -21,7 +21,7 @@ from clustering.model.documents import Document
 _EARNINGS = re.compile(r"\bcts\b|qtr|dividend|split", re.IGNORECASE)
 
 
-SHARES = {"reuters": 2.0, "wiki": 0.3, "languages": 0.4, "made up": 0.2, "long_articles": 0.3}
+SHARES = {"reuters": 3.0, "wiki": 0.3, "languages": 0.4, "made up": 0.2, "long_articles": 0.3}
 """Any other source has a share of 1. Only Reuters has real templates, and wiki's labels are of
 storylines. The rest of these have no labels of their own."""
 _EMBEDDED = 6000

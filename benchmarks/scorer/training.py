@@ -17,6 +17,8 @@ from benchmarks.scorer.datasets import SHARES
 from clustering.matching.scorer import UNITS, Scorer
 
 _BATCH, _STEPS, _LEARNING_RATE, _WEIGHT_DECAY, _INTERCEPT_DECAY = 512, 4000, 0.015, 3e-4, 0.01
+_NOISE = 0.25
+"""In deviations of each feature. It smooths the network where no source has any pair."""
 
 
 def fitted(samples, seed=0):
@@ -37,12 +39,14 @@ def fitted(samples, seed=0):
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
     batches = rng.choice(len(inputs), (_STEPS, _BATCH), p=(shares / np.bincount(sources))[sources])
     for step, batch in enumerate(batches, 1):
-        units = np.maximum(inputs[batch] @ inner, 0)
+        noisy = inputs[batch]
+        noisy[:, :-1] += _NOISE * rng.standard_normal((_BATCH, len(mean)), np.float32)
+        units = np.maximum(noisy @ inner, 0)
         p = expit(units @ outer[:-1] + outer[-1] + intercepts[sources[batch]])
         errors = _errors(p, is_same[batch], cross_odds[batch])
         pull = _INTERCEPT_DECAY * shares * intercepts
         gradients = (
-            inputs[batch].T @ (np.outer(errors, outer[:-1]) * (units > 0)) + _decay(inner),
+            noisy.T @ (np.outer(errors, outer[:-1]) * (units > 0)) + _decay(inner),
             np.append(errors @ units, errors.sum()) + _decay(outer),
             np.bincount(sources[batch], errors, len(names)) + pull,
         )

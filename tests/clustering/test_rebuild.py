@@ -19,7 +19,7 @@ from clustering.rebuild.id_matching import RebuildBatch
 from clustering.rebuild.reclustering import Reclustering
 from clustering.tracking.event_versions import BatchStamp
 from tests.clustering.affairs import Newsdesk, episode
-from tests.clustering.newsroom import article, articles, ids, report
+from tests.clustering.newsroom import article, articles, ids, report, vocabulary
 from tests.faults.workload import RUBBISH, Workload
 
 NOW = 2_000_000_000_000
@@ -147,9 +147,8 @@ def test_the_same_settings_publish_nothing():
 def test_the_larger_part_keeps_the_id_through_a_split_and_a_merge():
     def related(topic, count):
         def words(number):
-            return " ".join(
-                [report(topic, number), *report("coast", f"{topic}{number}").split()[:14]]
-            )
+            own = [*vocabulary(topic)[:8], *vocabulary(f"{topic}{number}", 3)]
+            return " ".join([*own[:8], report("coast", f"{topic}{number}"), *own[8:]])
 
         return [article(topic, number, text=words(number)) for number in range(count)]
 
@@ -157,7 +156,7 @@ def test_the_larger_part_keeps_the_id_through_a_split_and_a_merge():
     stream.take(large + small)
     [name] = set(stream.primaries().values())
 
-    events = stream.rebuild(beta=0.2)
+    events = stream.rebuild(beta=0.5)
     assert stream.stories() == ids(large, small)
     assert stream.primaries()["flood0"] == name
     [created] = [event for event in events if event.type == "created"]

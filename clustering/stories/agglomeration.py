@@ -242,8 +242,8 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
         starts[links[i, _ONE]] += 1
     contracted, count = np.empty((len(links), _LINK_COLUMNS), np.int64), 0
     groups[:, _LATEST_LINK] = -1
-    for i in order:
-        weight, edges, one, other, common = links[i]
+    for place in order:
+        weight, edges, one, other, common = links[place]
         if one == other:
             groups[one, WEIGHT] += 2 * weight
             groups[one, EDGES] += 2 * edges

@@ -286,6 +286,8 @@ class RoutineParams(Bundle):
 
     min_size: int = 3
     """The fewest articles of a routine story."""
+    many_outlets: int = 5
+    """A story of this many outlets is routine only if most of them run it as a series."""
     sample_size: int = 32
     """How many of the latest members are read."""
     newest: int = 6
@@ -309,13 +311,6 @@ class RoutineParams(Bundle):
     """News moves on, so an older story needs to repeat less to be a series."""
     min_repeat_share: float = 0.34
     """The least share that a series repeats, however old it is."""
-    max_repeat_share: float = 0.8
-    """The most that is ever asked of a series."""
-    min_pace: float = 0.6
-    """A story is first marked only while it grows at this share of its mean rate. News that dies
-    down repeats itself too."""
-    same_title_share: float = 0.7
-    """Two reports with one title count as sharing this much of their words."""
     background_prior: int = 300
     """How many articles of the background the window's own frequencies count as."""
     steady_burst: float = 0.3

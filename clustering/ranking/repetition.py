@@ -9,6 +9,8 @@ from clustering.native.lists import KEY, VALUE, keys_of, length_of, pairs_of
 
 _WORD, _HEAVY_WORD, _TITLE_WORD = 0b1, 0b11, 0b111
 _LEADING, _STRAY, _POINT = 10, 2, 1.25
+_SUBJECT_WORDS = 2
+"""How many words two titles have in common merely by telling of the same subject."""
 
 
 @kernel
@@ -49,11 +51,12 @@ def mean_burst(index: Index, hashes: Ints, vertices: Ints, prior: int) -> float:
 
 
 @kernel
-def closest_wording(index: Index, vertex: int, others: Ints, same_title: float) -> float:
+def closest_wording(index: Index, vertex: int, others: Ints) -> float:
     """The greatest Jaccard similarity between the words of the vertex and those of another.
 
     It cannot much exceed that of their heaviest words, since news repeats its background but not
-    its main point. It is `same_title` at least if their titles have the same words.
+    its main point. It is at least that of their titles, less the words that name the subject,
+    since a series keeps its title's form whatever the texts say.
     """
     marks, own = index.scratch.query, pairs_of(index.vectors, vertex)
     light, heavy, titled = keys_of(index.unweighted, vertex), 0, 0
@@ -77,8 +80,10 @@ def closest_wording(index: Index, vertex: int, others: Ints, same_title: float) 
             common, extra = common + (marks[term] & 1), extra + (~marks[term] & 1)
         point = _POINT * heavy_common / max(heavy + heavy_extra, 1)
         share = min(common / max(words + extra, 1), point)
-        is_same_title = titled == title_common > 1 and not title_extra
-        closest = max(closest, share, same_title * is_same_title)
+        closest = max(closest, share)
+        if title_common >= _SUBJECT_WORDS:
+            either = titled + title_extra
+            closest = max(closest, 1 - (either - title_common) / max(either - _SUBJECT_WORDS, 1))
     for i in range(len(own)):
         marks[own[i, KEY]] = 0
     for term in light:

@@ -126,3 +126,49 @@ def test_news_that_dies_down_into_a_daily_update_is_not_marked():
     desk.trickle([bulletin(0, "es", f"Desk {n}", edition=n) for n in range(40)])
     desk.trickle([bulletin(day, "es") for day in range(1, 6)])
     assert marks(desk) == [False]
+
+
+@pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])
+@pytest.mark.parametrize(("others", "is_routine"), [(3, True), (4, False)])
+def test_one_outlets_flood_does_not_make_a_broad_story_routine(others, is_routine, feed):
+    desk = Desk()
+    feed(desk, [bulletin(0, source=f"Desk {n}", edition=n) for n in range(others)])
+    feed(desk, [bulletin(day, edition=n) for day in range(1, 6) for n in range(8)])
+    assert marks(desk) == [is_routine]
+
+
+def test_a_series_is_news_as_soon_as_several_outlets_take_it_up():
+    desk = Desk()
+    desk.trickle([bulletin(day) for day in range(5)])
+    assert marks(desk) == [True]
+    desk.trickle([bulletin(5, source=f"Desk {n}", edition=n) for n in range(4)])
+    assert marks(desk) == [False]
+
+
+def test_one_outlets_tables_do_not_make_a_broad_story_routine():
+    desk, rng = Desk(), random.Random(1)
+    votes = [str(count) for count in range(5000, 5030)]
+    for number, source in enumerate([*"abcd", *["Gazette"] * 4]):
+        text = " ".join(["Holm election count", *rng.sample(votes, 24)])
+        desk.feed([Document(str(number), text=text, published_at=START, source=source)])
+    assert marks(desk) == [False]
+
+
+def test_a_series_that_many_outlets_each_run_is_routine():
+    desk = Desk()
+    for day in range(5):
+        desk.feed([bulletin(day, source=f"Desk {n}", edition=n) for n in range(6)])
+    assert marks(desk) == [True]
+
+
+@pytest.mark.parametrize(
+    ("form", "is_routine"),
+    [("Holm Outfitters voucher code: save crowns on {} and {}", True), ("Holm ferry {} {}", False)],
+)
+def test_titles_of_one_form_are_a_series_and_titles_on_one_subject_are_not(form, is_routine):
+    desk = Desk()
+    for day in range(7):
+        text = " ".join(vocabulary("shop", 7) + vocabulary(day, 12))
+        title = form.format(*vocabulary(day, 2))
+        desk.feed([Document(str(day), title, text, START + timedelta(day), source="Post")])
+    assert marks(desk) == [is_routine]

@@ -1,8 +1,11 @@
 """How fast a story is gaining independent sources.
 
 Each outlet but the first adds 1 when it publishes its first own article, and that halves with every
-HALF_LIFE. A story stores the sum as its surge: the time at which the sum will be down to 1. Surges
-thus order stories without being updated as time passes.
+HALF_LIFE. Outlets that publish together on the hour or half hour add only the square root of their
+number: they mostly had the story beforehand, as when the embargo on a product lifts.
+
+A story stores the sum as its surge: the time at which the sum will be down to 1. Surges thus order
+stories without being updated as time passes.
 """
 
 HALF_LIFE = 3_600_000

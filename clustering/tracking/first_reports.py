@@ -13,6 +13,10 @@ from clustering.tracking.differences import KINDS, Differences
 from clustering.tracking.memberships import Memberships
 
 _MINUTE = 60_000
+_HALF_HOUR = 30
+_SCHEDULED = 2
+"""In this many minutes from each hour and half hour, reports are taken to be scheduled. At other
+times a shared minute is more often that of a crawler's visit."""
 _LATEST = (1 << 31) - 1
 
 
@@ -58,14 +62,15 @@ def _hear(memberships: Memberships, cluster: int, article: int) -> None:
 
 @inline
 def _surge(memberships: Memberships, cluster: int) -> float:
-    minutes = pairs_of(memberships.first_reports, cluster)[:, VALUE]
-    if len(minutes) < 2:
+    first_reports = pairs_of(memberships.first_reports, cluster)
+    if len(first_reports) < 2:
         return NO_SURGE
-    first = last = 0
+    minutes = np.sort(first_reports[:, VALUE])[1:]
+    total, together, rate = 0.0, 0, _MINUTE / HALF_LIFE
     for i in range(len(minutes)):
-        first = i if minutes[i] < minutes[first] else first
-        last = i if minutes[i] > minutes[last] else last
-    total, rate = 0.0, _MINUTE / HALF_LIFE
-    for i in range(len(minutes)):
-        total += 2.0 ** ((minutes[i] - minutes[last]) * rate) * (i != first)
-    return float(minutes[last] * rate + math.log2(total))
+        together += 1
+        if i + 1 == len(minutes) or minutes[i + 1] != minutes[i]:
+            weight = math.sqrt(together) if minutes[i] % _HALF_HOUR < _SCHEDULED else together
+            total += weight * 2.0 ** ((minutes[i] - minutes[-1]) * rate)
+            together = 0
+    return float(minutes[-1] * rate + math.log2(total))

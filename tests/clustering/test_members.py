@@ -26,7 +26,9 @@ def expected_breaking(members, now):
         if one.reprint_of is None:
             first_reports[one.source] = min(first_reports[one.source], one.published_at)
     return sum(
-        0.5 ** ((now - time) / timedelta(hours=1)) for time in sorted(first_reports.values())[1:]
+        together ** (0.5 if time.minute in (0, 1, 30, 31) else 1)
+        * 0.5 ** ((now - time) / timedelta(hours=1))
+        for time, together in Counter(sorted(first_reports.values())[1:]).items()
     )
 
 
@@ -56,6 +58,21 @@ def test_breaking_and_languages_follow_from_the_folded_members(seed):
         if chance.random() < 0.1:
             engine = Engine(settings, rows=engine.rows())
     assert fastest > 3
+
+
+def test_outlets_that_publish_as_an_embargo_lifts_count_for_less_than_those_that_react():
+    def breaking_after(minutes):
+        reports = [
+            article("ferry", n, minute / 1440, source=f"Desk {n}")
+            for n, minute in enumerate(minutes)
+        ]
+        [event] = Desk().feed(reports).events
+        return event.breaking
+
+    assert breaking_after([0] * 5) == 2
+    assert breaking_after([31] * 10) == 3
+    assert breaking_after([17] * 5) == 4
+    assert 3.5 < breaking_after([0, 3, 6, 9, 12]) < 4
 
 
 def test_a_member_without_a_language_gets_the_detected_one():

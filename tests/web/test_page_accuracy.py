@@ -1,6 +1,7 @@
 """What the page says is true, through real Kafka and Redis and a real browser."""
 
 import re
+from datetime import datetime, timedelta
 
 from confluent_kafka.admin import AdminClient, NewTopic
 from playwright.sync_api import expect
@@ -185,3 +186,19 @@ def test_an_open_story_comes_back_with_redis(page, deployment, redis_server):
     expect(page.locator("#status")).to_have_text("Live")
     expect(figure(page)).to_have_text("210")
     assert not page.evaluate("window.wasGone")
+
+
+def test_a_story_loses_its_badge_while_the_stream_is_quiet(page, deployment):
+    reports = [news("quake", n, n / 720, source=f"Paper {n}") for n in range(12)]
+    deployment.publish(reports)
+    last_heard = datetime.fromisoformat(deployment.get("")["time"])
+    page.clock.set_fixed_time(last_heard)
+    page.goto(deployment.url)
+    row = page.locator("#stories li")
+    expect(row.locator(".badge")).to_have_text("Breaking")
+
+    page.clock.set_fixed_time(last_heard + timedelta(hours=9))
+    expect(row.locator(".badge")).to_have_count(0)
+    page.reload()
+    expect(row.locator(".age")).to_contain_text("h ago")
+    expect(row.locator(".badge")).to_have_count(0)

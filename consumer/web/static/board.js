@@ -2,7 +2,7 @@
 // They never move under a reader who has scrolled, or is about to click.
 
 import { arrange, el, redraw } from "./dom.js";
-import { count } from "./format.js";
+import { count, present } from "./format.js";
 import { href } from "./route.js";
 import { Row } from "./row.js";
 
@@ -45,8 +45,8 @@ export function forget() {
   pane.scrollTop = 0;
 }
 
-export function showStories({ stories, dropped }, now) {
-  latest = { stories, dropped, now };
+export function showStories({ stories, dropped, time }) {
+  latest = { stories, dropped, time };
   list.ariaBusy = "false";
   refresh();
 }
@@ -54,7 +54,8 @@ export function showStories({ stories, dropped }, now) {
 /** Draws the latest answer again: badges fade, and the reader may no longer be holding the rows still. */
 export function refresh() {
   if (!latest) return;
-  const { stories, dropped, now } = latest;
+  const { stories, dropped } = latest;
+  const now = present(latest.time);
   const isStill = rows.size > 0 && isHeld();
   const survivor = dropped.get(focused())?.into;
   const tops = new Map([...rows.values()].map(({ node }) => [node, node.offsetTop]));

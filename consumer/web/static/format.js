@@ -1,7 +1,7 @@
 // Numbers and times as a reader wants them.
 
 const MINUTE = 60_000;
-const HOUR = 60 * MINUTE;
+export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 const formatter = (options) => {

@@ -54,7 +54,7 @@ export class Listing {
         const group = (isGrouped && story.storyline_id) || story.cluster_id;
         if (groups.has(group) || stories.has(story.cluster_id)) continue;
         groups.add(group);
-        stories.set(story.cluster_id, { ...story, isNew: this.#isNew(story) });
+        stories.set(story.cluster_id, { ...story, asOf: page.time, isNew: this.#isNew(story) });
       }
     }
     const dropped = new Map();

@@ -55,7 +55,7 @@ const loadList = loader(async () => {
   shownListing = asked;
   trouble = following?.trouble ?? null;
   if (answer.batch < head?.batch) stale = true;
-  board.showStories(answer, present(answer.time));
+  board.showStories(answer);
   offerLanguages([...answer.stories.values()]);
   if (!answer.stories.size) board.showEmpty(...nothing(answer));
   const isRanking = !route().day && !Object.keys(criteria()).length;

@@ -1,7 +1,7 @@
 // One story in the list.
 
 import { el, redraw } from "./dom.js";
-import { ago, count, noun } from "./format.js";
+import { ago, count, HOUR, noun } from "./format.js";
 import { sparkline } from "./growth.js";
 import { headlineOf } from "./languages.js";
 
@@ -10,6 +10,10 @@ const BREAKING = 3; // independent sources gained in about the last hour
 const ENDINGS = { merged: "Merged", closed: "Closed" };
 
 const isFresh = (time) => Date.now() - time < BADGE_LIFE;
+
+/** `breaking` is as of the stream's time, which stands still while no news arrives. It halves every hour. */
+const isBreaking = ({ breaking, routine, asOf }, now) =>
+  !routine && breaking * 0.5 ** (Math.max(now - Date.parse(asOf), 0) / HOUR) >= BREAKING;
 
 export class Row {
   link = el("a.row");
@@ -34,7 +38,7 @@ export class Row {
     this.#size = story.listed;
     const ending = ENDINGS[story.status];
     const news = isFresh(this.mergedAt) ? "Merged" : isFresh(this.#bornAt) && "New";
-    const badge = !ending && (news || (story.breaking >= BREAKING && !story.routine && "Breaking"));
+    const badge = !ending && (news || (isBreaking(story, now) && "Breaking"));
     const gain = isFresh(this.#grewAt) && `+${this.#gained.toLocaleString()}`;
     const age = story.growth.length ? ago(story.growth.at(-1).time, now) : "";
     const { text, lang } = headlineOf(story);

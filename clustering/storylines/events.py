@@ -223,8 +223,10 @@ def _new_labels(
     if due:
         bounds, chosen = representatives_of(table.arrays, slots[due], table.params)
         representatives = list(map(StoryLabels, *stories.read(chosen, *StoryLabels._fields)))
-        for place, (start, end) in zip(due, pairwise(bounds.tolist()), strict=True):
-            labels[place] = label_storyline(representatives[start:end])
+        [incumbents] = table.storylines.read(slots[due], "name")
+        spans = pairwise(bounds.tolist())
+        for place, (start, end), incumbent in zip(due, spans, incumbents, strict=True):
+            labels[place] = label_storyline(representatives[start:end], incumbent or "")
     return labels
 
 

@@ -50,21 +50,19 @@ def test_a_story_after_months_of_silence_joins_its_storyline_and_a_single_story_
     assert desk.follower.latest[desk.storyline_of(lone[0][0])].reason == "expired"
 
 
-def test_a_storyline_is_named_after_what_its_stories_share():
+def test_a_storyline_has_the_names_and_keywords_that_its_stories_share():
     stories = [
         StoryLabels("a", 9, "Storm nears", "Cyclone Orla|Vessen", "orla warning landfall"),
         StoryLabels("b", 4, "Toll rises", "Orla|Cyclone Orla|Red Cross", "toll relief landfall"),
         StoryLabels("c", 1, "Aid comes", "Orla|Red Cross|Norway", "relief tents"),
     ]
     assert label_storyline(stories) == (
-        "Cyclone Orla, Red Cross: landfall, relief",
+        "Storm nears",
         "Cyclone Orla|Red Cross",
         "landfall relief",
         ("a", "b"),
     )
-    assert label_storyline([stories[2], stories[0]]).name == "Storm nears"
-    crowd = [StoryLabels(str(n), 9, "", "Cyclone Orla|Red Cross", "") for n in range(9)]
-    assert label_storyline([*stories, *crowd]).name == "Cyclone Orla, Red Cross"
+    assert label_storyline([stories[2], stories[0]]) == (*stories[0][2:], ("a",))
 
 
 def test_an_endless_affair_keeps_a_bounded_state_and_counts_all_its_articles():

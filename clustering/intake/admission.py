@@ -13,9 +13,9 @@ from clustering.model.documents import Document, Record, Retraction
 from clustering.model.rows import SHORT_DIGEST, ArticleRow
 from clustering.model.times import to_time
 from clustering.text.languages import published_code
-from clustering.text.markup import plain_text, plain_title
+from clustering.text.markup import plain_title
+from clustering.text.openings import opening
 
-_OPENING_LENGTH = 120
 _encode_json = msgspec.json.Encoder(order="sorted").encode
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -98,7 +98,7 @@ def _article(document: Document) -> ArticleRow:
         raise ValueError(f"extra is longer than {limits.MAX_EXTRA_BYTES:,} bytes of JSON")
     content += extra
     digest = xxh3_64_intdigest(content + _encode(document.vector) if document.vector else content)
-    heading = plain_title(title)[: limits.MAX_TITLE_LENGTH] or _opening(text)
+    heading = plain_title(title)[: limits.MAX_TITLE_LENGTH] or opening(text)
     source = source and source[: limits.MAX_SOURCE_LENGTH]
     row = ArticleRow(
         document.id, (), published_at, heading, url, source, None, digest, 0, None, None
@@ -118,10 +118,3 @@ def _as_json(extra: dict[str, Any]) -> bytes:
     if encoded.count(b"[") + encoded.count(b"{") > limits.MAX_EXTRA_BRACKETS:
         raise ValueError(f"extra has more than {limits.MAX_EXTRA_BRACKETS} opening brackets")
     return encoded
-
-
-def _opening(text: str) -> str:
-    start = " ".join(plain_text(text)[: 4 * _OPENING_LENGTH].split())
-    if len(start) <= _OPENING_LENGTH:
-        return start
-    return (start[:_OPENING_LENGTH].rpartition(" ")[0] or start[:_OPENING_LENGTH]) + "…"

@@ -1,4 +1,4 @@
-"""Tells a plain news headline from that of an opinion piece, a live blog or a question."""
+"""Tells a plain news headline from an opinion piece's, a live blog's, a question or a fragment."""
 
 # ruff: noqa: RUF001
 
@@ -20,7 +20,15 @@ _TRAILING_LABEL = re.compile(rf"[-–—|:(\[]\s*(?:{_GENRES})\W*$", re.I)
 _LIVE_LABEL = re.compile(r"\blive(?: blog| updates?)?:", re.I)
 _QUESTION = re.compile("[?¿？؟]")
 _MUSING = re.compile(r"\W*(?:why|how|what|i|my|we|here['’]s)\b", re.I)
+_DEPENDENT = re.compile(
+    r"\W*(?:(?:He|She|It|They|His|Her|Its|Their|This|That|These|Those|But|And|However|Meanwhile)\b"
+    r"(?!-)|The (?:[\w-]+ ){1,2}(?:comes?|came|follow(?:s|ed)?)\b)"
+)
+"""The start of a sentence that refers to an earlier one."""
+_CUT_ENDINGS = ("…", "...", "…]", "...]", ",", " a", " an", " the", " and", " of")
 _SHORTEST = 20
+_LONGEST = 160
+"""Characters. A longer title takes over two lines of a list."""
 
 
 @lru_cache(1 << 12)
@@ -34,7 +42,12 @@ def plainness(title: str, url: str | None) -> float:
     )
     score = 0.3 if has_genre else 1.0
     score *= 0.4 if _QUESTION.search(title) else 1.0
-    is_musing = _MUSING.match(title) or title.endswith(("!", "…"))
+    first_word = title.partition(" ")[0]
+    score *= 0.3 if first_word[:1].islower() and first_word.islower() else 1.0
+    score *= 0.4 if title.endswith(_CUT_ENDINGS) else 1.0
+    score *= 0.4 if _DEPENDENT.match(title) else 1.0
+    score *= 0.8 if len(title) > _LONGEST else 1.0
+    is_musing = _MUSING.match(title) or title.endswith("!")
     return score * (0.7 if is_musing or len(title.encode()) < _SHORTEST else 1.0)
 
 

@@ -15,6 +15,9 @@ from clustering.native.kernel import Flags, Floats, Ints, Longs, kernel, wide
 from clustering.native.lists import KEY, VALUE, pairs_of
 from clustering.recipe import LabelParams
 
+_OFF_TOPIC = 0.7
+"""The factor for a title with none of the story's keywords, such as a prompt to read on."""
+
 
 class Summaries(NamedTuple):
     """Vertices are given by their places among all that were sampled."""
@@ -50,9 +53,8 @@ def best_headlines(
             if fits[place] * (1 + params.keyword_bonus * len(words)) <= most:
                 break
             title = titles[place]
-            fit = fits[place] * (
-                1 + params.keyword_bonus * sum(map(title.casefold().__contains__, words))
-            )
+            found = sum(map(title.casefold().__contains__, words))
+            fit = fits[place] * (1 + params.keyword_bonus * found if found else _OFF_TOPIC)
             if fit > most and (fit := fit * plainness(title, urls[place])) > most:
                 chosen[sample], most = place, fit
     return chosen

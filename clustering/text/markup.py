@@ -17,6 +17,7 @@ LONGEST_TEXT = 500_000
 _MARKUP = re.compile(r"<(?:/[a-zA-Z]\w*>|[a-zA-Z]\w*\s+[\w-]+=|!--|(?:br|BR|hr|p|li)\s*/?>)")
 _ENTITY = re.compile(r"&#?\w{1,31};")
 _LOOSE_ENTITY = re.compile(r"&[#\w]\w{1,30};?")
+_ESCAPED_AMPERSAND = re.compile(r"&(?:amp;|#0{0,4}38;|#x0{0,4}26;)++", re.I)
 _BLOCK = re.compile(r"<(?=/?(?:p|div|br|hr|li|h\d|t[rdh]|section|blockquote|figcaption)\b)", re.I)
 _FORMATTING = re.compile(
     r"</?(?:a|b|br|cite|div|em|font|h\d|i|img|mark|p|small|span|strong|su[bp]|u)(?:\s[^<>]*)?/?>",
@@ -53,7 +54,16 @@ def plain_title(title: str) -> str:
 
 
 def _unescaped(text: str, entity: re.Pattern[str]) -> str:
-    return entity.sub(lambda found: _character(found[0]), text) if "&" in text else text
+    """Feeds escape text that is escaped already, so what one pass leaves is read again."""
+    if "&" in text:
+        text = entity.sub(_referent, text)
+    if "&" in text:
+        text = _ENTITY.sub(_referent, _ESCAPED_AMPERSAND.sub("&", text))
+    return text
+
+
+def _referent(reference: re.Match[str]) -> str:
+    return _character(reference[0])
 
 
 def _without_unread(markup: str) -> str:

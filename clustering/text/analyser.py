@@ -11,7 +11,7 @@ from clustering.model.rows import ProgressRow
 from clustering.model.settings import DETECTED
 from clustering.native.growable import Scratchpad
 from clustering.native.instructions import prefetch
-from clustering.native.kernel import Bytes, Ints, Longs, grown, kernel
+from clustering.native.kernel import Bytes, Flags, Ints, Longs, grown, kernel
 from clustering.recipe import WeightParams
 from clustering.text import lexicon
 from clustering.text.bags import (
@@ -31,6 +31,7 @@ from clustering.text.detection import detected
 from clustering.text.languages import language_code
 from clustering.text.lexicon import IGNORED, STEM, Lexicon
 from clustering.text.markup import plain_text
+from clustering.text.normalisation import DOTLESS_I_LANGUAGES
 from clustering.text.scanner import Scan, add_seeds, scan
 
 _MAX_SPELLINGS = 400_000
@@ -73,6 +74,8 @@ class Analyser:
         seed_of = {tag: xxh32_intdigest(code.encode()) for tag, code in codes.items()}
         seeds = np.repeat(np.array([seed_of[tag] for tag in tags], np.int64), 2)
         add_seeds(keys, word_bounds, seeds)
+        if dotless := [seed_of[tag] for tag in codes if codes[tag] in DOTLESS_I_LANGUAGES]:
+            _separate_capital_i(scanned, np.isin(seeds, dotless))
 
         known = self._lexicon
         words, firsts = known.spellings.number(keys)
@@ -111,6 +114,14 @@ class Analyser:
             self._params,
         )
         return bags._replace(terms=bags.terms[: bags.bounds[-1]].copy())
+
+
+def _separate_capital_i(words: Scan, fields: Flags) -> None:
+    """Change the keys of words with an I in the chosen `fields`, where it is no capital of i."""
+    places = np.flatnonzero(np.frombuffer(words.text, np.uint8) == ord("I"))
+    places = places[fields[np.searchsorted(words.offsets, places, "right") - 1]]
+    owners = np.searchsorted(words.spans[:, 0], places, "right") - 1
+    np.bitwise_xor.at(words.keys, owners, 1 << (places - words.spans[owners, 0]) % 63)
 
 
 @kernel

@@ -1,7 +1,9 @@
 """Detects the language of documents that state none."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,10 @@ import numpy as np
 from clustering.model.settings import DETECTED
 from clustering.native.growable import Scratchpad
 from clustering.native.kernel import Bytes, Ints, Longs, inline, kernel, wide
-from clustering.text.languages import language, package_folder
+from clustering.text.languages import language
 from clustering.text.lexicon import UNLISTED
+from clustering.text.normalisation import lower_case
+from clustering.text.package_data import package_folder
 from clustering.text.scanner import SENTENCE_END, Scan, scan
 from clustering.text.word_lists import FUNCTION_WORDS
 
@@ -36,6 +40,9 @@ _SLOTS = 1 << 20
 """English words are looked up by hash. About 3% of unlisted words share a listed word's slot."""
 _EVIDENCE, _BIT = range(2)
 _FALLBACK = "en"
+_MAX_LATIN_BYTES = 1.4
+"""Bytes for each character. A text with more is mostly in another script than the Latin."""
+_WORD = re.compile(r"[^\W\d]+")
 
 Guess = dict[str, float]
 """Probabilities by language code."""
@@ -143,18 +150,33 @@ def _sample_end(text: Bytes, at: int, end: int) -> int:
 
 
 def _guess(text: str, usual: str, counts: dict[str, int]) -> Guess:
-    """ASCII text may be all names and codes, so a new language needs one of its stop words too."""
+    """Names mislead the model, so in Latin script a new language needs its word list's support."""
     guess = _predict(text[:_PREFIX_LENGTH], 1, _CONFIDENT)
     if guess.get(usual, 0) >= _CONFIDENT:
         return guess
-    words = text.lower().split()
+    is_latin = len(text.encode()) <= _MAX_LATIN_BYTES * len(text)
     return {
         code: probability
         for code, probability in _predict(text[:_SAMPLE_LENGTH], 5, _MIN_PROBABILITY).items()
         if code in counts
-        or not text.isascii()
-        or (probability >= _CONFIDENT and not language(code).stop_words.isdisjoint(words))
+        or not is_latin
+        or (probability >= _CONFIDENT and _fits_better(text, code, usual))
     }
+
+
+def _fits_better(text: str, code: str, usual: str) -> bool:
+    """Whether the words are commoner in `code` than in `usual`. Lower-case words decide first."""
+    if not language(code).centibels:
+        return not text.isascii()
+    words = _WORD.findall(text)
+    return code == usual or _rarity(words, code) < _rarity(words, usual)
+
+
+def _rarity(words: list[str], code: str) -> tuple[int, int]:
+    """The centibels of the words in lower case, which are no names, and of all the words."""
+    listed = language(code).centibels
+    centibels = [listed.get(lower_case(word, code), UNLISTED) for word in words]
+    return sum(compress(centibels, map(str.islower, words))), sum(centibels)
 
 
 def _predict(text: str, languages: int, threshold: float) -> Guess:

@@ -1,27 +1,38 @@
 """What is known of each language: its stemmer, its stop words and how common its words are."""
 
-import gzip
 from collections.abc import Callable, Mapping, Set
-from functools import lru_cache
-from importlib.util import find_spec
+from functools import cache, lru_cache
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import Stemmer
 
 from clustering.text import word_lists
+from clustering.text.affixes import AffixStemmer
+from clustering.text.normalisation import plain_spelling
+from clustering.text.package_data import wordfreq_data
 
 _STOP_WORD_COUNT = 100
 _ALIASES = {"no": "nb", "nn": "nb", "sr": "sh", "hr": "sh", "bs": "sh", "tl": "fil"}
+_STEMMER_ALIASES = {"nb": "no", "nn": "no", "sh": "sr", "hr": "sr", "bs": "sr"}
+_UNSTEMMED = frozenset(["ja", "km", "ko", "lo", "my", "th", "vi", "yue", "zh"])
+"""Their terms are syllables or pairs of characters, which have no affixes."""
 
 
 class Language(NamedTuple):
-    stem: Callable[[list[bytes]], list[bytes]]
+    stem: Callable[[list[str]], list[str]]
     stop_words: Set[str]
     centibels: Mapping[str, int]
     """For each common word, -100 log10 of its share of running text."""
+    marked: Mapping[str, str]
+    """By plain spelling, the commonest spelling, where that has marks. Stemmers need the marks."""
+
+    def usual_spellings(self, written: list[str], plain: list[str]) -> list[str]:
+        """One spelling for all that share a plain one. No listed word becomes a stop word."""
+        return [
+            word if usual in self.stop_words and word in self.centibels else usual
+            for word, usual in zip(written, map(self.marked.get, plain, plain), strict=True)
+        ]
 
 
 @lru_cache(256)
@@ -46,37 +57,31 @@ def published_code(tag: str) -> str | None:
 
 @lru_cache(64)
 def language(code: str) -> Language:
-    """An unknown language has no stemmer and no stop words, and all its words count as rare."""
-    centibels = _word_frequencies(_ALIASES.get(code, code))
-    if code == "en":
-        return Language(_stemmer(code), word_lists.STOP_WORDS, centibels)
-    return Language(_stemmer(code), set(islice(centibels, _STOP_WORD_COUNT)), centibels)
+    """An unknown language has no stop words, and all its words count as rare."""
+    _header, *bands = wordfreq_data(f"small_{_ALIASES.get(code, code)}") or [None]
+    centibels = {word: centibels for centibels, words in enumerate(bands) for word in words}
+    if code == "en":  # Its stemmer reads no marks.
+        return Language(_stemmer(code, centibels), word_lists.STOP_WORDS, centibels, {})
+    rarest_first = list(reversed(centibels))
+    plain = plain_spelling("\n".join(rarest_first), code).split("\n")
+    commonest = dict(zip(plain, rarest_first, strict=False))
+    return Language(
+        _stemmer(code, centibels),
+        set(islice(centibels, _STOP_WORD_COUNT)),
+        centibels,
+        {bare: word for bare, word in commonest.items() if bare != word},
+    )
 
 
-def package_folder(name: str) -> Path:
-    """Where an installed package keeps its files. The package is not imported."""
-    package = find_spec(name)
-    assert package and package.origin
-    return Path(package.origin).parent
-
-
-def _stemmer(code: str) -> Callable[[list[bytes]], list[bytes]]:
-    def stem(words: list[bytes]) -> list[bytes]:
-        try:
-            # A stemmer serves one thread. It needs no cache: it sees each word once.
-            stemmer = Stemmer.Stemmer("no" if code == "nb" else code, 0)
-        except (KeyError, UnicodeError):
-            return words
-        stems: list[bytes] = stemmer.stemWords(words)
-        return stems
-
-    return stem
-
-
-def _word_frequencies(code: str) -> dict[str, int]:
-    """Reads wordfreq's list, commonest first. Importing it would slow every command's start."""
-    lists = {path.name: path for path in (package_folder("wordfreq") / "data").iterdir()}
-    if not (path := lists.get(f"small_{code}.msgpack.gz")):
-        return {}
-    _header, *bands = msgspec.msgpack.decode(gzip.decompress(path.read_bytes()))
-    return {word: centibels for centibels, words in enumerate(bands) for word in words}
+def _stemmer(code: str, centibels: Mapping[str, int]) -> Callable[[list[str]], list[str]]:
+    if code in _UNSTEMMED:
+        return list
+    algorithm = _STEMMER_ALIASES.get(code, code)
+    try:
+        Stemmer.Stemmer(algorithm)
+    except (KeyError, UnicodeError):
+        # Learned at first use, as detection loads languages only for their lists.
+        affixes = cache(lambda: AffixStemmer(centibels))
+        return lambda words: list(map(affixes().stem, words))
+    # A stemmer serves one thread. It needs no cache: it sees each word once.
+    return lambda words: Stemmer.Stemmer(algorithm, 0).stemWords(words)

@@ -1,7 +1,6 @@
 """Caches what is known of each spelling, so that Python analyses a word only once."""
 
 import re
-import unicodedata
 from itertools import repeat
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from clustering.native.numbering import Numbering
 from clustering.native.strings import BREAK, Letters, append_word, as_letters, as_strings, end_line
 from clustering.text.languages import language
 from clustering.text.name_parts import name_parts
+from clustering.text.normalisation import lower_case, plain_spelling
 from clustering.text.scanner import JOINERS, QUOTES, SENTENCE_END
 from clustering.text.word_lists import AGENCIES, roles
 
@@ -76,19 +76,22 @@ class Lexicon:
     def learn(self, numbers: Ints, text: Bytes, spans: Ints, code: str) -> None:
         """Analyse spellings of one language that have just been numbered, at `spans` of `text`."""
         known = language(code)
-        lines = unicodedata.normalize("NFKC", str(_as_lines(text, spans).data, "utf-8")).casefold()
+        lines = lower_case(str(_as_lines(text, spans).data, "utf-8"), code)
         written, bare = lines.split("\n"), _INNER_MARKS.sub("", lines)
         words = written if len(bare) == len(lines) else bare.split("\n")
-        stems = known.stem(bare.encode().split(b"\n"))
-        hashes = np.fromiter(map(xxh32_intdigest, stems), np.int64, len(words))
+        plain = plain_spelling(lines, code)
+        usual = known.usual_spellings(written, plain.split("\n"))
+        stems = known.stem(_INNER_MARKS.sub("", "\n".join(usual)).split("\n"))
+        terms = plain_spelling("\n".join(stems), code).encode().split(b"\n")
+        hashes = np.fromiter(map(xxh32_intdigest, terms), np.int64, len(words))
 
-        letters = as_letters([bare]).view("<U1")
+        letters = as_letters([_INNER_MARKS.sub("", plain)]).view("<U1")
         ends = np.flatnonzero(letters == "\n")
         starts = np.append(0, ends[:-1] + 1)
         lengths, initials = ends - starts, letters[starts]
         ignored = (lengths == 0) | (lengths > _LONGEST)
         ignored |= (lengths == 1) & (initials < _FIRST_UNSPACED) & np.strings.isalpha(initials)
-        ignored |= np.fromiter(map(known.stop_words.__contains__, written), np.bool_, len(words))
+        ignored |= np.fromiter(map(known.stop_words.__contains__, usual), np.bool_, len(words))
         ignored |= np.fromiter(map(AGENCIES.__contains__, words), np.bool_, len(words))
         if not self._keep_numbers:
             ignored |= np.strings.isdigit(initials)
@@ -96,7 +99,7 @@ class Lexicon:
         attributes = np.empty((len(words), 6), np.int32)
         attributes[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes)[0])
         attributes[:, HASH] = hashes.astype(np.int32)
-        attributes[:, CENTIBELS] = list(map(known.centibels.get, written, repeat(UNLISTED)))
+        attributes[:, CENTIBELS] = list(map(known.centibels.get, usual, repeat(UNLISTED)))
         attributes[:, HAS_DIGIT] = np.logical_or.reduceat(np.strings.isdecimal(letters), starts)
         attributes[:, ROLE] = roles(words, code)
         attributes[:, PART] = name_parts(words, code)

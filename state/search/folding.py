@@ -3,20 +3,17 @@
 import sys
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clustering.text.normalisation import lower_case, plain_form
+
 GAP, LETTER, DIGIT, UNSPACED, _SILENT, _UNSEEN = range(6)
 """The kinds of character. A word is a run of one kind, so `G20` and `G-20` are the same two."""
 
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
-_OPTIONAL_MARKS = ("COMBINING", "HEBREW", "ARABIC", "VARIATION")
-"""Writers use these or not. The vowel signs of other scripts are part of the spelling."""
-_VARIANTS = {"\u0131": "i", "\u0649": "\u064a", "\u06cc": "\u064a", "\u06a9": "\u0643"}
-_TATWEEL, _ZERO_WIDTH_SPACE = "\u0640", "\u200b"
 _KIND_SHIFT = 24
 _FORM = np.uint32((1 << _KIND_SHIFT) - 1)
 
@@ -37,7 +34,7 @@ class Letters(NamedTuple):
 
 def letters(texts: Iterable[str]) -> Letters:
     """Many texts at once, after one gap."""
-    plain = [unicodedata.normalize("NFKC", text).casefold() for text in texts]
+    plain = list(map(lower_case, texts))
     ends = np.cumsum(np.fromiter(map(len, plain), np.intp, len(plain)) + 1) + 1
     given = np.frombuffer(f" {' '.join(plain)} ".encode("utf-32-le", "replace"), "<u4")
     entries = _TABLE.take(given)
@@ -66,20 +63,12 @@ def is_unspaced(character: str) -> bool:
 
 
 def _classify(character: str) -> tuple[int, str]:
-    category, name = unicodedata.category(character), unicodedata.name(character, "")
-    is_invisible = category == "Cf" and character != _ZERO_WIDTH_SPACE
-    is_optional = category[0] == "M" and name.startswith(_OPTIONAL_MARKS)
-    if is_invisible or is_optional or character == _TATWEEL:
+    """A query has no language, so no language keeps its own letters here."""
+    if not (form := plain_form(character)):
         return _SILENT, " "
+    category = unicodedata.category(character)
     if category == "Nd":
-        return DIGIT, str(unicodedata.decimal(character))
-    if category[0] not in "LMN" or "APOSTROPHE" in name:
+        return DIGIT, form
+    if category[0] not in "LMN" or "APOSTROPHE" in unicodedata.name(character, ""):
         return GAP, " "
-    if is_unspaced(character):
-        return UNSPACED, character
-    base, *marks = list(unicodedata.normalize("NFD", character))
-    if marks and all(_classify(mark)[0] == _SILENT for mark in marks):
-        return _classify(base)
-    with suppress(KeyError):  # Unicode does not take a stroke, as in Łódź, for an accent.
-        character = unicodedata.lookup(name.partition(" WITH ")[0])
-    return LETTER, _VARIANTS.get(character, character)
+    return UNSPACED if is_unspaced(character) else LETTER, form

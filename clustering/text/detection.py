@@ -28,6 +28,8 @@ _MIN_PROBABILITY = 0.001
 """Less likely languages are not considered, apart from the stream's usual one."""
 _MAX_COUNT = 200
 """The language counts are halved when they add up to more documents, so they follow the stream."""
+_MIN_COUNT = 3
+"""Documents. A language with fewer is not yet the stream's, as they may be titles full of names."""
 _UNSEEN_ODDS = 0.02
 """The odds of a language that the stream has not shown, against those that it has."""
 _MIN_FUNCTION_WORDS = 4
@@ -42,6 +44,8 @@ _EVIDENCE, _BIT = range(2)
 _FALLBACK = "en"
 _MAX_LATIN_BYTES = 1.4
 """Bytes for each character. A text with more is mostly in another script than the Latin."""
+_LONGEST_PARTICLE = 3
+"""Letters. A lower-case word this short may be part of a name, as `von` is."""
 _WORD = re.compile(r"[^\W\d]+")
 
 Guess = dict[str, float]
@@ -98,7 +102,8 @@ def detected(
 
 
 def _commonest(counts: dict[str, int]) -> str:
-    return max(sorted(counts), key=counts.__getitem__, default=_FALLBACK)
+    established = (code for code in sorted(counts) if counts[code] >= _MIN_COUNT)
+    return max(established, key=counts.__getitem__, default=_FALLBACK)
 
 
 def _are_english(words: Scan) -> list[bool]:
@@ -158,14 +163,14 @@ def _guess(text: str, usual: str, counts: dict[str, int]) -> Guess:
     return {
         code: probability
         for code, probability in _predict(text[:_SAMPLE_LENGTH], 5, _MIN_PROBABILITY).items()
-        if code in counts
+        if counts.get(code, 0) >= _MIN_COUNT
         or not is_latin
-        or (probability >= _CONFIDENT and _fits_better(text, code, usual))
+        or ((code in counts or probability >= _CONFIDENT) and _fits_better(text, code, usual))
     }
 
 
 def _fits_better(text: str, code: str, usual: str) -> bool:
-    """Whether the words are commoner in `code` than in `usual`. Lower-case words decide first."""
+    """Whether the words are commoner in `code` than in `usual`."""
     if not language(code).centibels:
         return not text.isascii()
     words = _WORD.findall(text)
@@ -173,10 +178,11 @@ def _fits_better(text: str, code: str, usual: str) -> bool:
 
 
 def _rarity(words: list[str], code: str) -> tuple[int, int]:
-    """The centibels of the words in lower case, which are no names, and of all the words."""
+    """The centibels of the words that are no part of a name, and then of all the words."""
     listed = language(code).centibels
     centibels = [listed.get(lower_case(word, code), UNLISTED) for word in words]
-    return sum(compress(centibels, map(str.islower, words))), sum(centibels)
+    are_ordinary = (word.islower() and len(word) > _LONGEST_PARTICLE for word in words)
+    return sum(compress(centibels, are_ordinary)), sum(centibels)
 
 
 def _predict(text: str, languages: int, threshold: float) -> Guess:

@@ -28,10 +28,11 @@ class Language(NamedTuple):
     """By plain spelling, the commonest spelling, where that has marks. Stemmers need the marks."""
 
     def usual_spellings(self, written: list[str], plain: list[str]) -> list[str]:
-        """One spelling for all that share a plain one. No listed word becomes a stop word."""
+        """One spelling for all that share a plain one, unless marks tell it from a stop word."""
+        usual = map(self.marked.get, plain, plain)
         return [
-            word if usual in self.stop_words and word in self.centibels else usual
-            for word, usual in zip(written, map(self.marked.get, plain, plain), strict=True)
+            word if word != bare and one in self.stop_words and word in self.centibels else one
+            for word, bare, one in zip(written, plain, usual, strict=True)
         ]
 
 

@@ -55,6 +55,23 @@ def test_short_titles_keep_to_the_language_of_their_stream():
     assert languages([UNRELATED["pt"][0], "Паромщики начали забастовку"], counts) == ["pt", "ru"]
 
 
+def test_a_new_stream_reads_english_titles_with_foreign_names_as_english():
+    titles = [
+        "Benoît Lefèvre trial",
+        "Łucja Wiśniewska wins",
+        "João visits São Gonçalo",
+        "Greta von der Aue resigns",
+    ]
+    assert [languages([title], {}) for title in titles] == [["en"]] * 4
+    assert languages(["Brücke bleibt gesperrt", "Grève des marins"], {}) == ["de", "fr"]
+
+
+def test_one_foreign_name_does_not_set_the_language_of_a_new_stream():
+    counts = {}
+    assert languages(["Rio de Janeiro"], counts) == ["pt"]
+    assert languages(["João visits São Gonçalo", "Costa quits", "2026"], counts) == ["en"] * 3
+
+
 def test_an_english_stream_tells_its_own_prose_from_a_text_that_quotes_some():
     prose = "The ferry that sailed from the harbour has been held for a day, its owners said"
     quoting = "La película The Lord of the Harbour and Sea se estrena mañana en todos los cines"

@@ -163,7 +163,8 @@ class Corpus:
         self.graph, edges = self._cross_language.extend(self.index, self.graph, added, edges)
 
         words = bags.written(heaviest[:, :WORDS])
-        names = find_names(bags, heaviest) if for_news else [""] * len(heaviest)
+        votes = self.index.name_votes[new.terms]
+        names = find_names(bags, heaviest, votes) if for_news else [""] * len(heaviest)
         self.texts.write(own, words, names, self._find_topic_vectors(bags, new.terms))
         later, earlier, weights = edges.T
         add_all_to_set(self._changed, earlier[self.graph.roundup[earlier]])

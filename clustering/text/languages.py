@@ -59,8 +59,7 @@ def published_code(tag: str) -> str | None:
 @lru_cache(64)
 def language(code: str) -> Language:
     """An unknown language has no stop words, and all its words count as rare."""
-    _header, *bands = wordfreq_data(f"small_{_ALIASES.get(code, code)}") or [None]
-    centibels = {word: centibels for centibels, words in enumerate(bands) for word in words}
+    centibels = word_frequencies(_ALIASES.get(code, code))
     if code == "en":  # Its stemmer reads no marks.
         return Language(_stemmer(code, centibels), word_lists.STOP_WORDS, centibels, {})
     rarest_first = list(reversed(centibels))
@@ -72,6 +71,12 @@ def language(code: str) -> Language:
         centibels,
         {bare: word for bare, word in commonest.items() if bare != word},
     )
+
+
+def word_frequencies(code: str, size: str = "small") -> dict[str, int]:
+    """The centibels of the words in one of wordfreq's lists, commonest first."""
+    _header, *bands = wordfreq_data(f"{size}_{code}") or [None]
+    return {word: centibels for centibels, words in enumerate(bands) for word in words}
 
 
 def _stemmer(code: str, centibels: Mapping[str, int]) -> Callable[[list[str]], list[str]]:

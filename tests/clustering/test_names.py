@@ -26,6 +26,15 @@ NAMES = {
     "Shares of Orvane <ORVN> closed at Rs 40 by 1600 GMT, before VAT.": {"Orvane"},
     "Forecasters expect more rain in Orvane.": {"Orvane"},
     "Mortgage costs rose again in Orvane.": {"Orvane"},
+    "Crowds met in El Tessaly on New Year's Eve.": {"El Tessaly", "New Year's Eve"},
+    "Crowds Gather In El Tessaly": {"El Tessaly"},
+    "Seven Democrats backed the plan for Orvane.": {"Orvane"},
+    "She won the Seven Hills Trophy at last.": {"Seven Hills Trophy"},
+    "Painter Mara Lindqvist left the city at dawn.": {"Mara Lindqvist"},
+    "The film by Ines O'Tessel stars Mara Jae-hyun.": {"Ines O'Tessel", "Mara Jae-hyun"},
+    "They founded the Guild of Orvane Weavers last year.": {"Guild of Orvane Weavers"},
+    "The menu in Orvane now has a Filter, and it runs on most TVs.": {"Orvane"},
+    "They sang the song Tessaly Once Again in Orvane.": {"Orvane"},
     "Talks broke down today.\nORVANE REBUFFS TESSALY": set(),
     "Prices held steady all day.\nQZRT 1928 UNCHD 1960 VOLX 12": set(),
     "அமைச்சர் மாறன் செல்வராசா தெரிவித்துள்ளார். பூநகரி பிரதேசத்தில் படகுகள் கவிழ்ந்தன.": {
@@ -41,6 +50,55 @@ NAMES = {
 def test_names_are_whole_and_other_words_are_left_out(text):
     [event] = Desk().feed([Document("a", "", text, lang="en" if text.isascii() else None)]).events
     assert set(event.names) == NAMES[text]
+
+
+@pytest.mark.parametrize(
+    ("title", "names"),
+    [
+        ("Sturmschäden und Stromausfälle in Orvanitz nach Gewitter", {"Orvanitz"}),
+        ("Streit um Gebühren: Bürgermeisterin Anna Lindqvist tritt zurück", {"Anna Lindqvist"}),
+        ("Diebe verstecken Uhren in Reisetasche", set()),
+        ("Fähre bleibt wegen Hochwasser in Estland", {"Estland"}),
+        ("Verein holt Lindqvist-Nachfolger aus Helsinki", {"Helsinki"}),
+    ],
+)
+def test_german_nouns_are_no_names(title, names):
+    [event] = Desk().feed([Document("a", title, lang="de")]).events
+    assert set(event.names) == names
+
+
+def test_an_ordinary_word_is_a_name_once_several_articles_write_it_so():
+    desk, found = Desk(), []
+    for number, goods in enumerate(["kettles", "bicycle tyres", "garden chairs"]):
+        text = f"The {goods} from Anchor."
+        rows = desk.feed([Document(str(number), "", text, lang="en")]).rows
+        found.append(rows.vertices[max(rows.vertices)].names)
+    assert found == ["", "", "Anchor"]
+
+
+@pytest.mark.parametrize(
+    ("forms", "plain"),
+    [
+        (["Lindqvists", "Lindqvists", "Mara Lindqvist"], "Mara Lindqvist"),
+        (["Orvanes", "Orvanes", "Orvane"], "Orvane"),
+        (["Marka Tessela", "Marka Tessela", "Marka Tessel"], "Marka Tessel"),
+        (["Орванска", "Орванске", "Орванск"], "Орванск"),
+        (["Mara Lindqvist", "Mara Lindqvist", "Skipper Mara Lindqvist"], "Mara Lindqvist"),
+    ],
+)
+def test_the_forms_of_a_name_are_listed_once(forms, plain):
+    assert [*main_names(forms)] == [plain]
+
+
+@pytest.mark.parametrize("names", ["Iran|Iraq", "Niger|Nigeria", "Иран|Ирак"])
+def test_names_that_only_look_alike_stay_apart(names):
+    assert [*main_names([names, names])] == names.split("|")
+
+
+def test_a_name_that_one_article_gives_yields_to_those_that_several_give():
+    assert [*main_names(["Orvane|Tessaly|Voltane", "Orvane|Tessaly"])] == ["Orvane", "Tessaly"]
+    assert [*main_names(["Orvane|Tessaly", "Orvane"])] == ["Orvane", "Tessaly"]
+    assert not main_names(["Voltane", "", "", "", ""])
 
 
 def test_two_parts_of_a_name_count_for_the_whole():

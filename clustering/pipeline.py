@@ -20,7 +20,7 @@ from clustering.labelling.labeller import Labeller
 from clustering.matching.corpus import Corpus, Joined
 from clustering.model.documents import Document, Record
 from clustering.model.outlets import outlet_number, source_or_host
-from clustering.model.rows import Rows
+from clustering.model.rows import RECIPE, Rows
 from clustering.model.settings import EngineSettings
 from clustering.model.updates import Update
 from clustering.native.kernel import NO_INTS, Ints
@@ -31,6 +31,7 @@ from clustering.recipe import Recipe
 from clustering.stories.algorithm_choice import cover_and_grouping
 from clustering.stories.joined_stars import JoinedStars
 from clustering.text.bags import Bags
+from clustering.text.languages import language_code
 from clustering.tracking.tracker import StoryTracker
 
 _RUN_ARTICLES = 250
@@ -89,6 +90,8 @@ class Pipeline:
             self.corpus.reset_embeddings(self._dimensions)
         elif self.corpus.is_sparse:
             self._compact()
+        if self._progress.recipe < RECIPE:
+            self._respell()
         return refusals
 
     def retract(self, admission: Admission, update: Update) -> None:
@@ -248,6 +251,16 @@ class Pipeline:
             moves = self._grouping.update(graph, changed, added, removed)
         with update.timing("events"):
             self._tracker.follow(moves, self._timeline.time)
+
+    def _respell(self) -> None:
+        """So that the vertices of an earlier release go on drawing articles."""
+        self._progress.recipe = RECIPE
+        if self.corpus.live:
+            vertices = np.flatnonzero(self.corpus.graph.alive).astype(np.int32)
+            originals = self._tracker.vertex_articles.originals(vertices)
+            usual = language_code(self._settings.language)
+            codes = self._tracker.tables.articles["lang"][originals]
+            self.corpus.respell([code or usual for code in codes])
 
     def _compact(self) -> None:
         """Renumber the vertices. Only the default algorithm can follow; others are loaded anew."""

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from clustering.matching.index import (
     unstore,
 )
 from clustering.matching.join import Arrivals, Matcher, join
+from clustering.matching.respelling import may_be_respelt, respelt
 from clustering.matching.scorer import load_scorer
 from clustering.matching.vertex_rows import WORDS, VertexColumns, VertexTexts, inherited, live_edges
 from clustering.model.rows import Bulk, Rows, VertexRow
@@ -190,12 +191,16 @@ class Corpus:
 
     def replace_terms(self, vertices: Ints, own_vertices: list[bytes], titles: list[str]) -> None:
         """Give vertices the terms and words of their new originals. Their edges stay."""
-        rows = list(map(inherited, self._export(vertices).rows(), own_vertices, titles))
-        self._unpost(vertices)
-        self._store(vertices, reworded := VertexColumns.of(rows))
-        self._reserve(0, len(reworded.terms[1]))
-        self._post(vertices)
-        add_all_to_set(self._changed, vertices)
+        self._rewrite(list(map(inherited, self._export(vertices).rows(), own_vertices, titles)))
+
+    def respell(self, languages: Sequence[str]) -> None:
+        """Bring an earlier recipe's terms up to date. `languages` has each live vertex's."""
+        vertices = self._alive()
+        are_due = list(map(may_be_respelt, self.texts.words(vertices), languages))
+        if any(are_due):
+            rows = self._export(vertices[are_due]).rows()
+            if changed := respelt(rows, list(compress(languages, are_due))):
+                self._rewrite(changed)
 
     def remove(self, vertices: Ints) -> Ints:
         """Returns their surviving neighbours."""
@@ -240,6 +245,16 @@ class Corpus:
 
     def learned(self, *, changed: bool) -> dict[str, bytes | None]:
         return self.index.background.rows() if self._is_background_changed or not changed else {}
+
+    def _rewrite(self, rows: list[VertexRow]) -> None:
+        """Store live vertices anew, all but their edges."""
+        columns = VertexColumns.of(rows)
+        vertices = self.serials.searchsorted(columns.serials).astype(np.int32)
+        self._unpost(vertices)
+        self._store(vertices, columns)
+        self._reserve(0, len(columns.terms[1]))
+        self._post(vertices)
+        add_all_to_set(self._changed, vertices)
 
     def _alive(self) -> Ints:
         return np.flatnonzero(self.graph.alive).astype(np.int32)

@@ -236,6 +236,8 @@ class ProgressRow(Struct, array_like=True):
     has_forgotten: bool = False
     """Subscribers may hold articles that the engine no longer knows."""
     storylines_born: int = 0
+    recipe: int = 0
+    """The RECIPE whose terms the vertices have. Formats 1 and 2 did not say."""
 
 
 class Rows(Struct):

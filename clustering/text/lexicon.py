@@ -81,9 +81,7 @@ class Lexicon:
         words = written if len(bare) == len(lines) else bare.split("\n")
         plain = plain_spelling(lines, code)
         usual = known.usual_spellings(written, plain.split("\n"))
-        stems = known.stem(_INNER_MARKS.sub("", "\n".join(usual)).split("\n"))
-        terms = plain_spelling("\n".join(stems), code).encode().split(b"\n")
-        hashes = np.fromiter(map(xxh32_intdigest, terms), np.int64, len(words))
+        hashes = _stem_hashes(usual, code)
 
         letters = as_letters([_INNER_MARKS.sub("", plain)]).view("<U1")
         ends = np.flatnonzero(letters == "\n")
@@ -97,8 +95,8 @@ class Lexicon:
             ignored |= np.strings.isdigit(initials)
 
         attributes = np.empty((len(words), 6), np.int32)
-        attributes[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes)[0])
-        attributes[:, HASH] = hashes.astype(np.int32)
+        attributes[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes.astype(np.int64))[0])
+        attributes[:, HASH] = hashes
         attributes[:, CENTIBELS] = list(map(known.centibels.get, usual, repeat(UNLISTED)))
         attributes[:, HAS_DIGIT] = np.logical_or.reduceat(np.strings.isdecimal(letters), starts)
         attributes[:, ROLE] = roles(words, code)
@@ -106,6 +104,18 @@ class Lexicon:
         self.attributes = grown(self.attributes, len(self.spellings))
         self.attributes[numbers] = attributes
         self.words = self.words.with_words(numbers, lines)
+
+
+def term_hashes(lines: str, code: str) -> Ints:
+    """The term of each word of one language. The words are in lower case, one on each line."""
+    plain = plain_spelling(lines, code).split("\n")
+    return _stem_hashes(language(code).usual_spellings(lines.split("\n"), plain), code)
+
+
+def _stem_hashes(words: list[str], code: str) -> Ints:
+    stems = language(code).stem(_INNER_MARKS.sub("", "\n".join(words)).split("\n"))
+    terms = plain_spelling("\n".join(stems), code).encode().split(b"\n")
+    return np.fromiter(map(xxh32_intdigest, terms), np.uint32, len(words)).view(np.int32)
 
 
 @kernel

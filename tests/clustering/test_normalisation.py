@@ -4,9 +4,11 @@
 
 import unicodedata
 
+import numpy as np
 import pytest
 from xxhash import xxh32_intdigest
 
+from clustering.engine import Engine
 from clustering.model.documents import Document
 from clustering.model.rows import ProgressRow
 from clustering.recipe import WeightParams
@@ -131,3 +133,22 @@ def test_accents_do_not_split_a_story(feed):
     desk = Desk()
     feed(desk, [Document(str(i), title=title) for i, title in enumerate(titles)])
     assert desk.stories() == [["0", "1"], ["2", "3"]]
+
+
+def test_vertices_of_an_earlier_recipe_go_on_drawing_articles(monkeypatch):
+    first = "Пожежа знищила склади у Заріченську, рятувальники евакуювали мешканців"
+    second = "Пожежі на складах Заріченська: рятувальників подякували за евакуювання мешканцям"
+
+    def whole_words(words, code):
+        return np.array([xxh32_intdigest(word.encode()) for word in words], np.uint32).view("i4")
+
+    desk = Desk(language="uk")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("clustering.text.lexicon._stem_hashes", whole_words)
+        desk.feed([Document("old", first)])
+    rows = desk.engine.rows()
+    rows.progress.recipe = 0
+    desk.engine = Engine(desk.engine.settings, rows=rows)
+    update = desk.feed([Document("new", second)])
+    assert desk.stories() == [["new", "old"]]
+    assert len(update.rows.vertices) == 2

@@ -153,7 +153,7 @@ class Engine:
             open_clusters=tracker.open_clusters,
             open_storylines=self._storylines.table.open,
             dormant_storylines=self._storylines.table.dormant,
-            edits=dict(self._editor.store.counts),
+            edits={s: n for s, n in self._editor.store.counts.items() if s != "undone"},
             effective_window=window,
             watermark=watermark,
         )

@@ -14,8 +14,8 @@ from clustering.model.edits import MAX_EDIT_BYTES, MAX_NAMED, Action, Edit, Leve
 
 _NAMED = {
     "together": (2, MAX_NAMED),
-    "apart": (2, 2),
-    "move": (2, 2),
+    "apart": (2, MAX_NAMED),
+    "move": (2, MAX_NAMED),
     "detach": (1, MAX_NAMED),
     "headline": (1, 1),
 }
@@ -51,12 +51,13 @@ def read_edit(fields: Mapping[str, Any]) -> Edit:
     text = _line(fields.get("text"), "text", MAX_TITLE_LENGTH) if action == "headline" else None
     if action == "headline" and not text:
         raise BadRecord("headline needs a text")
-    by = _line(fields.get("by"), "by", MAX_SOURCE_LENGTH)
+    by = read_name(fields.get("by"))
     if (level := fields.get("level")) is None:
         level = "story"
     if not isinstance(level, str) or level not in get_args(Level):
         raise BadRecord(f"level must be one of {', '.join(get_args(Level))}")
-    edit = Edit(_id(fields.get("id"), "id"), action, documents, text, by, level)  # type: ignore[arg-type]
+    split_at = _split_at(fields.get("split_at"), len(documents)) if action == "apart" else None
+    edit = Edit(_id(fields.get("id"), "id"), action, documents, text, by, level, split_at)  # type: ignore[arg-type]
     try:
         size = len(msgspec.json.encode(edit))
     except UnicodeError:
@@ -64,6 +65,21 @@ def read_edit(fields: Mapping[str, Any]) -> Edit:
     if size > MAX_EDIT_BYTES:
         raise BadRecord(f"an edit can have {MAX_EDIT_BYTES:,} bytes at most")
     return edit
+
+
+def read_name(value: object) -> str | None:
+    """Who makes or undoes an edit. Raises BadRecord."""
+    return _line(value, "by", MAX_SOURCE_LENGTH)
+
+
+def _split_at(value: object, named: int) -> int | None:
+    if value is None and named > 2:
+        raise BadRecord("apart takes 2 articles, or split_at to say how many are on the first side")
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 < int(value) < named:
+        raise BadRecord(f"split_at must be a whole number from 1 to {named - 1:,}")
+    return int(value)
 
 
 def _id(value: object, name: str) -> str:

@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import product
 from operator import attrgetter
 
 from clustering.edits.store import EditStore, standing
-from clustering.model.edits import ERASED
+from clustering.model.edits import ERASED, Edit
 from clustering.model.rows import EditRow
 
 
@@ -16,7 +16,7 @@ def cannot_link_pairs(row: EditRow) -> Iterator[tuple[str, str]]:
     A moved article keeps its edges, which would otherwise pull its former story in after it.
     """
     if row.edit.action == "apart":
-        pairs = list(combinations(row.stories, 2))
+        pairs = list(product(*map(dict.fromkeys, row.edit.sides(row.stories))))
     else:
         pairs = [(row.stories[0], story) for story in row.left]
     return ((one, other) for one, other in pairs if one and other and one != other)
@@ -36,11 +36,29 @@ def must_linked(store: EditStore, articles: Iterable[str]) -> list[str]:
     return list(_search_links(store, articles, ()))
 
 
+def linked_groups(store: EditStore, story: str) -> list[list[str]]:
+    """The groups of a story's articles that chains of edits keep together."""
+    groups, seen = [], {ERASED}
+    for row in standing(store.of_stories([story])):
+        if row.edit.is_tie and story in row.stories and not seen.issuperset(row.edit.documents):
+            groups.append(must_linked(store, filter(None, row.edit.documents)))
+            seen.update(groups[-1])
+    return groups
+
+
+def holds(edit: Edit, stories: Sequence[str | None]) -> bool:
+    """Whether its articles are together or apart as it asks, given the story of each."""
+    if edit.is_tie:
+        return len(set(stories)) == 1
+    first, second = edit.sides(stories)
+    return set(first).isdisjoint(second)
+
+
 def contradicted(store: EditStore, row: EditRow, stories: Sequence[str]) -> list[EditRow]:
     """The standing edits that cannot hold beside `row`, whose articles are now in `stories`."""
     edit = row.edit
     if edit.action == "apart":
-        return _links_to_cut(store, edit.documents) if stories[0] == stories[1] else []
+        return [] if holds(edit, stories) else _links_to_cut(store, *edit.sides(edit.documents))
     if edit.action == "detach":
         return _broken_by_move(store, edit.movers, None)
     if edit.action == "headline" or len(set(stories)) == 1:
@@ -51,7 +69,7 @@ def contradicted(store: EditStore, row: EditRow, stories: Sequence[str]) -> list
         if other.serial > row.serial and set(other.edit.movers) & set(edit.documents)
     ]
     if edit.action == "move":
-        return later_moves + _broken_by_move(store, edit.movers, stories[1])
+        return later_moves + _broken_by_move(store, edit.movers, stories[-1])
     return later_moves + [
         other for other in cannot_link_edits(store, set(stories)) if other.edit.action != "move"
     ]
@@ -61,26 +79,22 @@ def _broken_by_move(store: EditStore, movers: Sequence[str], target: str | None)
     """The edits that break if only these articles go to the target, or to a new story."""
     broken = []
     for row in standing(store.of_articles(movers)):
-        others = [
-            story
-            for id_, story in zip(row.edit.documents, row.stories, strict=True)
-            if id_ not in movers
-        ]
+        named = list(zip(row.edit.documents, row.stories, strict=True))
         if row.edit.is_tie:
-            is_broken = bool(others) or row.edit.action == "detach"
+            is_broken = row.edit.action == "detach" or not set(row.edit.documents) <= set(movers)
         else:
-            is_broken = not others or (target is not None and target in others)
+            after = [target or "" if id_ in movers else story for id_, story in named]
+            is_broken = not holds(row.edit, after)
         if is_broken:
             broken.append(row)
     return broken
 
 
-def _links_to_cut(store: EditStore, articles: Sequence[str]) -> list[EditRow]:
-    """The oldest edit of each chain of must-links between two articles."""
-    first, second = articles
+def _links_to_cut(store: EditStore, first: Sequence[str], second: Sequence[str]) -> list[EditRow]:
+    """The oldest edit of each chain of must-links between two groups of articles."""
     cut: list[EditRow] = []
-    while second in (steps := _search_links(store, [first], cut)):
-        chain, article = [], second
+    while reached := sorted((steps := _search_links(store, first, cut)).keys() & second):
+        chain, article = [], reached[0]
         while step := steps[article]:
             article, row = step
             chain.append(row)

@@ -1,84 +1,82 @@
 """Divides a story or a storyline into sides by content, given a few members of each side.
 
 Document frequencies are counted among its own members, so what they all share counts little.
+The engine and the page's preview both divide here, from what the rows hold.
 """
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
-from clustering.native.kernel import Ints, Longs
+from clustering.model.times import HOUR
+from clustering.native.kernel import Floats, Ints, Longs
 from clustering.text.topic_vectors import KEY_SHIFT, UNIT
 
-_NGRAM = 4
-"""The characters in an n-gram. N-grams suit any script, and need no stemmer."""
-_KMEANS_ROUNDS = 4
+FREE = -1
+"""The seed of a member whose side is not given. Sides count from 0."""
 
-Vector = dict[str, float]
-
-
-class TitleVectors:
-    """Compares articles by their titles, which is all that is left of one that has expired."""
-
-    def __init__(self, titles: Mapping[str, str]) -> None:
-        self._ngrams = {id_: _ngrams(title) for id_, title in titles.items()}
-        counts = Counter(ngram for ngrams in self._ngrams.values() for ngram in ngrams)
-        self._idf = {ngram: math.log((len(titles) + 1) / count) for ngram, count in counts.items()}
-
-    def margins(
-        self, ids: Iterable[str], first: Iterable[str], second: Iterable[str]
-    ) -> dict[str, float]:
-        """For each article, its cosine with the first group less that with the second."""
-        one, other = self._centroid(first), self._centroid(second)
-        return {
-            id_: sum(
-                weight * (one.get(ngram, 0) - other.get(ngram, 0))
-                for ngram, weight in self._vector(id_).items()
-            )
-            for id_ in ids
-        }
-
-    def _vector(self, id_: str) -> Vector:
-        return _normalised({ngram: self._idf[ngram] for ngram in self._ngrams[id_]})
-
-    def _centroid(self, ids: Iterable[str]) -> Vector:
-        total: Vector = defaultdict(float)
-        for id_ in ids:
-            for ngram, weight in self._vector(id_).items():
-                total[ngram] += weight
-        return _normalised(total)
+_PERIODS = (8 * HOUR, 24 * HOUR)
+"""An article's period of each length is one of its terms, where that tells the sides apart."""
+_ROUNDS = 4
 
 
-def _ngrams(title: str) -> list[str]:
-    text = f" {title.casefold()} "
-    return list(dict.fromkeys(text[at : at + _NGRAM] for at in range(len(text) - _NGRAM + 1)))
+def divide_articles(words: Sequence[str], times: Longs, vertices: Longs, seeds: Longs) -> Longs:
+    """Each article's side. Those of one vertex keep together, unless their seeds differ.
 
-
-def _normalised(vector: Vector) -> Vector:
-    length = math.hypot(*vector.values())
-    return {ngram: weight / length for ngram, weight in vector.items()}
-
-
-def seeded_kmeans(centroids: Ints, seeds: Longs) -> Longs:
-    """Each story's side, by spherical k-means. `seeds` has a side from 0, or -1 for a free story.
-
-    A story that shares no term with any side goes to the largest.
+    `words` has each article's with spaces between. An expired article's vertex is negative.
     """
-    _, terms, counts = np.unique(centroids >> KEY_SHIFT, return_inverse=True, return_counts=True)
-    terms = terms.reshape(centroids.shape)
-    weights = (centroids & UNIT) * np.log((len(centroids) + 1) / counts).clip(0)[terms]
-    weights /= np.linalg.norm(weights, axis=1, keepdims=True).clip(1e-9)
-    sides, is_free = seeds.copy(), seeds < 0
-    for _ in range(_KMEANS_ROUNDS):
-        similarities = np.zeros((seeds.max() + 1, len(centroids)))
-        for side, row in enumerate(similarities):
-            is_in = sides == side
-            centre = np.bincount(terms[is_in].ravel(), weights[is_in].ravel(), len(counts))
-            others = centre[terms] - weights * is_in[:, None]  # Leave each story's own terms out.
-            row += (weights * others).sum(axis=1) / max(float(np.linalg.norm(centre)), 1e-9)
-        has_match = is_free & (similarities.max(axis=0) > 1e-9)
-        sides[has_match] = similarities.argmax(axis=0)[has_match]
-    sides[sides < 0] = np.bincount(sides[sides >= 0]).argmax()
+    numbers = defaultdict[str, int](count().__next__)
+    terms = [np.fromiter(map(numbers.__getitem__, " ".join(words).split(" ")), np.int64)]
+    owners = [np.repeat(np.arange(len(words)), [some.count(" ") + 1 for some in words])]
+    for period in _PERIODS:
+        periods = np.unique(times // period, return_inverse=True)[1]
+        named = {*zip(periods[seeds != FREE].tolist(), seeds[seeds != FREE].tolist(), strict=True)}
+        if len(named) == len(dict(named)):  # No period has articles of two sides.
+            terms.append(periods + terms[-1].max() + 1)
+            owners.append(np.arange(len(words)))
+    every = np.concatenate(terms)
+    sides = _seeded_kmeans(np.concatenate(owners), every, np.ones(len(every)), seeds)
+
+    seeded_first = np.argsort(seeds == FREE, kind="stable")
+    held, firsts = np.unique(vertices[seeded_first], return_index=True)
+    follows = (seeds == FREE) & (vertices >= 0)
+    sides[follows] = sides[seeded_first[firsts]][held.searchsorted(vertices[follows])]
+    return sides
+
+
+def divide_stories(centroids: Ints, seeds: Longs) -> Longs:
+    """Each story's side. A row of `centroids` is a topic vector."""
+    owners, ranks = np.nonzero(centroids)
+    packed = centroids[owners, ranks]
+    terms = np.unique(packed >> KEY_SHIFT, return_inverse=True)[1]
+    return _seeded_kmeans(owners, terms, (packed & UNIT).astype(float), seeds)
+
+
+def _seeded_kmeans(owners: Longs, terms: Longs, weights: Floats, seeds: Longs) -> Longs:
+    """Spherical k-means. The first three arrays list the terms that each member has.
+
+    A member that shares no term with any side goes to the largest.
+    """
+    sides, is_free, members = seeds.copy(), seeds == FREE, len(seeds)
+    if not is_free.any():
+        return sides
+    counts = np.bincount(terms)
+    is_shared = counts[terms] > 1
+    owners, terms = owners[is_shared], terms[is_shared]
+    weights = weights[is_shared] * np.sqrt(np.log((members + 1) / counts.clip(1, members)))[terms]
+    weights /= np.sqrt(np.bincount(owners, weights**2, members))[owners]
+    for _ in range(_ROUNDS):
+        best, closest = np.full(members, 1e-9), sides.copy()
+        for side in np.unique(seeds[~is_free]).tolist():
+            own = weights * (sides == side)[owners]
+            centre = np.bincount(terms, own, len(counts))
+            # A member's own terms are left out, or it would never change sides.
+            cosines = np.bincount(owners, weights * (centre[terms] - own), members)
+            cosines = cosines / max(float(np.linalg.norm(centre)), 1e-9)
+            closest[is_free & (cosines > best)] = side
+            best = np.maximum(best, cosines)
+        sides = closest
+    sides[sides == FREE] = np.bincount(sides[sides != FREE]).argmax()
     return sides

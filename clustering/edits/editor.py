@@ -5,12 +5,13 @@ So it still holds after the articles have expired, and after they are forgotten.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 from operator import attrgetter
 
 from msgspec.structs import replace
 
-from clustering.edits import story_actions
-from clustering.edits.constraints import contradicted, must_linked
+from clustering.edits import story_actions, story_undo
+from clustering.edits.constraints import cannot_link_pairs, contradicted, holds, must_linked
 from clustering.edits.store import EditStore, confining, labels_of, standing
 from clustering.edits.story_operations import StoryOperations
 from clustering.edits.story_view import StoryView
@@ -24,6 +25,7 @@ _ONLY_HEADLINES = (
 _ENDED = "the story has ended, and an ended story does not change"
 _ONE_STORY = "these articles are in one story, so set them apart as stories first"
 _RETRACTED = "an article that it names was retracted"
+_HELD = "its stories stay as they are, since another edit holds them so or they have ended"
 
 
 class Editor:
@@ -52,8 +54,8 @@ class Editor:
             if former and former.edit == one.edit and former.status != "refused":
                 continue
             self._start_change(time)
-            if former:
-                self._undo(self.store[one.id])
+            if former and former.status != "undone":
+                self._undo(self.store[one.id], one)
             if one.edit:
                 row = EditRow(one.edit, (self._update.batch, place), one.at, one.origin, self._now)
                 self._apply(self.store.put(row))
@@ -90,7 +92,7 @@ class Editor:
             if free := story_actions.free_pieces(operations, self.store, story, pieces):
                 for piece in free:
                     rest, has_split = operations.split_off(rest, piece), True
-                self._after_rearranging("", [story])
+                self._follow_rearranging("", [story])
         return has_split
 
     def erase(self, retracted: Iterable[str]) -> None:
@@ -100,11 +102,11 @@ class Editor:
             rest = _with_erased(row, [id_ in gone for id_ in edit.documents])
             if row.status == "waiting":
                 self.refuse(rest, _RETRACTED)
-            elif any(rest.edit.documents[: 1 if edit.action == "move" else None]):
+            elif any(rest.edit.movers or rest.edit.documents):
                 self.store.put(rest)
             else:
                 self.store.drop(edit.id)
-            self._update.spent_edits.append(edit.id)
+            self._spend(row)
         self._follow_merges()
         self._flush_touched()
 
@@ -143,7 +145,7 @@ class Editor:
         for row in self.store.of_stories(gone := set(stories)) if self.store else ():
             rest = _with_erased(row, [story in gone for story in row.stories])
             if rest.edit != row.edit:
-                self._update.spent_edits.append(row.edit.id)
+                self._spend(row)
             if set(row.shapes) <= gone:
                 self.store.drop(row.edit.id)
             else:
@@ -158,7 +160,12 @@ class Editor:
     def refuse(self, row: EditRow, reason: str) -> None:
         row = self.store.put(row, status="refused", reason=reason, since=self._now)
         self._update.refused_edits.append(row)
-        self._update.spent_edits.append(row.edit.id)
+        self._spend(row)
+
+    def _spend(self, row: EditRow) -> None:
+        """Have its record deleted from the topic, as its undoing has done already."""
+        if row.status != "undone":
+            self._update.spent_edits.append(row.edit.id)
 
     def _has_headline(self, story: str) -> bool:
         return labels_of(self.store.of_stories([story])).headline is not None
@@ -167,6 +174,7 @@ class Editor:
         self._follow_merges()
         if self._operations:
             self._operations.time = time
+            self._operations.separations.clear()
 
     def _missing(self, edit: Edit) -> str | None:
         """The first unknown id. An edit of storylines may name a story in place of an article."""
@@ -206,6 +214,10 @@ class Editor:
         """Rearrange stories to satisfy an edit, unless a later one contradicts it."""
         store, edit = self.store, row.edit
         stories = tuple(story_actions.stories_of_edit(operations, edit))
+        if row.before and _is_in_effect(operations, row):
+            store.put(row, status="standing", overridden_by=None)
+            self._flush_touched()
+            return
         if story_actions.is_too_late(operations, edit, stories):
             if row.status == "waiting":
                 self.refuse(row, _ENDED)
@@ -218,48 +230,73 @@ class Editor:
         ):
             self._after_rearranging(edit.id, stories)
             stories, conflicts = (story,) * len(stories), []
-        row = replace(row, since=None, stories=stories, origins=stories, left=())
+        row = replace(row, since=None, stories=stories, origins=stories, left=(), before=None)
         if conflicts and (latest := max(conflicts, key=attrgetter("serial"))).serial > row.serial:
             store.put(row, status="overridden", overridden_by=latest.edit.id)
             return
         for earlier in conflicts:
             store.put(earlier, status="overridden", overridden_by=edit.id)
-        left = tuple(story_actions.apply_edit(operations, store, edit, stories))
-        store.put(row, status="standing", overridden_by=None, left=left)
-        self._after_rearranging(edit.id, stories)
+        before = story_undo.record(operations, store, edit, stories)
+        rests = story_actions.apply_edit(operations, store, edit, stories)
+        before = before._replace(separations=(*operations.separations,), rests=(*rests.items(),))
+        left = tuple(map(self._view.survivor, rests.values()))
+        store.put(row, status="standing", overridden_by=None, left=left, before=before)
+        self._after_rearranging(edit.id, [origin.id for origin in before.origins])
 
     def _accept_storyline_edit(self, operations: StoryOperations, row: EditRow) -> None:
         """Record the edit's stories. The `StorylineEditor` applies it at the end of the batch."""
         edit, stories = row.edit, tuple(map(self._story_of, row.edit.documents))
-        if edit.action == "apart" and stories[0] == stories[1]:
+        if edit.action == "apart" and not holds(edit, stories):
             self.refuse(row, _ONE_STORY)
             return
-        for id_, story in zip(edit.documents, stories, strict=True):
-            if self._view.knows(id_):
+        view, before = self._view, None
+        named = [pair for pair in zip(edit.documents, stories, strict=True) if view.knows(pair[0])]
+        are_roundups = operations.are_roundups(view.articles.find(id_ for id_, _ in named))
+        if are_roundups.any():
+            before = story_undo.record(operations, self.store, edit, stories)
+            for id_, story in compress(named, are_roundups):
                 operations.confine(id_, story)
-        self.store.put(row, status="standing", since=None, stories=stories)
-        self._after_rearranging(edit.id, stories)
+            before = before._replace(separations=(*operations.separations,))
+        self.store.put(row, status="standing", since=None, stories=stories, before=before)
+        self._after_rearranging(edit.id, [one.id for one in before.origins] if before else stories)
 
-    def _undo(self, row: EditRow) -> None:
-        """Drop an edit and reverse its effect. The edits that it overrode are applied again."""
-        store, id_ = self.store, row.edit.id
+    def _undo(self, row: EditRow, undoing: Submission) -> None:
+        """Reverse an edit's effect. The edits that it overrode are applied again."""
+        store, id_, is_whole = self.store, row.edit.id, True
         store.drop(id_)
         self._update.undone_edits.append(row.edit)
-        if self._operations and any(standing([row])) and any(row.stories):
+        has_moved_articles = any(standing([row])) or (row.before and row.edit.level == "storyline")
+        if self._operations and has_moved_articles and any(row.stories):
             self._flush_touched()
-            story_actions.undo_edit(self._operations, store, row)
-            self._after_rearranging(id_, row.shapes)
-        elif row.origins and any(standing([row], "storyline")):
+            is_whole, restored = story_undo.undo(self._operations, store, row)
+            self._after_rearranging(id_, [*row.shapes, *restored])
+        if row.origins and any(standing([row], "storyline")):
             store.undone.append(row)
+        if row.stories and not undoing.edit:
+            self._remember_undone(row, undoing, None if is_whole else _HELD)
         for earlier in store.overridden_by(id_):
             earlier = store.put(store[earlier.edit.id], overridden_by=row.overridden_by)
             is_of_stories = earlier.edit.level == "story" and earlier.edit.action != "headline"
             if row.status == "standing" and is_of_stories:
                 self._apply(earlier)
 
+    def _remember_undone(self, row: EditRow, undoing: Submission, reason: str | None) -> None:
+        """Keep who did and undid what, for the list of edits. A headline's text is erased."""
+        survivor = self._view.survivor
+        kept = EditRow(replace(row.edit, text=None), row.serial, row.at, status="undone")
+        kept = self.store.put(
+            kept,
+            stories=tuple(story and survivor(story) for story in row.stories),
+            left=tuple(map(survivor, row.left if row.edit.level == "storyline" else row.shapes)),
+            reason=reason,
+            undone_by=undoing.by,
+            undone_at=undoing.at,
+        )
+        self._locate([kept])
+
     def _start_new_story(self, operations: StoryOperations, article: str) -> None:
         """Start a story for an article whose own has ended, and for the must-linked articles."""
-        story, group = operations.move_article(article, None), must_linked(self.store, [article])
+        story, group = operations.move([article], None), must_linked(self.store, [article])
         for id_ in filter(self._view.knows, group):
             operations.confine(id_, story)
         for row in standing(self.store.of_articles(group)):
@@ -267,12 +304,18 @@ class Editor:
             if row.edit.is_tie and not all(are_forgotten):
                 rest = _with_erased(row, are_forgotten)  # Those cannot leave the ended story.
                 if rest.edit != row.edit:
-                    self._update.spent_edits.append(row.edit.id)
+                    self._spend(row)
                 self.store.put(rest, stories=(story,) * len(row.stories))
         self._locate(row for row in self.store.of_articles(group) if not _links_articles(row))
         self._flush_touched()
 
-    def _after_rearranging(self, cause: str, stories: Iterable[str]) -> None:
+    def _after_rearranging(self, cause: str, stories: Sequence[str]) -> None:
+        """An editor asked for a change of stories, and so it must set off none of storylines."""
+        self._follow_rearranging(cause, stories)
+        made = row.shapes if (row := self.store.get(cause)) else ()
+        self._view.note_rearranged(map(self._view.survivor, [*stories, *made]))
+
+    def _follow_rearranging(self, cause: str, stories: Iterable[str]) -> None:
         """Update the edits of stories that the edit `cause` has rearranged.
 
         A forgotten article cannot move, so an edit that names one may now be untrue. `cause`
@@ -283,15 +326,18 @@ class Editor:
         self._locate(rows := self.store.of_stories(survivors))
         self._constrain(survivors)  # A split may change a story's key, and none of its edits.
         for row in standing(self.store[row.edit.id] for row in rows):
-            if any(row.stories) and (len(set(row.stories)) == 1) != row.edit.is_tie:
+            if any(row.stories) and not holds(row.edit, row.stories):
                 self.store.put(row, status="overridden", overridden_by=cause)
         self._flush_touched()
 
     def _locate(self, rows: Iterable[EditRow]) -> None:
-        """Update the edits' `stories`. An erased article follows those it was must-linked to."""
+        """Update the edits' `stories`. An erased article follows those it was must-linked to.
+
+        A headline or a name belongs to its story or storyline, wherever its article goes.
+        """
         view = self._view
         for row in rows:
-            if row.stories:
+            if row.stories and row.edit.action != "headline":
                 found = [view.knows(id_) and view.stories_of(id_)[0] for id_ in row.edit.documents]
                 if _links_articles(row) and (known := next(filter(None, found), None)):
                     found = [
@@ -318,6 +364,15 @@ class Editor:
             story_actions.update_constraints(self._operations, self.store, stories)
 
 
+def _is_in_effect(operations: StoryOperations, row: EditRow) -> bool:
+    """Whether the stories are as an edit once made them, so that it can stand with no change."""
+    view = operations.view
+    slots = view.articles.find(filter(view.knows, row.edit.documents))
+    are_loose = view.are_shared(slots) | operations.are_roundups(slots)
+    has_returned = len(row.left) > len([*cannot_link_pairs(row)]) and row.edit.is_tie
+    return holds(row.edit, row.stories) and not (has_returned or are_loose.any())
+
+
 def _links_articles(row: EditRow) -> bool:
     return row.edit.is_tie and row.edit.level == "story"
 
@@ -325,6 +380,5 @@ def _links_articles(row: EditRow) -> bool:
 def _with_erased(row: EditRow, are_gone: Sequence[bool]) -> EditRow:
     pairs = zip(row.edit.documents, are_gone, strict=True)
     documents = tuple(ERASED if is_gone else id_ for id_, is_gone in pairs)
-    return replace(
-        row, edit=replace(row.edit, documents=documents), reason=row.reason and _RETRACTED
-    )
+    reason = _RETRACTED if row.status == "refused" else row.reason  # It may quote an id.
+    return replace(row, edit=replace(row.edit, documents=documents), reason=reason)

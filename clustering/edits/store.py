@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from clustering.model.edits import ERASED, Level, Status
+from clustering.model.edits import ERASED, Fate, Level
 from clustering.model.rows import EditRow
 
 _Index = defaultdict[str, set[str]]
 
 _MAX_LISTED = 50
 """A story or a storyline lists this many of its latest edits. It bounds the row."""
+_MAX_LISTED_UNDONE = 20
 
 
 class EditStore:
@@ -28,12 +29,17 @@ class EditStore:
         self._changed: set[str] = set()
         self.touched: set[str] = set()
         """The stories whose edits have changed since this was last cleared."""
-        self.counts: Counter[Status] = Counter()
+        self.counts: Counter[Fate] = Counter()
         self.storyline_edit_count = 0
         self.before_batch: dict[str, EditRow | None] = {}
         """The edits of storylines that this batch has changed, as they were; None for a new one."""
         self.undone: list[EditRow] = []
         """The applied edits of storylines that this batch has undone."""
+        self.returning: list[tuple[str, str, bool]] = []
+        """The stories that this batch has restored: each with the id of its former storyline, and
+        whether it is just as it was."""
+        self.reattached: set[str] = set()
+        """The edits whose headlines or names have gone back to restored stories in this batch."""
         for row in filter(None, rows.values()):
             self.put(row)
         self.touched.clear()
@@ -66,7 +72,9 @@ class EditStore:
         return self._look_up(self._by_overrider, [id_])
 
     def listed(self) -> list[EditRow]:
-        return sorted(self._rows.values(), key=attrgetter("serial"))
+        """Those that have not been undone."""
+        rows = (row for row in self._rows.values() if row.status != "undone")
+        return sorted(rows, key=attrgetter("serial"))
 
     def pending(self) -> list[EditRow]:
         """The edits that are waiting, and those that were lately refused."""
@@ -99,6 +107,8 @@ class EditStore:
         self._changed.clear()
         self.before_batch.clear()
         self.undone.clear()
+        self.returning.clear()
+        self.reattached.clear()
 
     def rows(self, *, changed: bool) -> dict[str, EditRow | None]:
         """All of them, or those that this batch changed."""
@@ -133,6 +143,7 @@ def confining(rows: Iterable[EditRow]) -> Iterator[EditRow]:
         row
         for row in rows
         if row.edit.action != "headline"
+        and row.status != "undone"
         and (row.status == "standing" or (row.edit.level == "storyline" and row.stories))
     )
 
@@ -154,8 +165,9 @@ class EditLabels(NamedTuple):
 
 def labels_of(rows: Sequence[EditRow], level: Level = "story") -> EditLabels:
     """`rows` are the edits of one story or storyline, oldest first."""
-    rows = [row for row in rows if row.edit.level == level]
-    listed = tuple(row.edit.id for row in rows[-_MAX_LISTED:]) or None
+    undone = [row for row in rows if row.edit.level == level and row.status == "undone"]
+    rows = [row for row in rows if row.edit.level == level and row.status != "undone"]
+    listed = tuple(r.edit.id for r in (*undone[-_MAX_LISTED_UNDONE:], *rows[-_MAX_LISTED:])) or None
     if not (headlines := [row for row in rows if row.edit.action == "headline"]):
         return EditLabels(listed, any(standing(rows, level)), None, [])
     *earlier, latest = headlines

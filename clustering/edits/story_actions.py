@@ -1,20 +1,22 @@
-"""What each kind of edit does to the stories, how it is undone, and what it forbids afterwards."""
+"""What each kind of edit does to the stories, and what it forbids afterwards."""
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from clustering.edits.constraints import (
     StorylineConstraints,
-    cannot_link_edits,
     cannot_link_pairs,
-    contradicted,
+    holds,
+    linked_groups,
     must_linked,
 )
+from clustering.edits.division import FREE
 from clustering.edits.store import EditStore, confining, standing
 from clustering.edits.story_operations import StoryOperations
+from clustering.edits.story_view import EXPIRED
 from clustering.model.edits import ERASED, Edit
-from clustering.model.rows import EditRow
-from clustering.native.kernel import Longs
-from clustering.stories.division import FIRST, SECOND
+from clustering.native.kernel import Ints, Longs
 
 
 def stories_of_edit(operations: StoryOperations, edit: Edit) -> list[str]:
@@ -34,39 +36,59 @@ def stories_of_edit(operations: StoryOperations, edit: Edit) -> list[str]:
 
 def is_too_late(operations: StoryOperations, edit: Edit, stories: Sequence[str]) -> bool:
     """Whether all the stories that the edit would change have ended."""
-    is_satisfied = edit.action != "detach" and (len(set(stories)) == 1) == edit.is_tie
+    is_satisfied = edit.action != "detach" and holds(edit, stories)
     if edit.action != "headline" and is_satisfied:
         return False
     are_open = [operations.view.key(story) is not None for story in stories]
-    return not (all(are_open) if edit.action == "detach" else any(are_open))
+    if edit.action == "apart":
+        are_open = [operations.view.key(story) is not None for story in _divided(edit, stories)]
+    return not (all(are_open) if edit.action in ("apart", "detach") else any(are_open))
 
 
 def apply_edit(
     operations: StoryOperations, store: EditStore, edit: Edit, stories: Sequence[str]
-) -> list[str]:
-    """No standing edit may contradict this one. Returns the stories that articles have left."""
-    if edit.action == "headline":
-        return []
+) -> dict[str, str]:
+    """No standing edit may contradict this one.
+
+    Returns each story that articles have left, with the story of those that stayed.
+    """
+    view, rests = operations.view, {}
     for id_, story in zip(edit.documents, stories, strict=True):
         operations.confine(id_, story)
-    is_one = len(set(stories)) == 1
-    if edit.action == "together" and not is_one:
+    if edit.action == "together" and not holds(edit, stories):
         operations.merge(stories)
-    elif edit.action == "apart" and is_one:
-        first, second = (set(must_linked(store, [id_])) for id_ in edit.documents)
-        sides = operations.sides(stories[0], first, second)
-        operations.split(stories[0], _first_side(store, sides, first | second))
-    elif edit.action == "move" and not is_one:
-        if operations.view.key(stories[1]) is None:
-            operations.merge([operations.move_article(edit.documents[0], None), stories[1]])
+    elif edit.action == "apart":
+        for story in _divided(edit, stories):
+            members = operations.movable(story)
+            seeds = np.full(len(members), FREE)
+            for side, named in enumerate(edit.sides(edit.documents)):
+                seeds[np.isin(members, view.articles.find(must_linked(store, named)))] = side
+            operations.split(story, members[sides_of(operations, store, story, members, seeds) == 0])
+    elif edit.action == "move" and not holds(edit, stories):
+        *sources, target = stories
+        movers = [id_ for id_, story in zip(edit.movers, sources, strict=True) if story != target]
+        if view.key(target) is None:
+            operations.merge([operations.move(movers, None), target])
         else:
-            operations.move_article(edit.documents[0], stories[1])
-        return [stories[0]]
+            operations.move(movers, target)
+        rests = {story: story for story in sources if story != target}
     elif edit.action == "detach":
-        parts = [operations.split(story, set(edit.documents)) for story in dict.fromkeys(stories)]
-        operations.merge(part for part, _ in parts)
-        return [rest for part, rest in parts if rest != part]
-    return []
+        leaving = view.articles.find(edit.documents)
+        parts = {story: operations.split(story, leaving) for story in dict.fromkeys(stories)}
+        operations.merge(part for part, _ in parts.values())
+        rests = {story: rest for story, (part, rest) in parts.items() if rest != part}
+    return rests
+
+
+def sides_of(
+    operations: StoryOperations, store: EditStore, story: str, members: Ints, seeds: Longs
+) -> Longs:
+    """Each member's side, after each must-linked group has followed its majority."""
+    sides = operations.sides(members, seeds)
+    for group in linked_groups(store, story):
+        if (is_linked := np.isin(members, operations.view.articles.find(group))).any():
+            sides[is_linked] = np.bincount(sides[is_linked]).argmax()
+    return sides
 
 
 def link_articles_only(
@@ -96,28 +118,6 @@ def link_articles_only(
         for id_ in group:
             operations.confine(id_, target)
     return target
-
-
-def undo_edit(operations: StoryOperations, store: EditStore, row: EditRow) -> None:
-    """Reverse an edit that has been dropped from the store, as far as standing edits allow."""
-    view, edit = operations.view, row.edit
-    stories = [story for story in dict.fromkeys(row.stories) if story]
-    if edit.action == "together" and view.key(stories[0]) is not None:
-        if not _split_again(operations, store, row):
-            operations.split_if_loose(stories[0])
-    elif edit.action in ("apart", "detach"):
-        was_one = len(set(row.origins)) == 1
-        stories = list(dict.fromkeys([*stories, *filter(None, row.left)]))
-        if was_one and any(view.key(story) is not None for story in stories):
-            is_forbidden = cannot_link_edits(store, stories) or _cannot_share_storyline(
-                store, stories
-            )
-            if len(stories) > 1 and not is_forbidden:
-                operations.merge(stories)
-        elif edit.action == "detach":
-            _move_back(operations, store, row)
-    elif edit.action == "move" and len(set(row.origins)) > 1:
-        _move_back(operations, store, row)
 
 
 def update_constraints(
@@ -161,71 +161,18 @@ def free_pieces(
     staying: set[int | None] = set()
     for row in rows:
         if row.edit.is_tie and story in row.stories:
-            vertices = [view.vertex(id_) if view.knows(id_) else None for id_ in row.edit.documents]
-            if None in vertices:
+            if not all(map(view.knows, row.edit.documents)):
                 return []
-            if len(linked := {*map(piece_of.get, vertices)}) > 1:
+            if EXPIRED in (vertices := view.vertices(view.articles.find(row.edit.documents))):
+                return []
+            if len(linked := {*map(piece_of.get, vertices.tolist())}) > 1:
                 staying |= linked
     if None in staying or not staying or any(story in row.left for row in rows):
         staying.add(max(range(len(pieces)), key=lambda number: len(pieces[number])))
     return [piece for number, piece in enumerate(pieces) if number not in staying]
 
 
-def _cannot_share_storyline(store: EditStore, stories: Sequence[str]) -> bool:
-    """Whether edits of storylines keep any two of them apart."""
-    constraints = StorylineConstraints(store)
-    return any(not constraints.cannot_link(story).isdisjoint(stories) for story in stories)
-
-
-def _first_side(store: EditStore, sides: dict[str, int], decided: set[str]) -> set[str]:
-    """The members of the FIRST side, after each must-linked group has followed its majority."""
-    for id_ in store.named_among(sides):
-        if id_ not in decided:
-            group = [one for one in must_linked(store, [id_]) if one in sides]
-            votes = [sides[one] for one in group]
-            sides |= dict.fromkeys(group, max((FIRST, SECOND), key=votes.count))
-            decided.update(group)
-    return {id_ for id_, side in sides.items() if side == FIRST}
-
-
-def _split_again(operations: StoryOperations, store: EditStore, row: EditRow) -> bool:
-    """Split a story into those that a `together` merged. Returns whether it split at all."""
-    view, (story, *_) = operations.view, row.stories
-    assert story
-    known = {
-        id_: origin
-        for id_, origin in zip(row.edit.documents, row.origins, strict=True)
-        if view.knows(id_)
-    }
-    links = [other for other in standing(store.of_stories([story])) if other.edit.is_tie]
-    if not all(view.knows(id_) for link in links for id_ in link.edit.documents if id_ != ERASED):
-        return False  # A forgotten article could not be taken to its side.
-    # An edit that linked articles which shared a story already has confirmed that story.
-    confirmations = [link.edit.documents for link in links if len(set(link.origins)) == 1]
-    has_split = False
-    for origin in list(dict.fromkeys(known.values()))[1:]:
-        first = set(must_linked(store, [id_ for id_ in known if known[id_] == origin]))
-        second = set(must_linked(store, [id_ for id_ in known if known[id_] != origin]))
-        sides = operations.sides(story, first, second)
-        if first.isdisjoint(second) and not any(
-            {FIRST, SECOND} <= set(map(sides.get, named)) for named in confirmations
-        ):
-            leaving = _first_side(store, sides, first | second)
-            story, has_split = operations.split(story, leaving)[1], True
-    return has_split
-
-
-def _move_back(operations: StoryOperations, store: EditStore, row: EditRow) -> None:
-    """Return moved articles to their stories, or to new ones if those have ended."""
-    view, targets = operations.view, dict[str, str]()
-    for id_, origin in zip(row.edit.movers, row.origins, strict=False):
-        if not view.knows(id_) or view.key(here := view.stories_of(id_)[0]) is None:
-            continue
-        former = targets.get(origin) or view.survivor(origin)
-        target = former if view.key(former) is not None else None
-        back = EditRow(Edit(row.edit.id, "move", (id_, ERASED)), row.serial)
-        pair = [here, target or ""]
-        if target != here and not (
-            contradicted(store, back, pair) or _cannot_share_storyline(store, pair)
-        ):
-            targets[origin] = operations.move_article(id_, target)
+def _divided(edit: Edit, stories: Sequence[str]) -> list[str]:
+    """The stories that hold articles of both sides of an `apart`."""
+    first, second = edit.sides(stories)
+    return [story for story in dict.fromkeys(first) if story in second]

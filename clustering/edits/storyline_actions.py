@@ -46,13 +46,24 @@ def plan_edit(operations: StorylineOperations, store: EditStore, row: EditRow) -
     match row.edit.action:
         case "together" if len(storylines) > 1:
             return [_whole_storylines(operations, named)]
-        case "apart" if len(named) > len(storylines):
-            return _sides(operations, store, {named[0]: 0, named[1]: 1}, cuts_links=True)[:1]
+        case "apart":
+            return _plan_apart(operations, store, row)
         case "move" if len(storylines) > 1:
-            return [[named[0], *_whole_storylines(operations, named[1:])]]
+            movers, target = (_placed(operations, s) for s in (row.stories[:-1], row.stories[-1:]))
+            return [list(dict.fromkeys([*movers, *_whole_storylines(operations, target)]))]
         case "detach" if named:
             return [named]
     return []
+
+
+def _plan_apart(operations: StorylineOperations, store: EditStore, row: EditRow) -> Plan:
+    """The first side of each storyline that has stories of both."""
+    by_storyline = defaultdict[int | None, dict[str, int]](dict)
+    for side, stories in enumerate(row.edit.sides(row.stories)):
+        for story in _placed(operations, stories):
+            by_storyline[operations.storyline_of(story)][story] = side
+    divided = (seeds for seeds in by_storyline.values() if len({*seeds.values()}) > 1)
+    return [_sides(operations, store, seeds, cuts_links=True)[0] for seeds in divided]
 
 
 def parts_before(operations: StorylineOperations, row: EditRow) -> tuple[tuple[str, ...], ...]:
@@ -75,7 +86,10 @@ def plan_undo(operations: StorylineOperations, store: EditStore, row: EditRow) -
     if not origin_of or (_had_one_origin(row) and row.edit.action in ("together", "move")):
         return []
     if row.edit.action == "apart":
-        return [_whole_storylines(operations, origin_of)] if _had_one_origin(row) else []
+        by_origin = defaultdict(list)
+        for story, origin in origin_of.items():
+            by_origin[origin].append(story)
+        return [_whole_storylines(operations, some) for some in by_origin.values() if len(some) > 1]
     parts = dict(zip(dict.fromkeys(row.origins), row.parts, strict=True))
     if row.edit.action != "together":
         return _plan_return(operations, row, origin_of, parts)
@@ -112,7 +126,7 @@ def _sides(
 ) -> Plan:
     """Divide the first seed's storyline. Must-linked stories go to the side of their majority.
 
-    With `cuts_links`, the oldest link is ignored in each chain that connects the two seeds.
+    With `cuts_links`, the oldest link is ignored in each chain that connects two sides.
     """
     storyline = operations.storyline_of(next(iter(seeds)))
     assert storyline is not None
@@ -121,7 +135,7 @@ def _sides(
         if row.edit.is_tie:
             named = (story for story in row.stories if story and story in sides)
             linked = set().union(*(linked_with.get(story, {story}) for story in named))
-            if not (cuts_links and linked >= seeds.keys()):
+            if not (cuts_links and len({seeds[story] for story in linked & seeds.keys()}) > 1):
                 linked_with |= dict.fromkeys(linked, linked)
     for linked in {id(linked): linked for linked in linked_with.values()}.values():
         votes = Counter(sides[story] for story in (linked & seeds.keys()) or linked)

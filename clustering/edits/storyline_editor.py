@@ -10,7 +10,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from clustering.edits import storyline_actions
-from clustering.edits.constraints import StorylineConstraints
+from clustering.edits.constraints import StorylineConstraints, holds
 from clustering.edits.store import EditStore, labels_of, standing
 from clustering.edits.storyline_actions import Plan
 from clustering.edits.storyline_operations import StorylineOperations
@@ -36,12 +36,14 @@ class StorylineEditor:
         operations, store = self._operations, self._store
         for former in sorted(filter(None, store.before_batch.values()), key=attrgetter("serial")):
             row = store.get(former.edit.id)
-            if row and row.serial == former.serial and row.status == former.status == "standing":
+            is_kept = row and row.serial == former.serial and row.edit.action != "headline"
+            if row and is_kept and row.status == former.status == "standing":
                 for old, new in zip(former.stories, row.stories, strict=True):
                     storyline = operations.storyline_of(old)
                     if new and storyline is not None and not operations.is_pinned(new):
                         operations.move_story(new, storyline)
                         operations.pin(new, PINNED)
+        self._return_restored()
         self._update_pins(self._stories_of_changed_edits())
 
     def apply(self) -> None:
@@ -55,21 +57,53 @@ class StorylineEditor:
         of_moved = self._edits_of(self._operations.edited_that_moved())
         due = {*store.before_batch, *(row.edit.id for row in of_moved)}
         for row in sorted(filter(None, map(store.get, due)), key=attrgetter("serial")):
-            if row.edit.level == "storyline" and (row := store[row.edit.id]).stories:
+            row = store[row.edit.id]
+            if row.edit.level == "storyline" and row.stories and row.status != "undone":
                 if not row.origins and self._is_too_late(row):
                     self._refuse(replace(row, stories=()), _CLOSED)
                 else:
                     self._enforce(row)
+        self._keep_names()
         stories |= self._stories_of_changed_edits()
         self._update_pins(stories)
         self._label({*stories, *self._operations.edited_that_moved()})
+
+    def _return_restored(self) -> None:
+        """Put the stories that undoings have restored in their former storylines.
+
+        If that has ended, one that is just as it was gets a new one, and any other is placed anew.
+        """
+        operations, made = self._operations, dict[str, int]()
+        for story, former, is_as_it_was in self._store.returning:
+            if not operations.can_move(story):
+                continue
+            if (storyline := made.get(former, operations.open_storyline(former))) is None:
+                if not is_as_it_was:
+                    continue
+                storyline = made[former] = operations.create()
+            if storyline != operations.storyline_of(story):
+                operations.move_story(story, storyline)
+
+    def _keep_names(self) -> None:
+        """When the story that a name was given by leaves its storyline, the name stays there."""
+        operations, store = self._operations, self._store
+        rows = [*self._edits_of(operations.edited_that_moved()), *map(store.get, store.before_batch)]
+        for id_ in {row.edit.id for row in rows if row and row.edit.text} - store.reattached:
+            row = store[id_]
+            former = store.before_batch.get(id_, row)
+            if not former or former.serial != row.serial or not former.stories:
+                continue
+            home = operations.published_storyline_of(former.stories[0] or "")
+            has_left = home is not None and home != operations.storyline_of(row.stories[0])
+            if home is not None and has_left and (others := operations.members(home)):
+                store.put(row, stories=(others[0],))
 
     def _is_too_late(self, row: EditRow) -> bool:
         """Whether the edit would have to change a storyline that has closed."""
         closed = [*map(self._operations.closed_storyline_of, row.stories)]
         if row.edit.action in ("headline", "detach"):
             return any(closed)
-        return any(closed) and (len({*closed}) == 1) != row.edit.is_tie
+        return any(closed) and not holds(row.edit, closed)
 
     def _enforce(self, row: EditRow) -> None:
         """Move stories to satisfy an edit, unless a later one contradicts it."""
@@ -82,7 +116,7 @@ class StorylineEditor:
         if row.edit.action == "headline":
             store.put(row, origins=row.origins or origins)
             return
-        if row.edit.action == "apart" and row.stories[0] and len({*row.stories}) == 1:
+        if row.edit.action == "apart" and row.stories[0] and not holds(row.edit, row.stories):
             causes = [other.edit.id for other in standing(store.of_stories(row.stories))]
             store.put(row, status="overridden", overridden_by=causes[-1] if causes else "")
             return
@@ -123,7 +157,7 @@ class StorylineEditor:
     ) -> EditRow:
         """`left` gets the largest story that each mover leaves behind, as a cannot-link."""
         parts = storyline_actions.parts_before(self._operations, row)
-        sources = parts[: len(row.edit.movers)] if moves_stories else ()
+        sources = parts[: len({*origins[: len(row.edit.movers)]})] if moves_stories else ()
         left = tuple(part[0] for part in sources if part)
         if not moves_stories or row.edit.action == "apart":  # Undoing those needs no parts.
             parts = ((),) * len(parts)
@@ -135,6 +169,9 @@ class StorylineEditor:
         if not storyline_actions.broken_by(self._operations, self._store, plan):
             for group in plan:
                 self._operations.regroup(group)
+            if row.edit.action == "together":  # Each part takes back the name that it had.
+                rows = self._edits_of(story for group in plan for story in group)
+                self._store.reattached.update(one.edit.id for one in rows if one.serial < row.serial)
 
     def _label(self, stories: set[str]) -> None:
         """Label the storylines that these stories are in, and those that they have left."""
@@ -166,6 +203,6 @@ class StorylineEditor:
 
 
 def _pin_of(row: EditRow) -> int:
-    if row.status != "standing" and row.edit.action != "headline":
+    if row.status == "undone" or (row.status != "standing" and row.edit.action != "headline"):
         return REMEMBERED
     return MUST_LINKED if row.edit.action == "together" else PINNED

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from clustering import lineage
-from clustering.edits.division import seeded_kmeans
+from clustering.edits.division import FREE, divide_stories
 from clustering.native.column_table import ABSENT, objects
 from clustering.native.kernel import Ints
 from clustering.native.linked_lists import END
@@ -43,6 +43,19 @@ class StorylineOperations:
     def id_of(self, storyline: int) -> str:
         return str(self._storylines["id"][storyline])
 
+    def open_storyline(self, id_: str) -> int | None:
+        slot = self._storylines.slot(id_)
+        return None if slot == ABSENT or self._table.arrays.totals["ending"][slot] else slot
+
+    def create(self) -> int:
+        return int(self._table.create(1)[0])
+
+    def can_move(self, story: str) -> bool:
+        """Not if it can be in no storyline, or its own has closed."""
+        slots = self._stories.find([story])
+        needs_storyline = slots[0] != ABSENT and self._table.need_storylines(slots)[0]
+        return bool(needs_storyline and not self.closed_storyline_of(story))
+
     def survivor(self, story: str) -> str:
         return self._stories.survivor(story)
 
@@ -77,11 +90,8 @@ class StorylineOperations:
             add_all_to_set(arrays.dirty, np.array([storyline], np.int32))
 
     def move_story(self, story: str, storyline: int) -> None:
-        """Does nothing to a story that can be in no storyline, or whose own has closed."""
-        slots = self._stories.find([story])
-        can_move = slots[0] != ABSENT and self._table.need_storylines(slots)[0]
-        if can_move and not self.closed_storyline_of(story):
-            self._move(slots, storyline)
+        if self.can_move(story):
+            self._move(self._stories.find([story]), storyline)
 
     def regroup(self, group: Iterable[str]) -> None:
         """Make one storyline of exactly these stories, each of which is in an open storyline."""
@@ -101,7 +111,7 @@ class StorylineOperations:
         """For each member, the side that it is closest to. `seeds` number the sides from 0."""
         members = self.members(storyline)
         vectors = self._table.arrays.story_centroids[self._stories.find(members)]
-        sides = seeded_kmeans(vectors, np.array([seeds.get(story, -1) for story in members]))
+        sides = divide_stories(vectors, np.array([seeds.get(story, FREE) for story in members]))
         return dict(zip(members, sides.tolist(), strict=True))
 
     def label(
@@ -124,11 +134,11 @@ class StorylineOperations:
         members, gone = self._members(storyline), self._stories.find(leaving)
         if not len(rest := np.setdiff1d(members, gone)):
             return storyline
-        [new] = self._table.create(1).tolist()
+        new = self.create()
         self._table.arrays.totals["split_from"][new] = storyline + 1
         keeps_id = lineage.breakaway_keeps_id(len(gone), len(rest))
         self._move(rest if keeps_id else gone, new)
-        return storyline if keeps_id else int(new)
+        return storyline if keeps_id else new
 
     def _move(self, stories: Ints, storyline: int) -> None:
         centroids.move_all(self._table.arrays, stories, np.full_like(stories, storyline))

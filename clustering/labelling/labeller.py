@@ -48,6 +48,10 @@ class Labeller:
             self._quotes_a_lost_member(slots),
             memberships.counters["live"][slots] > 0,
         )
+        if tables.rearranged:  # An edit can make a story of articles that have all expired.
+            is_outdated |= tables.clusters["described_size"][slots] == 0
+        for place, lead in self._restored_leads(slots):
+            leads[place] = lead
         if (due := is_outdated & ~is_live).any():
             self._describe_ended(slots[due], leads[due])
         due = is_live & (is_outdated | are_outdated(memberships, slots, leads, self._params))
@@ -55,6 +59,15 @@ class Labeller:
             due |= is_live & np.isin(slots, self._contested())
         if due.any():
             self._describe_open(slots[due], leads[due], corpus)
+
+    def _restored_leads(self, slots: Ints) -> list[tuple[int, int]]:
+        """By place in `slots`, the leads that undoings have given back, if they are members."""
+        if not (restored := self._tables.restored_leads):
+            return []
+        places = np.flatnonzero(np.isin(slots, list(restored)))
+        leads = np.array([restored[slot] for slot in slots[places].tolist()], np.int32)
+        stay = are_members(self._tables.memberships.clusters_of, leads, slots[places])
+        return list(zip(places[stay].tolist(), leads[stay].tolist(), strict=True))
 
     def _contested(self) -> list[int]:
         """The stories in which a new copy is dated so late that its original may be backdated."""
@@ -106,16 +119,20 @@ class Labeller:
         chosen = self._typical(summaries, originals, leads)
         new_leads = originals[chosen]
         for place in np.flatnonzero(is_copied).tolist():
-            if (impostor := backdated(tables, int(slots[place]), self._reprints, params)) != ABSENT:
+            impostor = backdated(tables, slot := int(slots[place]), self._reprints, params)
+            if impostor != ABSENT and slot not in tables.rearranged:  # An edit changes no reprint.
                 self._reprints.demote(impostor)
             copies = holders.of(vertices[chosen[place]])[: params.reprint_candidates]
             others = originals[bounds[place] : bounds[place + 1]]
             new_leads[place] = agreed_copy(tables, copies, others, int(leads[place]))
+        for place, lead in self._restored_leads(slots):
+            new_leads[place] = lead
         [ids], [lead_ids] = (tables.articles.read(some, "id") for some in (originals, new_leads))
         own_names, starts, drawn_on = self._own_names(originals), bounds.tolist(), chosen.copy()
+        has_others = is_copied | (new_leads != originals[chosen])
         # Most stories have one article, and take its names as they are.
         names, quoted = [own_names[start] for start in starts[:-1]], [_NOBODY] * len(slots)
-        for place in np.flatnonzero(is_copied | (bounds[1:] > bounds[:-1] + 1)).tolist():
+        for place in np.flatnonzero(has_others | (bounds[1:] > bounds[:-1] + 1)).tolist():
             start, spellers = starts[place], summaries.donors[place].tolist()
             end = starts[place + 1]
             found = main_names(own_names[start:end], samples.votes[start:end].tolist())

@@ -243,6 +243,17 @@ class Corpus:
     def rows_of(self, serials: Sequence[int]) -> list[VertexRow]:
         return self._export(np.searchsorted(self.serials, serials).astype(np.int32)).rows()
 
+    def encoded(self, vertex: int) -> bytes:
+        """As a reprint keeps its own vertex."""
+        [row] = self._export(np.array([vertex], np.int32)).encoded().values()
+        return row
+
+    def vertex_of(self, serial: int) -> int | None:
+        """None unless it is live."""
+        vertex = int(self.serials.searchsorted(serial))
+        is_live = serial in self.serials[vertex : vertex + 1] and self.graph.alive[vertex]
+        return vertex if is_live else None
+
     def learned(self, *, changed: bool) -> dict[str, bytes | None]:
         return self.index.background.rows() if self._is_background_changed or not changed else {}
 

@@ -1,8 +1,9 @@
 """A person's corrections of the stories."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -12,6 +13,9 @@ MAX_NAMED = 1000
 Action = Literal["together", "apart", "move", "detach", "headline"]
 Level = Literal["story", "storyline"]
 Status = Literal["waiting", "standing", "overridden", "refused"]
+Fate = Literal[Status, "undone"]
+
+Value = TypeVar("Value")
 
 ERASED = ""
 """Takes the place of an article that was retracted, or whose story is forgotten."""
@@ -30,11 +34,18 @@ class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
     text: Annotated[str | None, Meta(description="With `headline`: the headline.")] = None
     by: Annotated[str | None, Meta(description="Who made it.")] = None
     level: Annotated[Level, Meta(description="What it corrects.")] = "story"
+    split_at: Annotated[
+        int | None, Meta(description="With `apart`: how many of `documents` are on the first side.")
+    ] = None
 
     @property
     def movers(self) -> tuple[str, ...]:
         """The articles that leave their stories, and take nothing along."""
-        return {"move": self.documents[:1], "detach": self.documents}.get(self.action, ())
+        return {"move": self.documents[:-1], "detach": self.documents}.get(self.action, ())
+
+    def sides(self, values: Sequence[Value]) -> tuple[Sequence[Value], Sequence[Value]]:
+        """`values` has one for each of the `documents` of an `apart`."""
+        return values[: self.split_at or 1], values[self.split_at or 1 :]
 
     @property
     def is_tie(self) -> bool:
@@ -51,6 +62,8 @@ class Submission(Struct, frozen=True, gc=False):
     """When it was made, in milliseconds since the epoch."""
     origin: tuple[int, int] | None = None
     """Its partition and offset, for a dead letter."""
+    by: str | None = None
+    """Who undoes the edit."""
 
 
 class EditState(Struct, gc=False):
@@ -63,7 +76,10 @@ class EditState(Struct, gc=False):
     by: Annotated[str | None, Meta(description="Who made it.")]
     level: Annotated[Level, Meta(description="What it corrects.")]
     at: Annotated[datetime | None, Meta(description="When it was made, if known.")]
-    status: Annotated[Status, Meta(description="What has become of it.")]
-    reason: Annotated[str | None, Meta(description="Why it was refused.")]
+    status: Annotated[Fate, Meta(description="What has become of it.")]
+    reason: Annotated[str | None, Meta(description="Why it was refused, or not wholly undone.")]
     overridden_by: Annotated[str | None, Meta(description="The later edit that contradicts it.")]
     stories: Annotated[list[str], Meta(description="The ids of the stories that it shapes.")]
+    split_at: Annotated[int | None, Meta(description="With `apart`: the first side's size.")] = None
+    undone_by: Annotated[str | None, Meta(description="Who undid it, if known.")] = None
+    undone_at: Annotated[datetime | None, Meta(description="When it was undone, if known.")] = None

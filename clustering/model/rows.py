@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field, structs
 
-from clustering.model.edits import ERASED, Edit, EditState, Status
+from clustering.model.edits import ERASED, Edit, EditState, Fate
 from clustering.model.times import to_datetime
 
 
@@ -122,6 +122,8 @@ class ClusterRow(Struct, array_like=True, gc=False):
     """None until it is published. A storyline that has closed has no row."""
     repercussions: int = 0
     """Unused. Rows of format 2 have a value here."""
+    restored_as: str | None = None
+    """The story that took its place when the edit that had ended it was undone."""
 
     @property
     def is_chapter(self) -> bool:
@@ -161,8 +163,45 @@ class StorylineRow(Struct, array_like=True, gc=False):
     edits: tuple[str, ...] | None = None
 
 
+class Origin(NamedTuple):
+    """A story before an edit. Here and below, an article is known by its `arrival`."""
+
+    id: str
+    members: bytes
+    """uint32, if the edit merges it."""
+    lead: int
+    storyline: str | None
+    edits: tuple[str, ...]
+    """Those that gave it a headline or a name, or took articles out of it."""
+
+
+class Separation(NamedTuple):
+    """A reprint, an original or a roundup that an edit gave a vertex of its own."""
+
+    arrival: int
+    vertex: int
+    """The serial of its former vertex."""
+    originals: tuple[tuple[int, int], ...]
+    """It and its copies, each with the article that it copied, or 0."""
+    edges: tuple[tuple[int, int], ...] | None
+    """A roundup's, as serials and weights."""
+
+
+class Before(NamedTuple):
+    """What an edit changed, for its undoing."""
+
+    arrivals: int
+    """The latest arrival at the time."""
+    origins: tuple[Origin, ...]
+    roundups: tuple[tuple[int, tuple[str, ...]], ...]
+    """Each with its stories."""
+    separations: tuple[Separation, ...] = ()
+    rests: tuple[tuple[str, str], ...] = ()
+    """Each story that lost articles, with the story of those that stayed."""
+
+
 class EditRow(Struct, array_like=True, frozen=True, gc=False):
-    """An edit that has not been undone, and whose stories are not all forgotten."""
+    """An edit whose stories are not all forgotten."""
 
     edit: Edit
     serial: tuple[int, int]
@@ -172,7 +211,7 @@ class EditRow(Struct, array_like=True, frozen=True, gc=False):
     """Its record's partition and offset."""
     since: int | None = None
     """By the wall clock, when it began to wait or was refused."""
-    status: Status = "waiting"
+    status: Fate = "waiting"
     stories: tuple[str | None, ...] = ()
     """The story of each of its articles, or the last one that it was in; None once that is
     forgotten.
@@ -185,6 +224,9 @@ class EditRow(Struct, array_like=True, frozen=True, gc=False):
     reason: str | None = None
     parts: tuple[tuple[str, ...], ...] = ()
     """For an edit of storylines, whose `origins` are storylines: the largest stories of each."""
+    before: Before | None = None
+    undone_by: str | None = None
+    undone_at: int | None = None
 
     @property
     def shapes(self) -> list[str]:
@@ -193,6 +235,8 @@ class EditRow(Struct, array_like=True, frozen=True, gc=False):
     def state(self) -> EditState:
         edit = structs.asdict(self.edit)
         edit["documents"] = [id_ for id_ in self.edit.documents if id_ != ERASED]
+        if self.edit.split_at:
+            edit["split_at"] -= self.edit.sides(self.edit.documents)[0].count(ERASED)
         return EditState(
             **edit,
             at=to_datetime(self.at),
@@ -200,6 +244,8 @@ class EditRow(Struct, array_like=True, frozen=True, gc=False):
             reason=self.reason,
             overridden_by=self.overridden_by,
             stories=self.shapes,
+            undone_by=self.undone_by,
+            undone_at=to_datetime(self.undone_at),
         )
 
 

@@ -1,7 +1,7 @@
 """Carries edits through a rebuild: an edited story keeps its members and its id."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -30,7 +30,8 @@ def regroup(engine: Engine, held: Rows) -> list[EditRow]:
     rows = list(filter(None, held.edits.values()))
     if edits and (refused := engine.apply([], edits=edits).refused_edits):
         refusal = {"status": "refused", "reason": refused[0].reason, "stories": (), "left": ()}
-        return [row if row.edit.action == "headline" else replace(row, **refusal) for row in rows]
+        are_kept = (row.edit.action == "headline" or row.status == "undone" for row in rows)
+        return [r if kept else replace(r, **refusal) for r, kept in zip(rows, are_kept, strict=True)]
     return rows
 
 
@@ -52,9 +53,14 @@ def write_edits(rows: Rows, held: Rows, edits: list[EditRow], new_ids: Mapping[s
 
     rows.edits, by_story = {}, defaultdict(list)
     for row in sorted(edits, key=lambda row: row.serial):
+        stories: Iterable[str | None]
         stories = map(story_of, map(rows.articles.get, row.edit.documents), row.stories)
+        own = rows.clusters.get(survivor(row.stories[0] or "")) if row.stories else None
+        if row.edit.action == "headline" and own and own.status == "open":
+            stories = [own.id]
         rows.edits[row.edit.id] = row = replace(
             row,
+            before=None,  # The articles have new numbers of arrival.
             stories=tuple(stories),
             origins=tuple(new_ids.get(story, story) for story in row.origins),
             left=tuple(map(survivor, row.left)),

@@ -98,11 +98,10 @@ class JoinedStars:
         """The key of a new, empty story."""
         return new_story(self._reserve(graph)) - 1
 
-    def place(self, graph: Graph, vertices: Ints, key: int, former: int | None = None) -> Moves:
-        """Put vertices in a story. With `former`, that story is reported as split from it."""
+    def place(self, graph: Graph, vertices: Ints, key: int) -> Moves:
+        """Put vertices in a story."""
         move_all(self._reserve(graph), graph, vertices, np.full_like(vertices, key + 1))
-        moves = self._moves(graph, [], _NO_LEAVERS, vertices[:0], vertices)
-        return moves._replace(splits={} if former is None else {key: former})
+        return self._moves(graph, [], _NO_LEAVERS, vertices[:0], vertices)
 
     def unite(self, graph: Graph, one: int, other: int) -> Moves:
         partition = self._reserve(graph)
@@ -112,15 +111,10 @@ class JoinedStars:
         self._constraints.follow([(gone, kept)])
         return NO_MOVES._replace(merges=[(gone - 1, kept - 1)])
 
-    def review(self, graph: Graph, key: int) -> Moves:
-        """Split a story now, if it falls apart."""
-        self._reserve(graph)
-        leavers = self._split(graph, np.array([key + 1]))
-        return self._moves(graph, [], leavers, NO_INTS)
-
     def split_candidates(self, graph: Graph) -> list[tuple[int, list[Longs]]]:
         """The edited stories that the last step would have split: each key, and its pieces."""
         due, self._deferred = self._deferred, self._deferred[:0]
+        due = due[self._partition.size[due] > 1]  # An edit may have emptied one since.
         stories, pieces, vertices = candidate_pieces(self._partition, graph, due, self._params).T
         candidates = []
         for story in dict.fromkeys(stories.tolist()):

@@ -57,10 +57,12 @@ class StorylineTracker:
         retitled = np.fromiter(tables.relabelled, np.int32)
         self._journal.described = np.concatenate([described, retitled])
         stories = differences.stories_to_place(table.arrays, changed, described)
+        if tables.rearranged:
+            stories = self._place_rearranged(stories)
         times, start = self._stories["last_time"][stories], 0
         while start < len(stories):
             end = int(times.searchsorted(times[start] + self._params.wait_per_story // 2))
-            self._place_all(stories[start:end])
+            self._place_all(stories[start:end], self._params)
             if (start := end) < len(stories):
                 table.refresh()
                 table.close_due(min(int(times[start]), time))
@@ -141,7 +143,17 @@ class StorylineTracker:
         unplaced: Ints = slots[np.lexsort((-stories["birth"][slots], stories["status"][slots]))]
         return unplaced
 
-    def _place_all(self, stories: Ints) -> None:
+    def _place_rearranged(self, stories: Ints) -> Ints:
+        """Place those that an edit has made, and return those that no edit has changed.
+
+        An edit moves no other story and merges no storylines, so that it can be undone.
+        """
+        are_edited = np.isin(stories, list(self._tables.rearranged))
+        are_new = self.table.arrays.assignments["storyline"][stories] == 0
+        self._place_all(stories[are_edited & are_new], self._params._replace(max_merges=0))
+        return stories[~are_edited]
+
+    def _place_all(self, stories: Ints, params: StorylineParams) -> None:
         """The kernel cannot allocate, so it returns whenever it needs a larger index."""
         table = self.table
         while True:
@@ -149,7 +161,7 @@ class StorylineTracker:
             arrays = table.arrays
             arrays.counters[SLOTS_USED] = 0
             arrays.counters[LAST_BIRTH] = table.progress.storylines_born
-            stories = stories[moves.place_all(arrays, stories, free, self._params) :]
+            stories = stories[moves.place_all(arrays, stories, free, params) :]
             if created := int(arrays.counters[SLOTS_USED]):
                 table.create(created)
             if not len(stories):

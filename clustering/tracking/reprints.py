@@ -1,10 +1,12 @@
 """Records which article each reprint copies, and updates that when the article is withdrawn."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from clustering.native.column_table import ABSENT
 from clustering.native.kernel import Ints
 from clustering.tracking.memberships import revise_all
 from clustering.tracking.tables import NO_VERTEX, StoryTables
@@ -74,6 +76,19 @@ class Reprints:
         successor = min(self._copies[articles["id"][original]], key=articles["arrival"].__getitem__)
         self.promote_copy(articles["id"][original])
         self._rename(np.array([original], np.int32), articles["id"][successor])
+
+    def originals_around(self, id_: str) -> tuple[tuple[int, int], ...]:
+        """By number of arrival: an article and its copies, each with its original or else 0."""
+        articles = self._tables.articles
+        slots = np.array([articles.slot(id_), *self._copies.get(id_, ())], np.int32)
+        originals = articles.find(articles["reprint_of"][slots])
+        numbers = np.where(originals == ABSENT, 0, articles["arrival"][originals])
+        return tuple(sorted(zip(articles["arrival"][slots].tolist(), numbers.tolist(), strict=True)))
+
+    def restore(self, originals: Mapping[str, str | None]) -> None:
+        """Give these articles these originals."""
+        for id_, original in originals.items():
+            self._rename(self._tables.articles.find([id_]), original)
 
     def is_copied(self, id_: str) -> bool:
         return id_ in self._copies

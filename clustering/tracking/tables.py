@@ -99,6 +99,10 @@ class StoryTables:
         """
         self.merged: list[str] = []
         """The ids of the clusters that merged, until the editor has followed them."""
+        self.rearranged: set[int] = set()
+        """The clusters whose members an edit or its undoing has changed in this batch."""
+        self.restored_leads: dict[int, int] = {}
+        """By cluster, the lead that an undoing has given back in this batch."""
 
     @property
     def memberships(self) -> Memberships:
@@ -156,7 +160,7 @@ class StoryTables:
         self.clusters.start_batch()
         self.retracted, self.relabelled, self.removed_ids, self.ended = set(), set(), {}, {}
         self.merged, self.retitled = [], set()
-        self.described = []
+        self.described, self.rearranged, self.restored_leads = [], set(), {}
 
     @classmethod
     def restored(cls, articles: Iterable[Sequence[ArticleRow]], clusters: list[ClusterRow]) -> Self:

@@ -44,6 +44,14 @@ class VertexArticles:
         self.pass_to_reprints(vertices := union(vertices))
         return vertices
 
+    def sort(self, vertex: int) -> None:
+        """Restore the order of arrival, after an old article was put back on the vertex."""
+        held = self.lists.export(vertex)
+        order = np.argsort(self._tables.articles["arrival"][held[:, KEY]])
+        held[:] = held[order]
+        if order[0]:
+            self.pass_to_reprints(np.array([vertex], np.int32))
+
     def pass_to_reprints(self, vertices: Ints) -> None:
         """Note that these vertices have another original, or a revised one."""
         self._handed_on.append(vertices)

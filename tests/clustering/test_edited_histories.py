@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import timedelta
+from itertools import chain
 
 import msgspec
 import pytest
@@ -13,12 +14,26 @@ from tests.clustering.test_histories import LIMITS, live_through, settings_of
 
 pytestmark = pytest.mark.slow
 
-SIZES = {"together": [2, 2, 3], "apart": [2], "move": [2], "detach": [1, 3], "headline": [1]}
+SIZES = {
+    "together": [2, 2, 3],
+    "apart": [2, 2, 3],
+    "move": [2, 2, 3],
+    "detach": [1, 3],
+    "headline": [1],
+}
 
 
 def is_yet_to_be_applied(row):
     """An edit of storylines also waits for its stories to be published."""
     return row.status == "waiting" or (row.edit.level == "storyline" and not row.origins)
+
+
+def are_as_asked(edit, by_article):
+    """`by_article` lists each article's story or storyline, if it has one."""
+    if edit.action != "apart":
+        return len({*chain.from_iterable(by_article)}) <= 1
+    at = edit.split_at or 1
+    return {*chain.from_iterable(by_article[:at])}.isdisjoint(chain.from_iterable(by_article[at:]))
 
 
 class RandomEditor:
@@ -37,8 +52,13 @@ class RandomEditor:
 
     def _submission(self, history, stored):
         rng = self.rng
-        if stored.edits and rng.random() < 0.25:
-            return Submission(rng.choice(sorted(stored.edits)[-12:]), None)
+        undoable = [id_ for id_, row in stored.edits.items() if row.status != "undone"]
+        if undoable and rng.random() < 0.25:
+            return Submission(rng.choice(sorted(undoable)[-12:]), None)
+        return self.new_edit(history, stored)
+
+    def new_edit(self, history, stored):
+        rng = self.rng
         self.made += 1
         name = f"e{rng.randint(1, self.made) if rng.random() < 0.05 else self.made:04}"
         pool = [*history.sent, f"d{history.count + 2}"][-rng.choice([6, 20, 80]) :]
@@ -53,7 +73,8 @@ class RandomEditor:
         documents = rng.sample(pool if len(pool) >= size else ["d1", "d2", "d3"], size)
         text = f"Headline {self.made}" if action == "headline" else None
         level = rng.choice(self.levels) if len(self.levels) > 1 else self.levels[0]
-        return Submission(name, Edit(name, action, tuple(documents), text, level=level))
+        split_at = rng.choice([1, 2]) if (action, size) == ("apart", 3) else None
+        return Submission(name, Edit(name, action, tuple(documents), text, None, level, split_at))
 
     def check(self, subscriber, follower, stored, update, retracted):
         assert not any(
@@ -74,19 +95,20 @@ class RandomEditor:
     def _check_holds(self, subscriber, stored, row):
         edit, stories = row.edit, []
         for id_, story in zip(edit.documents, row.stories, strict=True):
-            if self.is_all_published and id_ in stored.articles:
-                held = subscriber.stories_of(id_)
-                assert story in held if edit.action == "headline" else {story} == held, row
+            if edit.action == "headline":
+                pass  # It belongs to its story, wherever the article goes.
+            elif self.is_all_published and id_ in stored.articles:
+                assert {story} == subscriber.stories_of(id_), row
             elif id_ in stored.articles:
                 name = stored.articles[id_].clusters[0]
                 while stored.clusters[name].into:
                     name = stored.clusters[name].into
                 assert name == story, row
-            elif id_ and self.is_all_published and edit.action != "headline":
+            elif id_ and self.is_all_published:
                 self.seen["forgotten article"] += 1
                 assert story in subscriber.stories_of(id_), row
             stories += [story] * bool(story)
-        assert len(set(stories)) == (len(stories) if edit.action == "apart" else bool(stories)), row
+        assert are_as_asked(edit, [[story] * bool(story) for story in row.stories]), row
         for story in stories:
             if subscriber.status(story) == "open" and story in subscriber.latest:
                 assert subscriber.latest[story].edited
@@ -94,18 +116,17 @@ class RandomEditor:
 
     def _check_storylines(self, follower, stored, row):
         """A story that is unpublished or empty is in none, and a closed one cannot follow."""
-        edit, storyline_ids = row.edit, []
+        edit, by_article = row.edit, []
         for id_, story in zip(edit.documents, row.stories, strict=True):
-            if id_ in stored.articles:
+            if id_ in stored.articles and edit.action != "headline":
                 name = stored.articles[id_].clusters[0]
                 while stored.clusters[name].into:
                     name = stored.clusters[name].into
                 assert name == story, row
-            storyline_ids += [name for name in follower.open() if story in follower.members[name]]
+            by_article.append([name for name in follower.open() if story in follower.members[name]])
+        storyline_ids = [*chain.from_iterable(by_article)]
         self.seen["storyline", edit.action] += len(storyline_ids) == len(edit.documents)
-        assert len(set(storyline_ids)) == (
-            len(storyline_ids) if edit.action == "apart" else bool(storyline_ids)
-        ), row
+        assert are_as_asked(edit, by_article), row
         for storyline in storyline_ids:
             assert follower.latest[storyline].edited, row
             assert edit.text in (None, follower.latest[storyline].name), row

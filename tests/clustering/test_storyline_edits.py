@@ -247,3 +247,23 @@ def test_a_refused_edit_leaves_nothing_that_a_restored_engine_would_lack():
     for documents in episodes[4:]:
         assert desk.feed(documents).storyline_events == restored.apply(documents).storyline_events
         assert desk.engine.rows() == restored.rows()
+
+
+@pytest.mark.parametrize("level", ["story", "storyline"])
+def test_a_name_stays_with_its_storyline_when_its_story_leaves(flood, vote, level):
+    desk = Desk(flood, vote)
+    desk.edit_storylines("name", "headline", flood[-1], text="The great flood")
+    desk.take(latest := episode("b", "v", 9, 27, reports=5))
+    action = "move" if level == "storyline" else "together"
+    desk.edit("away", action, flood[-1][0].id, latest[0].id, level=level)
+    assert desk.storyline_of(flood[-1][0]) == desk.storyline_of(vote[0][0])
+    assert desk.shown(flood[0]).name == "The great flood" != desk.shown(vote[0]).name
+
+
+def test_undoing_a_merge_of_storylines_gives_each_its_name_back(flood, vote):
+    desk = Desk(flood, vote)
+    desk.edit_storylines("name", "headline", vote[0], text="The vote")
+    desk.edit_storylines("merge", "together", flood[0], vote[1])
+    assert desk.shown(flood[0]).name == "The vote"
+    desk.edit("merge")
+    assert desk.shown(vote[0]).name == "The vote" != desk.shown(flood[0]).name

@@ -16,6 +16,7 @@ ALL = (
     "commands",
     "costly",
     "edits",
+    "corrections",
     "reading",
     "service_rate",
     "service_latency",

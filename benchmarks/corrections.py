@@ -135,7 +135,9 @@ def main():
     changed = undone_merges(desk := Desk(documents))
     right, named = zip(*divisions(desk, documents, labels), strict=True)
     header = ["Storylines changed by 100 undone merges", "Divisions", "On the right side"]
-    table(f"Corrections on {WIRE}", header, [[changed, len(right), f"{sum(right) / sum(named):.3f}"]])
+    table(
+        f"Corrections on {WIRE}", header, [[changed, len(right), f"{sum(right) / sum(named):.3f}"]]
+    )
     rows = ((name, f"{1000 * seconds:.0f}") for name, seconds in stalls().items())
     table(f"A story of {LARGE:,} members", ["Change", "Milliseconds"], rows)
 

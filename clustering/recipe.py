@@ -235,16 +235,14 @@ class StoryParams(Bundle):
 
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
-    assign_margin: float = 0.3
-    """A new vertex goes to a centre's story if their similarity exceeds `min_match` by this."""
-    merge_threshold: float = 0.045
+    merge_threshold: float = 0.044
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
-    max_share: float = 0.55
+    max_share: float = 0.5
     """The most that a link's share of all links counts. In a quiet stream any link is alone."""
     reach: int = 200
     """A story's volume is that of this many vertices at most, as a search reads few more of them.
     Otherwise the periods of one very large story would have too few edges between them."""
-    split_factor: float = 2.08
+    split_factor: float = 2.0
     """A story holds together on this many times less than a merge needs, so it does not flap."""
     min_piece: int = 3
     """A smaller piece leaves a story only if it is far from all the rest, and no edited one."""

@@ -18,7 +18,7 @@ from clustering.model.outlets import outlet_name, source_or_host
 from clustering.model.prominence import coverage_weight, rank_score
 from clustering.model.rows import ArticleRow, ClusterRow
 from clustering.model.times import DAY
-from state.codec import Table, Tables, decode_storyline, skimmer
+from state.codec import Table, Tables, decode_edit_row, decode_storyline, skimmer
 from state.search.postings import SEGMENT_SIZE, IndexEntry, PostingsUpdate
 
 RECENT_WRITES = 256
@@ -178,6 +178,13 @@ def cluster_writes(changes: Tables, former: Mapping[bytes, bytes | None]) -> Ite
             unranked.append(id)
     yield Write("ZREM", "by_volume", unranked)
     yield Write("ZADD", "by_volume", scores)
+
+
+def edit_writes(changes: Tables) -> Iterator[Write]:
+    rows = (decode_edit_row(row) for row in changes.edits.values() if row)
+    texts = ((row.edit.id, row.edit.text) for row in rows if row.status == "standing")
+    yield Write("HDEL", "headlines", [*changes.edits])
+    yield Write("HSET", "headlines", _flat((id, text) for id, text in texts if text))
 
 
 def _pairs(

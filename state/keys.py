@@ -46,6 +46,8 @@ class Keys:
     """Sorted set of the segments in `postings`, scored by their number of articles."""
     by_arrival: str
     """Hash of each article's clusters and id, by its number of arrival."""
+    headlines: str
+    """Hash of the texts of the standing headlines and names, by their edits' ids."""
     recent: str
     """List of the ids of the rows that the latest writes changed, newest first."""
 

@@ -17,7 +17,7 @@ from state.codec import Table, Tables, decode_article
 from state.committed import INDEXED, CommittedState, Delta, MissingRows
 from state.connection import Client
 from state.head import CHECKPOINT_FIELDS, Checkpoint, decode_checkpoint
-from state.indexes import Reindexing, Write, cluster_writes, recent_writes
+from state.indexes import Reindexing, Write, cluster_writes, edit_writes, recent_writes
 from state.keys import KEY_NAMES, Keys
 from state.replica import Replica
 from state.row_hashes import entries, hashes
@@ -181,8 +181,8 @@ class Store:
         if former is None or postings is None:  # Redis holds another state, and will name it.
             base = _NO_STATE
         else:
-            clusters = cluster_writes(delta.rows, former["clusters"])
-            writes = chain(_row_writes(delta.rows), reindexing.writes(postings), clusters, more)
+            derived = chain(cluster_writes(delta.rows, former["clusters"]), edit_writes(delta.rows))
+            writes = chain(_row_writes(delta.rows), reindexing.writes(postings), derived, more)
         numbered = [(command, _number(key), rest) for command, key, rest in writes if rest]
         # As one argument, since redis-py is slow at each. Lua reads no `bin`, which msgspec writes.
         packed = msgpack.packb(numbered, use_bin_type=False)

@@ -4,14 +4,15 @@ Document frequencies are counted among its own members, so what they all share c
 The engine and the page's preview both divide here, from what the rows hold.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
 
 import numpy as np
 
 from clustering.model.times import HOUR
+from clustering.native.growable import Scratchpad
 from clustering.native.kernel import Floats, Ints, Longs
+from clustering.native.numbering import Numbering
+from clustering.text.scanner import SENTENCE_END, scan
 from clustering.text.topic_vectors import KEY_SHIFT, UNIT
 
 FREE = -1
@@ -22,19 +23,24 @@ _PERIODS = (8 * HOUR, 24 * HOUR)
 _ROUNDS = 4
 
 
-def divide_articles(words: Sequence[str], times: Longs, vertices: Longs, seeds: Longs) -> Longs:
+def divide_articles(
+    titles: Sequence[str], words: Sequence[str], times: Longs, vertices: Longs, seeds: Longs
+) -> Longs:
     """Each article's side. Those of one vertex keep together, unless their seeds differ.
 
-    `words` has each article's with spaces between. An expired article's vertex is negative.
+    `words` has each article's heaviest, with spaces between. An expired one's vertex is negative.
     """
-    numbers = defaultdict[str, int](count().__next__)
-    terms = [np.fromiter(map(numbers.__getitem__, " ".join(words).split(" ")), np.int64)]
-    owners = [np.repeat(np.arange(len(words)), [some.count(" ") + 1 for some in words])]
+    # The heaviest words divide better than titles, but an article that was revised late has none.
+    texts = words if all(words) else map("{} {}".format, titles, words)
+    text = scan(list(map(str.encode, texts)), Scratchpad())
+    is_word = text.keys != SENTENCE_END
+    terms = [Numbering().number(text.keys[is_word])[0].astype(np.int64)]
+    owners = [np.repeat(np.arange(len(words)), np.diff(text.bounds))[is_word]]
     for period in _PERIODS:
         periods = np.unique(times // period, return_inverse=True)[1]
         named = {*zip(periods[seeds != FREE].tolist(), seeds[seeds != FREE].tolist(), strict=True)}
         if len(named) == len(dict(named)):  # No period has articles of two sides.
-            terms.append(periods + terms[-1].max() + 1)
+            terms.append(periods + terms[-1].max(initial=0) + 1)
             owners.append(np.arange(len(words)))
     every = np.concatenate(terms)
     sides = _seeded_kmeans(np.concatenate(owners), every, np.ones(len(every)), seeds)
@@ -73,8 +79,8 @@ def _seeded_kmeans(owners: Longs, terms: Longs, weights: Floats, seeds: Longs) -
             own = weights * (sides == side)[owners]
             centre = np.bincount(terms, own, len(counts))
             # A member's own terms are left out, or it would never change sides.
-            cosines = np.bincount(owners, weights * (centre[terms] - own), members)
-            cosines = cosines / max(float(np.linalg.norm(centre)), 1e-9)
+            products = np.bincount(owners, weights * (centre[terms] - own), members)
+            cosines = products / max(float(np.linalg.norm(centre)), 1e-9)
             closest[is_free & (cosines > best)] = side
             best = np.maximum(best, cosines)
         sides = closest

@@ -367,7 +367,7 @@ class Editor:
 def _is_in_effect(operations: StoryOperations, row: EditRow) -> bool:
     """Whether the stories are as an edit once made them, so that it can stand with no change."""
     view = operations.view
-    slots = view.articles.find(filter(view.knows, row.edit.documents))
+    slots = view.articles.find([id_ for id_ in row.edit.documents if view.knows(id_)])
     are_loose = view.are_shared(slots) | operations.are_roundups(slots)
     has_returned = len(row.left) > len([*cannot_link_pairs(row)]) and row.edit.is_tie
     return holds(row.edit, row.stories) and not (has_returned or are_loose.any())

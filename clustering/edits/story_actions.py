@@ -63,7 +63,9 @@ def apply_edit(
             seeds = np.full(len(members), FREE)
             for side, named in enumerate(edit.sides(edit.documents)):
                 seeds[np.isin(members, view.articles.find(must_linked(store, named)))] = side
-            operations.split(story, members[sides_of(operations, store, story, members, seeds) == 0])
+            operations.split(
+                story, members[sides_of(operations, store, story, members, seeds) == 0]
+            )
     elif edit.action == "move" and not holds(edit, stories):
         *sources, target = stories
         movers = [id_ for id_, story in zip(edit.movers, sources, strict=True) if story != target]

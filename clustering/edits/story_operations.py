@@ -50,9 +50,8 @@ class StoryOperations:
 
     def sides(self, articles: Ints, seeds: Longs) -> Longs:
         words, titles = self.view.articles.read(articles, "words", "title")
-        texts = [some or title.lower() for some, title in zip(words, titles, strict=True)]
         times = self.view.articles["time"][articles]
-        return divide_articles(texts, times, self.view.vertices(articles), seeds)
+        return divide_articles(titles, words, times, self.view.vertices(articles), seeds)
 
     def merge(self, stories: Iterable[str]) -> None:
         """At least one must be open. An ended story cannot merge, so its members are moved."""
@@ -166,7 +165,9 @@ class StoryOperations:
             former = self._keys_of(holders.originals(moved[at : at + 1]))
             linked = [k for k in keys[starts[at] : starts[at + 1]].tolist() if k in (key, *former)]
             if not sources.isdisjoint(former):
-                self._assign(moved[at], [*linked, *(k for k in former if k not in (*linked, *sources))])
+                self._assign(
+                    moved[at], [*linked, *(k for k in former if k not in (*linked, *sources))]
+                )
 
     def _keys_of(self, articles: Ints) -> list[int]:
         tables = self.tracker.tables

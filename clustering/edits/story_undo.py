@@ -123,7 +123,10 @@ def _divide_again(
         if not all(map(view.knows, group)):  # A forgotten article cannot leave.
             linked.add(keeper)
         if linked:
-            side, is_whole = keeper if keeper in linked else min(linked), is_whole and len(linked) < 2
+            side, is_whole = (
+                keeper if keeper in linked else min(linked),
+                is_whole and len(linked) < 2,
+            )
             links = (link.before for link in standing(store.of_articles(group)) if link.before)
             brought = _are_listed(operations, members, [one for b in links for one in b.origins])
             is_linked |= np.isin(seeds, list(linked)) | (brought & (recorded == FREE))
@@ -167,7 +170,9 @@ def _move_back(operations: StoryOperations, store: EditStore, row: EditRow, home
         if here == former and not was_absorbed:
             continue
         target = former if here != former and view.key(former) is not None else None
-        goes_whole = edit.action == "detach" and is_single and _has_only_grown(operations, store, row)
+        goes_whole = (
+            edit.action == "detach" and is_single and _has_only_grown(operations, store, row)
+        )
         back = EditRow(Edit(edit.id, "move", (*ids, ERASED)), row.serial)
         if goes_whole and target and _may_merge(operations, store, [here, target]):
             operations.merge([here, target])

@@ -87,7 +87,8 @@ class StoryView:
 
     def are_shared(self, articles: Ints) -> Flags:
         """Which of the articles are in several clusters."""
-        return self._tables.memberships.clusters_of.spans[articles, lists.LENGTH] > 1
+        counts: Longs = self._tables.memberships.clusters_of.spans[articles, lists.LENGTH]
+        return counts > 1
 
     def move_expired(self, expired: Ints, source: str | None, target: str) -> None:
         """Take expired articles to the target, from the source or else from all their stories."""
@@ -107,9 +108,17 @@ class StoryView:
         slots, ids = self.articles.find([article]), self._tables.clusters["id"]
         held = {self.survivor(ids[slot]): slot for slot in self._tables.clusters_of(slots)[::-1]}
         held |= {story: self._slot(story) for story in stories if self.key(story) is not None}
-        if clusters := [held[story] for story in stories if story in held]:
-            memberships, bounds = self._tables.make_room(len(clusters)), [0, len(clusters)]
-            place_all(memberships, slots, np.array(bounds), np.array(clusters, np.int32))
+        clusters = [held[story] for story in stories if story in held]
+        primary, statuses = self._tables.clusters_of(slots)[0], self._tables.clusters["status"]
+        # An ended cluster cannot tell subscribers that a member is now primary, or is no longer.
+        if (
+            not clusters
+            or statuses[clusters[0]] != OPEN
+            or (primary in clusters and statuses[primary] != OPEN)
+        ):
+            clusters = list(dict.fromkeys([primary, *clusters]))
+        memberships, bounds = self._tables.make_room(len(clusters)), np.array([0, len(clusters)])
+        place_all(memberships, slots, bounds, np.array(clusters, np.int32))
 
     def note_split(self, story: str, origin: str) -> None:
         if self._tables.clusters["version"][self._slot(origin)]:

@@ -87,7 +87,10 @@ class StorylineEditor:
     def _keep_names(self) -> None:
         """When the story that a name was given by leaves its storyline, the name stays there."""
         operations, store = self._operations, self._store
-        rows = [*self._edits_of(operations.edited_that_moved()), *map(store.get, store.before_batch)]
+        rows = [
+            *self._edits_of(operations.edited_that_moved()),
+            *map(store.get, store.before_batch),
+        ]
         for id_ in {row.edit.id for row in rows if row and row.edit.text} - store.reattached:
             row = store[id_]
             former = store.before_batch.get(id_, row)
@@ -171,7 +174,9 @@ class StorylineEditor:
                 self._operations.regroup(group)
             if row.edit.action == "together":  # Each part takes back the name that it had.
                 rows = self._edits_of(story for group in plan for story in group)
-                self._store.reattached.update(one.edit.id for one in rows if one.serial < row.serial)
+                self._store.reattached.update(
+                    one.edit.id for one in rows if one.serial < row.serial
+                )
 
     def _label(self, stories: set[str]) -> None:
         """Label the storylines that these stories are in, and those that they have left."""

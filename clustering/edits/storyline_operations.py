@@ -48,7 +48,8 @@ class StorylineOperations:
         return None if slot == ABSENT or self._table.arrays.totals["ending"][slot] else slot
 
     def create(self) -> int:
-        return int(self._table.create(1)[0])
+        self._storylines.write(slots := self._table.create(1), name="", names="", keywords="")
+        return int(slots[0])
 
     def can_move(self, story: str) -> bool:
         """Not if it can be in no storyline, or its own has closed."""

@@ -126,6 +126,11 @@ class ClusterRow(Struct, array_like=True, gc=False):
     """The story that took its place when the edit that had ended it was undone."""
 
     @property
+    def following(self) -> str | None:
+        """The story that a link to this one should lead to."""
+        return self.restored_as or self.into
+
+    @property
     def is_chapter(self) -> bool:
         """Whether it is a member of the storyline that it names."""
         return bool(self.storyline and self.size and not self.into)

@@ -31,7 +31,9 @@ def regroup(engine: Engine, held: Rows) -> list[EditRow]:
     if edits and (refused := engine.apply([], edits=edits).refused_edits):
         refusal = {"status": "refused", "reason": refused[0].reason, "stories": (), "left": ()}
         are_kept = (row.edit.action == "headline" or row.status == "undone" for row in rows)
-        return [r if kept else replace(r, **refusal) for r, kept in zip(rows, are_kept, strict=True)]
+        return [
+            r if kept else replace(r, **refusal) for r, kept in zip(rows, are_kept, strict=True)
+        ]
     return rows
 
 

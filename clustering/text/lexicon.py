@@ -95,7 +95,9 @@ class Lexicon:
             ignored |= np.strings.isdigit(initials)
 
         attributes = np.empty((len(words), 6), np.int32)
-        attributes[:, STEM] = np.where(ignored, IGNORED, self.stems.number(hashes.astype(np.int64))[0])
+        attributes[:, STEM] = np.where(
+            ignored, IGNORED, self.stems.number(hashes.astype(np.int64))[0]
+        )
         attributes[:, HASH] = hashes
         attributes[:, CENTIBELS] = list(map(known.centibels.get, usual, repeat(UNLISTED)))
         attributes[:, HAS_DIGIT] = np.logical_or.reduceat(np.strings.isdecimal(letters), starts)

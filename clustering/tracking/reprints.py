@@ -83,7 +83,9 @@ class Reprints:
         slots = np.array([articles.slot(id_), *self._copies.get(id_, ())], np.int32)
         originals = articles.find(articles["reprint_of"][slots])
         numbers = np.where(originals == ABSENT, 0, articles["arrival"][originals])
-        return tuple(sorted(zip(articles["arrival"][slots].tolist(), numbers.tolist(), strict=True)))
+        return tuple(
+            sorted(zip(articles["arrival"][slots].tolist(), numbers.tolist(), strict=True))
+        )
 
     def restore(self, originals: Mapping[str, str | None]) -> None:
         """Give these articles these originals."""

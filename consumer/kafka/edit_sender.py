@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import msgspec
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from clustering.model.edits import Edit
+from clustering.model.edits import Submission
 from consumer.errors import CommandError
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.connections import connect, explain
+
+UNDONE_BY_HEADER = "starwire-by"
+"""On a null value, it names who undoes the edit."""
 
 _TIMEOUT = 10
 _DEFAULTS = {"enable.idempotence": True, "linger.ms": 0, "message.timeout.ms": 1000 * _TIMEOUT}
@@ -25,15 +29,18 @@ class EditSender:
         self._kafka = kafka
         self._check = check
 
-    def send(self, topic: str, id_: str, edit: Edit | None) -> tuple[int, int]:
-        """With no edit, it undoes one. Returns the partition and offset, or raises CommandError."""
+    def send(self, topic: str, made: Submission) -> tuple[int, int]:
+        """Returns the partition and offset, or raises CommandError."""
         reports: list[tuple[KafkaError | None, Message]] = []
-        value = msgspec.json.encode(edit) if edit else None
+        value = msgspec.json.encode(made.edit) if made.edit else None
+        headers: Any = {UNDONE_BY_HEADER: made.by} if made.by else {}
         try:
             if error := self._producer.list_topics(topic, _TIMEOUT).topics[topic].error:
                 raise KafkaException(error)
             self._check(topic)
-            self._producer.produce(topic, value, id_, on_delivery=lambda *at: reports.append(at))
+            self._producer.produce(
+                topic, value, made.id, headers=headers, on_delivery=lambda *at: reports.append(at)
+            )
             while not reports:
                 self._producer.poll(0.01)
             [(error, message)] = reports

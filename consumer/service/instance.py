@@ -10,7 +10,7 @@ import structlog
 from confluent_kafka import KafkaException
 
 from clustering.engine import warm_up
-from clustering.model.edits import Edit
+from clustering.model.edits import Submission
 from consumer.errors import CommandError
 from consumer.kafka.connections import reach
 from consumer.kafka.edit_sender import EditSender
@@ -67,9 +67,9 @@ class Service:
         token = (self._config.edit_token or "").strip()
         sender = EditSender(self._config.kafka, self._topics.check_edits)
 
-        def send(stream: str, id_: str, edit: Edit | None) -> tuple[int, int]:
+        def send(stream: str, made: Submission) -> tuple[int, int]:
             try:
-                return sender.send(Names(stream, self._config.output_topic).edits, id_, edit)
+                return sender.send(Names(stream, self._config.output_topic).edits, made)
             except CommandError as error:
                 self._log.warning("an edit was not sent", cause=str(error))
                 raise

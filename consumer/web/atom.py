@@ -50,7 +50,7 @@ def _add(parent: Element, tag: str, text: str) -> None:
 
 
 def _updated(story: Summary) -> datetime:
-    return story.growth[-1].time if story.growth else EPOCH
+    return max(story.growth[-1].time if story.growth else EPOCH, story.edited_at or EPOCH)
 
 
 def _summary(story: Summary) -> str:

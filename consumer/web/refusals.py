@@ -9,12 +9,13 @@ from redis.exceptions import RedisClusterException, RedisError
 
 from consumer.errors import CommandError
 from state.head import NewerFormat
-from state.queries.reader import BadQuery, Busy, NotFound
+from state.queries.reader import BadQuery, Busy, NotFound, Stale
 
 UNAVAILABLE = (Busy, NewerFormat, RedisError, RedisClusterException)
 
 _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
+    Stale: 409,
     BadQuery: 422,
     RequestValidationError: 422,
     CommandError: 503,

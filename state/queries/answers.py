@@ -120,6 +120,7 @@ class Summary(Story):
     growth: Annotated[list[Step], about("From its first article to its latest.")]
     match: Annotated[Match | None, about("In a search: an article that matches.")]
     storyline: Annotated[StorylineSummary | None, about("Its storyline, if it is one of several.")]
+    edited_at: Annotated[datetime | None, about("When an edit of it was last made or undone.")]
 
 
 class Ranking(Position):

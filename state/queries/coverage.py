@@ -150,6 +150,16 @@ class Coverages:
             known.move_to_end(row.id)
 
 
+def shared_articles(reader: Reader, story: ClusterRow, coverage: Coverage) -> Counter[str]:
+    """By each other story, how many of this one's articles it has too."""
+    survivors = reader.survivors(id for ids in coverage.neighbours for id in ids)
+    shared: Counter[str] = Counter()
+    for ids, articles in coverage.neighbours.items():
+        shared.update(dict.fromkeys(map(survivors.__getitem__, ids), articles))
+    del shared[story.id]
+    return shared
+
+
 def _cover(cluster: ClusterRow, counts: _Counts) -> Coverage:
     outlets: dict[str, int] = {}
     neighbours: Counter[tuple[str, ...]] = Counter()

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from state.queries.reader import BadQuery
 
-_PLACE = re.compile(r"([0-9]{1,15})-([0-9]{1,6})(?:-([0-9]{1,15}))?")
+_PLACE = re.compile(r"([0-9]{1,15})-([0-9]{1,6})(?:-([0-9]{1,15}))?(e?)")
 _REFUSAL = "cursor: it must be the `next` of an earlier page"
 
 
@@ -17,16 +17,20 @@ class PageStart(NamedTuple):
     skip: int = 0
     reach: int = 0
     """In a search, how far back the chunk goes, once that is known."""
+    is_latest: bool = True
+    """In a search, whether this is the chunk of the latest matches."""
 
     @classmethod
     def of(cls, cursor: str | None) -> Self:
         if not (numbers := _PLACE.fullmatch(cursor or "0-0")):
             raise BadQuery(_REFUSAL)
-        return cls(*map(int, numbers.groups("0")))
+        chunk, skip, reach, earlier = numbers.groups("0")
+        return cls(int(chunk), int(skip), int(reach), not earlier)
 
     @property
     def cursor(self) -> str:
-        return f"{self.chunk}-{self.skip}-{self.reach}".removesuffix("-0")
+        numbers = f"{self.chunk}-{self.skip}-{self.reach}".removesuffix("-0")
+        return numbers if self.is_latest else f"{numbers}e"
 
 
 FIRST_PAGE = PageStart()

@@ -1,7 +1,6 @@
 """The top stories, a search, and one story with its articles."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal, TypeVar
@@ -28,8 +27,9 @@ from state.queries.answers import (
     describe_storyline,
     member,
 )
-from state.queries.coverage import Coverage, Coverages
+from state.queries.coverage import Coverage, Coverages, shared_articles
 from state.queries.cursors import PageStart, article_cursor, read_article_cursor
+from state.queries.edits import last_edited
 from state.queries.rankings import Order, Rankings
 from state.queries.reader import Reader
 from state.queries.search import Found, MatchChunk
@@ -88,15 +88,11 @@ class Stories:
         ]
         for story in stories:
             story.headline = story.headlines.get(lang, story.headline)
-        return self._with_storylines(stories)
+        return self._completed(stories, rows)
 
     def detail(self, row: ClusterRow) -> Detail:
         reader, coverage = self._reader, self._coverages.afresh(row)
-        survivors = reader.survivors(id for ids in coverage.neighbours for id in ids)
-        shared: Counter[str] = Counter()
-        for ids, articles in coverage.neighbours.items():
-            shared.update(dict.fromkeys(map(survivors.__getitem__, ids), articles))
-        del shared[row.id]
+        shared = shared_articles(reader, row, coverage)
         others = reader.clusters([id for id, _ in shared.most_common()])
         places = reader.members(
             (REVISED + id for id in reader.family(row.id)), _REVISIONS, "", True
@@ -115,7 +111,7 @@ class Stories:
                 Overlap(describe(Story, one), shared[one.id]) for one in others if one.version
             ],
         )
-        return self._with_storylines([detail])[0]
+        return self._completed([detail], [row])[0]
 
     def articles(
         self, row: ClusterRow, limit: int, cursor: str = "", newest_first: bool = True
@@ -132,10 +128,13 @@ class Stories:
         following = article_cursor(places[limit - 1]) if len(places) > limit else None
         return ArticlePage(row.id, own, originals, following)
 
-    def _with_storylines(self, stories: list[AnySummary]) -> list[AnySummary]:
-        rows = self._reader.storylines([*{story.storyline_id or "" for story in stories}])
-        several = {row.id: row for row in rows if row.size > 1}
+    def _completed(self, stories: list[AnySummary], rows: Sequence[ClusterRow]) -> list[AnySummary]:
+        """With their storylines and the times of their edits."""
+        storylines = self._reader.storylines([*{story.storyline_id or "" for story in stories}])
+        several = {row.id: row for row in storylines if row.size > 1}
+        edited = last_edited(self._reader, rows)
         for story in stories:
+            story.edited_at = edited.get(story.cluster_id)
             if row := several.get(story.storyline_id or ""):
                 story.storyline = describe_storyline(StorylineSummary, row)
         return stories
@@ -188,5 +187,6 @@ def _summarise(
         growth=coverage.growth,
         match=None,
         storyline=None,
+        edited_at=None,
         **more,
     )

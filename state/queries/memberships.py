@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
+from clustering.model.edits import Edit, EditState
 from clustering.model.rows import WEIGHT_SCALE, ArticleRow, ClusterRow, VertexRow, split_names
 from state.indexes import entry_id, member_entry
 from state.queries.answers import Match, Story, about, describe, member
+from state.queries.edits import edits_of
 from state.queries.reader import Reader
 from state.search.folding import fold_all
 
@@ -20,7 +22,9 @@ _LINKS = 5
 _ALIKE = 3
 _WORDS = 8
 
-Reason = Literal["alone", "reprint", "linked", "copied", "outlasting", "indirect", "expired"]
+Reason = Literal[
+    "edited", "alone", "reprint", "linked", "copied", "outlasting", "indirect", "expired"
+]
 
 
 class Link(Match):
@@ -37,6 +41,7 @@ class Membership(Struct):
     reason: Annotated[
         Reason,
         about(
+            "`edited`: an editor put it here. "
             "`alone`: it is the only article. `reprint`: it copies another. `linked`: see `links`. "
             "`copied`: it has no links, and others copy it. `outlasting`: the others have left the "
             "window. `indirect`: no edge joins it to the articles nearest in time. `expired`: it "
@@ -48,6 +53,7 @@ class Membership(Struct):
         list[Match], about("Its original, or else its links, or else those with most of its words.")
     ]
     shared_words: Annotated[list[str], about("Those of its `words` that one of `alike` has too.")]
+    edit: Annotated[EditState | None, about("With `edited`: the edit.")]
 
 
 class Explanation(Struct):
@@ -117,6 +123,7 @@ def _membership(
     reason = _reason(article, others, bool(links), is_whole=max(map(len, sides)) < NEARBY)
     if reason == "alone" and (story.size > 1 or story.id not in article.clusters):
         reason = "outlasting" if vertex else "expired"  # The others are forgotten.
+    edit = next((one for one in edits_of(reader, story) if _has_placed(one, article.id)), None)
 
     by_id = {other.id: other for other in others}
     if article.reprint_of in by_id:
@@ -127,11 +134,17 @@ def _membership(
     return Membership(
         describe(Story, story),
         article.clusters[0] in family,
-        reason,
+        "edited" if edit else reason,
         links,
         [Match(other.id, other.title) for other in alike],
         [word for word in words if word in shared][:_WORDS],
+        edit,
     )
+
+
+def _has_placed(edit: EditState, article: str) -> bool:
+    movers = Edit(edit.id, edit.action, tuple(edit.documents)).movers
+    return (edit.status, edit.level) == ("standing", "story") and article in movers
 
 
 def _reason(

@@ -5,6 +5,7 @@ from collections import Counter
 from clustering.model.rows import WEIGHT_SCALE, ClusterRow
 from state.indexes import entry_id
 from state.queries.answers import Candidate, Candidates, Story, describe
+from state.queries.coverage import Coverages, shared_articles
 from state.queries.memberships import stored_edges
 from state.queries.reader import Reader
 from state.queries.search import MatchChunk
@@ -17,12 +18,13 @@ _SHOWN = 5
 
 
 def merge_candidates(reader: Reader, story: ClusterRow) -> Candidates:
-    """Open stories, by the edges from its latest members and by the keywords and names shared.
+    """Open stories, by the edges from its latest members, and the articles and words shared.
 
     An edge is stored with its later end, so only words lead to a story that came afterwards.
     """
     weights, terms = _edge_weights(reader, story), _terms(story)
-    found = {id for id, _ in weights.most_common(_PER_TERM)}
+    overlaps = shared_articles(reader, story, Coverages(reader).afresh(story))
+    found = {id for counts in (weights, overlaps) for id, _ in counts.most_common(_PER_TERM)}
     for term in [*story.names[:2], *story.keywords][:_TERMS]:
         found.update(MatchChunk(reader, Criteria(term)).ids[:_PER_TERM])
     scored = []
@@ -30,7 +32,8 @@ def merge_candidates(reader: Reader, story: ClusterRow) -> Candidates:
         theirs = _terms(other)
         shared = [term for folded, term in terms.items() if folded in theirs]
         score = len(shared) / max(min(len(terms), len(theirs)), 1)
-        score += min(weights[other.id] / min(story.size, other.size or 1, _MEMBERS), 1)
+        smaller = max(min(story.size, other.size, _MEMBERS), 1)
+        score += min(weights[other.id] / smaller, 1) + overlaps[other.id] / (overlaps[other.id] + 1)
         if other.status == "open" and other.version and score:
             scored.append((score, other.size, Candidate(describe(Story, other), shared)))
     scored.sort(key=lambda one: one[:2], reverse=True)

@@ -6,8 +6,14 @@ from typing import Any, TypeVar
 import msgspec
 from redis import Redis, RedisCluster
 
-from clustering.model.rows import ArticleRow, ClusterRow, StorylineRow, VertexRow
-from state.codec import decode_article, decode_cluster, decode_storyline, decode_vertex
+from clustering.model.rows import ArticleRow, ClusterRow, EditRow, StorylineRow, VertexRow
+from state.codec import (
+    decode_article,
+    decode_cluster,
+    decode_edit_row,
+    decode_storyline,
+    decode_vertex,
+)
 from state.head import CHECKPOINT_FIELDS, Head, decode_checkpoint
 from state.indexes import Touched
 from state.keys import Keys
@@ -100,6 +106,10 @@ class BadQuery(Exception):
     """Its message is for the person who asked."""
 
 
+class Stale(Exception):
+    """What was asked rests on a view that has changed. Its message is for the person who asked."""
+
+
 class Busy(Exception):
     """The same query may succeed in a moment."""
 
@@ -136,7 +146,7 @@ class Reader:
         return list(dict.fromkeys(ids)), bool(whole)
 
     def articles(self, ids: Sequence[str]) -> list[ArticleRow]:
-        """Like the three below, it keeps the order and leaves out what is missing."""
+        """Like the four below, it keeps the order and leaves out what is missing."""
         return self._rows("articles", ids, decode_article)
 
     def clusters(self, ids: Sequence[str]) -> list[ClusterRow]:
@@ -147,6 +157,9 @@ class Reader:
 
     def storylines(self, ids: Sequence[str]) -> list[StorylineRow]:
         return self._rows("storylines", ids, decode_storyline)
+
+    def edits(self, ids: Sequence[str]) -> list[EditRow]:
+        return self._rows("edits", ids, decode_edit_row)
 
     def storyline_members(self, storyline_id: str, count: int) -> list[str]:
         """The storyline's entries in `storyline_members`, the latest first."""
@@ -162,10 +175,10 @@ class Reader:
         return dict(zip(storyline_ids, counts, strict=True))
 
     def survivor(self, cluster_id: str) -> ClusterRow | None:
-        """The cluster, or the one that it has merged into: a call for each merge."""
+        """The cluster, or the one that it has merged into or was restored as: a call for each."""
         rows = self.clusters([cluster_id])
-        while rows and rows[0].into is not None:
-            rows = self.clusters([rows[0].into])
+        while rows and rows[0].following is not None:
+            rows = self.clusters([rows[0].following])
         return rows[0] if rows else None
 
     def survivors(self, cluster_ids: Iterable[str]) -> dict[str, str]:
@@ -217,6 +230,14 @@ class Reader:
     def scan(self, key: str, cursor: int, count: int) -> tuple[int, dict[bytes, bytes]]:
         cursor, rows = self._redis.hscan(key, cursor, count=count)
         return cursor, rows
+
+    def whole(self, key: str) -> dict[bytes, bytes]:
+        """A hash that people write, and that is therefore small."""
+        cursor, rows = self.scan(key, 0, 1000)
+        while cursor:
+            cursor, more = self.scan(key, cursor, 1000)
+            rows |= more
+        return rows
 
     def run(self, script: str, keys: Sequence[str], arguments: Iterable[str | bytes | int]) -> Any:
         return self._redis.eval(script, len(keys), *keys, *arguments)

@@ -8,11 +8,12 @@ many articles there are.
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from clustering.model.edits import Level
 from clustering.model.outlets import source_or_host
 from clustering.model.rows import ArticleRow, ClusterRow, split_names
 from clustering.model.times import DAY
@@ -21,6 +22,7 @@ from state.queries.cursors import FIRST_PAGE, PageStart
 from state.queries.index_scan import latest_hits
 from state.queries.reader import Reader
 from state.search.criteria import Criteria
+from state.search.postings import BEST_GRADE
 
 CHUNK_SIZE = 1200
 """How many matching articles are ranked together, at most."""
@@ -46,9 +48,13 @@ class MatchChunk:
         start: PageStart = FIRST_PAGE,
         by_recency: bool = False,
         size: int = 0,
+        level: Level = "story",
     ) -> None:
-        """Takes up to `size` matches, or CHUNK_SIZE by default."""
-        self._reader, self._criteria = reader, criteria
+        """Takes up to `size` matches, or CHUNK_SIZE by default.
+
+        At the `level` of storylines, the names that editors gave them are searched too.
+        """
+        self._reader, self._criteria, self._is_latest = reader, criteria, start.is_latest
         span = range(start.reach and max(start.chunk - start.reach, 0), start.chunk or sys.maxsize)
         hits, self._floor = latest_hits(
             reader, criteria, span, size or CHUNK_SIZE, bool(start.reach)
@@ -59,6 +65,11 @@ class MatchChunk:
         located = reader.by_arrival(arrivals[order].tolist())
         survivors = reader.survivors(id for clusters, _ in located for id in clusters)
         self._matches: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._given: dict[str, str] = {}
+        if start.is_latest:
+            for story, text in _given_headlines(reader, criteria, level):
+                self._matches[story.id].append((BEST_GRADE, story.lead or ""))
+                self._given[story.lead or ""] = text
         for (clusters, id), grade in zip(located, grades[order].tolist(), strict=True):
             for cluster in clusters:
                 self._matches[survivors[cluster]].append((grade, id))
@@ -85,8 +96,8 @@ class MatchChunk:
     def place(self, skip: int, count: int) -> PageStart | None:
         """Where to go on, after `skip` of the `count` results that this chunk has given."""
         if skip < count:
-            return PageStart(self._ceiling, skip, self._ceiling - self._floor)
-        return PageStart(self._floor) if self._floor else None
+            return PageStart(self._ceiling, skip, self._ceiling - self._floor, self._is_latest)
+        return PageStart(self._floor, is_latest=False) if self._floor else None
 
     def confirmed(
         self, stories: Sequence[ClusterRow], at_once: int = _CHECKED_AT_ONCE
@@ -112,6 +123,8 @@ class MatchChunk:
     def _matching(self, ids: list[str]) -> dict[str, ArticleRow]:
         criteria, articles = self._criteria, self._reader.articles(ids)
         texts = [[one.title, *split_names(one.names), *one.words.split()] for one in articles]
+        for one, parts in zip(articles, texts, strict=True):
+            parts += filter(None, [self._given.get(one.id)])
         return {
             one.id: one
             for one, has_words in zip(articles, criteria.found_in(texts), strict=True)
@@ -120,3 +133,16 @@ class MatchChunk:
                 source_or_host(one.source, one.url), one.lang, article_time(one) // DAY
             )
         }
+
+
+def _given_headlines(
+    reader: Reader, criteria: Criteria, level: Level
+) -> list[tuple[ClusterRow, str]]:
+    """The editors' texts that have the words, each with its story. It counts as the lead's."""
+    texts = reader.whole(reader.keys.headlines) if criteria.needles else {}
+    are_found = criteria.found_in([text.decode()] for text in texts.values()) if texts else []
+    rows = reader.edits(sorted(id.decode() for id in compress(texts, are_found))[:CHUNK_SIZE])
+    given = {
+        r.stories[0] or "": r.edit.text or "" for r in rows if r.edit.level in ("story", level)
+    }
+    return [(story, given[story.id]) for story in reader.clusters([*given])]

@@ -91,7 +91,7 @@ def search_storylines(
 ) -> StorylineRanking:
     """Those that have a story which matches. Many such stories come before few."""
     position, start = reader.position(), PageStart.of(cursor)
-    chunk = MatchChunk(reader, criteria, start, size=CHUNK_SIZE)
+    chunk = MatchChunk(reader, criteria, start, size=CHUNK_SIZE, level="storyline")
     matching: defaultdict[str, list[ClusterRow]] = defaultdict(list)
     for story in reader.clusters(chunk.ids):
         if story.is_chapter:
@@ -108,7 +108,7 @@ def search_storylines(
     for id, (story, article, _, _) in _confirmed(
         chunk, [matching[id] for id in ids[start.skip : end]]
     ):
-        row = rows.get(id) or _closed(id, _stories(reader, id) or [story])
+        row = rows.get(id) or _closed(id, stories_of(reader, id) or [story])
         match = StorylineMatch(article.id, article.title, story.id)
         listed.append(describe_storyline(ListedStoryline, row, match=match))
     following = chunk.place(end, len(ids))
@@ -138,7 +138,7 @@ def survivor(reader: Reader, storyline_id: str) -> str:
 
 def timeline(reader: Reader, storyline_id: str, limit: int) -> Timeline:
     """With its `limit` largest stories. One that has closed is known only by those remembered."""
-    stories, rows = _stories(reader, storyline_id), reader.storylines([storyline_id])
+    stories, rows = stories_of(reader, storyline_id), reader.storylines([storyline_id])
     if not (rows or stories):
         raise reader.absence("There is no such storyline, or it ended too long ago.")
     row = rows[0] if rows else _closed(storyline_id, stories)
@@ -151,7 +151,8 @@ def timeline(reader: Reader, storyline_id: str, limit: int) -> Timeline:
     )
 
 
-def _stories(reader: Reader, storyline_id: str) -> list[ClusterRow]:
+def stories_of(reader: Reader, storyline_id: str) -> list[ClusterRow]:
+    """The latest first."""
     ids = [*map(entry_id, reader.storyline_members(storyline_id, MOST_STORIES))]
     parts = (ids[start : start + _ROWS_AT_ONCE] for start in range(0, len(ids), _ROWS_AT_ONCE))
     return [row for part in parts for row in reader.clusters(part) if row.storyline == storyline_id]

@@ -36,7 +36,7 @@ _HEAD = np.uint64((1 << 64) - (1 << _BUCKET_SHIFT - _HASH_BITS))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _IN_MOST_BUCKETS = 40
 """Removing more articles than this touches most of a segment's lists, so all are read."""
-_ABSENT, _BEST = -1, 3
+_ABSENT, BEST_GRADE = -1, 3
 _LABELS = attrgetter("labels")
 
 Codes = NDArray[np.uint64]
@@ -88,7 +88,7 @@ class Probe(NamedTuple):
         starts = np.arange(len(segments), dtype=np.int32) * SEGMENT_SIZE
         places = np.repeat(starts, np.diff(ends, prepend=0)) + (low >> 1 & SEGMENT_SIZE - 1)
         gaps = np.array(segments) * SEGMENT_SIZE - starts
-        ceilings: Any = _BEST
+        ceilings: Any = BEST_GRADE
         if among is not None:
             known = among.arrivals - gaps[np.searchsorted(segments, among.arrivals // SEGMENT_SIZE)]
             grades = np.full(len(segments) * SEGMENT_SIZE, _ABSENT, np.int8)

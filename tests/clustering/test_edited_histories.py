@@ -153,7 +153,7 @@ class RandomEditor:
             if now is None:
                 is_erased = not retracted.isdisjoint(was.edit.documents)
                 stories = was.stories
-                if self.is_all_published:
+                if self.is_all_published and was.edit.action != "headline":
                     # It follows its articles, which may have moved to a story that ended at once.
                     stories = set().union(*map(subscriber.stories_of, was.edit.documents))
                 assert is_erased or not any(

@@ -238,7 +238,10 @@ def test_an_archive_in_one_batch_is_edited_as_it_goes():
         (b'{"id": "\xff"}', "JSON object"),
         (b'{"id": "e", "action": ["apart"], "documents": ["a", "b"]}', "action must be"),
         (b'{"id": "e", "action": "apart", "documents": "ab"}', "must be a list"),
-        (b'{"id": "e", "action": "apart", "documents": ["a", "a"]}', "1,000 different articles, not 1"),
+        (
+            b'{"id": "e", "action": "apart", "documents": ["a", "a"]}',
+            "1,000 different articles, not 1",
+        ),
         (b'{"id": "e", "action": "move", "documents": ["a", ""]}', "between 1 and"),
         (b'{"id": "e", "action": "headline", "documents": ["a"], "text": " "}', "needs a text"),
         (b'{"action": "together", "documents": ["a", "b"]}', "id must be"),

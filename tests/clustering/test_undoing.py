@@ -73,7 +73,8 @@ def test_any_edit_that_is_undone_at_once_leaves_all_as_it_was(window, seed):
 
 def test_on_a_real_wire_merges_are_undone_exactly_and_events_are_divided(data_dir):
     documents, labels = partly_labelled(corrections.WIRE)
-    assert corrections.undone_merges(desk := corrections.Desk(documents)) == 0
+    desk = corrections.Desk(documents)
+    assert corrections.undone_merges(desk) == 0
     right, named = zip(*corrections.divisions(desk, documents, labels), strict=True)
     assert len(named) > 50
     assert sum(right) >= 0.9 * sum(named)

@@ -95,6 +95,8 @@ def _untruths(edit, row, clusters, holders, storylines):
 
     named = [id for id in edit["documents"] if id in row.edit.documents and id in holders]
     stories = [set(map(survivor, holders[id])) for id in named]
+    if edit["action"] == "headline" and named:  # It stays with its story if the article leaves.
+        stories = [{survivor(id) for id in row.stories if id in clusters}]
     if edit.get("level") == "storyline":
         homes = [[storylines[story] for story in some if story in storylines] for some in stories]
         yield from _untruths_of_storylines(edit, [*filter(None, homes)])

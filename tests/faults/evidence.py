@@ -59,7 +59,8 @@ class Evidence:
 
     @property
     def edits(self):
-        return self._table(b"e:", decode_edit_row)
+        rows = self._table(b"e:", decode_edit_row)
+        return {id: row for id, row in rows.items() if row.status != "undone"}
 
     @property
     def storylines(self):

@@ -161,7 +161,7 @@ def test_a_standby_takes_edits_over_http_from_whoever_has_the_token(running):
     bearer = {"authorization": f"Bearer {TOKEN}"}
     with http(running) as call:
         assert call("POST", "edits", edit, **bearer)[0] == 403
-        assert call("GET", "edits") == (200, {"writable": False, "edits": []})
+        assert call("GET", "edits") == (200, {"writable": False, "authorised": False, "edits": []})
     with http(running, edit_token=TOKEN) as call:
         assert call("POST", "edits", edit)[0] == 401
         assert call("POST", f"edits?token={TOKEN}", edit)[0] == 401

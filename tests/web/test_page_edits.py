@@ -1,17 +1,23 @@
 """An editor at the page, in a real Chromium, with the real engine behind it."""
 
+import re
+from xml.etree import ElementTree
+
 import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from clustering.engine import Engine
-from clustering.model.edits import Submission
+from clustering.model.documents import Retraction
+from clustering.model.edits import Edit, Submission
 from clustering.model.settings import EngineSettings
 from consumer.web import live, pacing
 from consumer.web.edit_routes import Editing
 from state.head import EditsRead
 from tests.clustering.affairs import episode
 from tests.clustering.newsroom import DAY, article, vocabulary
+from tests.web.deployment import many
+from tests.web.proxy import proxying
 from tests.web.test_page import MARKUP
 
 TOKEN = "nïght desk"
@@ -30,10 +36,15 @@ class EditedStream:
         rows = self.engine.apply(records, **more).rows
         self.stored.commit(rows, edits_read=EditsRead("", (self.taken,)))
 
-    def send(self, stream, id_, edit):
+    def send(self, stream, submission):
         self.taken += 1
-        self.apply(edits=[Submission(id_, edit, 1_800_000_000_000)])
+        self.apply(edits=[replace(submission, at=1_800_000_000_000 + self.taken)])
         return 0, self.taken - 1
+
+    def edit(self, action, *documents, **more):
+        """As a colleague would."""
+        id_ = f"colleague-{self.taken}"
+        self.send("news", Submission(id_, Edit(id_, action, documents, by="Day desk", **more)))
 
     def story_of(self, id_):
         return self.engine.rows().articles[id_].clusters[0]
@@ -81,29 +92,73 @@ def pick(page, *ids):
         page.locator("#story .article", has_text=id_).locator(".pick").check()
 
 
+def confirm(page, name):
+    page.locator("#preview").get_by_role("button", name=name, exact=True).click()
+
+
 def undo(page, deed):
     expect(page.locator(".history li")).to_contain_text([deed])
     expect(page.locator(".history li")).to_contain_text(["Night desk"])
     expect(page.locator(".corrections").last).to_have_attribute("aria-busy", "false")
     press(page, "Undo")
-    expect(page.locator(".history li")).to_have_count(0)
+    expect(page.locator(".history li")).to_contain_text(["undone by Night desk"])
     has_articles(page, 4)
 
 
-def test_a_candidate_is_merged(editing):
+def test_a_merge_shows_both_sides_first_and_links_to_the_result(editing, edited):
     expect(editing.locator(".targets li")).to_contain_text(["Vote"])
     press(editing, "Merge")
+    expect(editing.locator("#preview h3")).to_contain_text(["4 articles: Fire", "4 articles: Vote"])
+    expect(editing.locator("#preview section").last).to_contain_text("Vote2")
+    confirm(editing, "Cancel")
+    expect(editing.locator(".corrections").last).to_have_attribute("aria-busy", "false")
+    assert not edited.taken
+    press(editing, "Merge")
+    confirm(editing, "Merge")
     has_articles(editing, 8)
-    undo(editing, "Merged stories")
+    result = editing.locator("#outcome a")
+    expect(result).to_have_attribute("href", re.compile(f"story={edited.story_of('Vote0')}$"))
+    expect(editing.locator(".history li a")).to_contain_text(["Fire", "Vote"])
+    undo(editing, "Merged the stories of")
 
 
-def test_picked_articles_move_to_a_story_that_was_searched_for(editing, edited):
-    pick(editing, "Fire1")
+def test_a_second_click_merges_nothing_more(editing, edited):
+    shared = vocabulary("shared")[0]
+    edited.apply([replace(article("Wind", n, 0.1), title=f"Wind {shared} {n}") for n in range(4)])
+    expect(editing.locator(".targets li")).to_have_count(2)
+    button = editing.locator(".targets button").first
+    box = button.bounding_box()
+    button.click()
+    confirm(editing, "Merge")
+    has_articles(editing, 8)
+    editing.mouse.click(box["x"] + 5, box["y"] + 5)
+    editing.wait_for_timeout(500)
+    assert edited.taken == 1
+
+
+def test_an_old_link_leads_to_the_story_that_was_restored(editing, edited):
+    before = {id_: edited.story_of(id_) for id_ in ("Fire0", "Vote0")}
+    edited.edit("together", *before)
+    edited.send("news", Submission("colleague-0", None))
+    for id_, story in before.items():
+        editing.goto(f"{editing.url.partition('story=')[0]}story={story}")
+        expect(editing.locator("#story .article")).to_contain_text([id_[:4]] * 4)
+        has_articles(editing, 4)
+
+
+def test_picked_articles_move_in_one_edit_and_say_who_moved_them(editing, edited):
+    pick(editing, "Fire1", "Fire2")
     editing.get_by_label("Find another story", exact=True).fill("vote")
     press(editing, "Move here")
-    has_articles(editing, 3)
-    assert edited.story_of("Fire1") == edited.story_of("Vote0")
-    undo(editing, "Moved an article")
+    has_articles(editing, 2)
+    assert edited.story_of("Fire1") == edited.story_of("Fire2") == edited.story_of("Vote0")
+    assert edited.taken == 1
+    editing.locator("#outcome a").first.click()
+    has_articles(editing, 6)
+    moved = editing.locator("#story .article", has_text="Fire1")
+    moved.locator(".ask").click()
+    expect(moved.locator(".why")).to_contain_text("An editor put it here. Night desk")
+    undo(editing, "Moved “Fire")
 
 
 def test_picked_articles_split_off(editing, edited):
@@ -111,15 +166,78 @@ def test_picked_articles_split_off(editing, edited):
     press(editing, "Split off")
     has_articles(editing, 3)
     assert edited.engine.sizes().open_clusters == 3
-    undo(editing, "Split off 1 article")
+    undo(editing, "Split off “Fire")
+
+
+def test_an_edit_on_a_stale_view_is_refused(editing, edited):
+    pick(editing, "Fire1")
+    press(editing, "Pause")
+    expect(editing.locator(".picked").last).to_contain_text("1 article picked")
+    edited.edit("move", "Fire1", "Vote0")
+    press(editing, "Split off")
+    expect(editing.locator("#outcome")).to_contain_text(re.compile("another story|has moved"))
+    assert edited.story_of("Fire1") == edited.story_of("Vote0")
+    assert edited.taken == 1
+
+
+def test_a_tick_goes_when_a_colleague_moves_its_article(editing, edited):
+    pick(editing, "Fire1")
+    edited.edit("move", "Fire1", "Vote0")
+    expect(editing.locator("#outcome")).to_contain_text("no longer ticked")
+    expect(editing.locator(".picked").last).to_contain_text("Tick articles below")
 
 
 def test_a_story_divides_between_two_articles(editing, edited):
     pick(editing, "Fire0", "Fire3")
     press(editing, "Divide the story between them")
+    confirm(editing, "Divide")
     expect(editing.locator("#story .article")).not_to_have_count(4)
     assert edited.story_of("Fire0") != edited.story_of("Fire3")
-    undo(editing, "Set two articles apart")
+    undo(editing, "Divided “Fire")
+
+
+def test_a_division_takes_several_on_each_side_and_does_what_it_showed(editing, edited):
+    edited.edit("together", "Fire0", "Vote0")
+    has_articles(editing, 8)
+    pick(editing, "Fire0", "Fire1")
+    press(editing, "Make them one side of a division")
+    pick(editing, "Vote2", "Vote3")
+    press(editing, "Divide the story")
+    sides = editing.locator("#preview section")
+    expect(sides.first.locator("li")).to_contain_text(["Fire"] * 4)
+    expect(sides.last.locator("li")).to_contain_text(["Vote"] * 4)
+    confirm(editing, "Divide")
+    expect(editing.locator("#outcome a")).to_have_count(2)
+    for topic in ("Fire", "Vote"):
+        assert len({edited.story_of(f"{topic}{n}") for n in range(4)}) == 1
+    assert edited.story_of("Fire0") != edited.story_of("Vote0")
+
+
+def test_the_list_of_edits_forgets_an_erased_article(editing, edited):
+    edited.edit("detach", "Fire2")
+    expect(editing.locator(".history")).to_contain_text("Fire2")
+    edited.apply([Retraction("Fire2")])
+    expect(editing.locator("#story")).not_to_contain_text("Fire2")
+
+
+def test_the_outcome_is_in_view(editing):
+    editing.set_viewport_size({"width": 1000, "height": 300})
+    press(editing, "Set headline")
+    expect(editing.locator("#outcome")).to_contain_text("Done.")
+    editing.locator("#story .article").last.scroll_into_view_if_needed()
+    expect(editing.locator("#outcome")).to_be_in_viewport(ratio=1)
+
+
+def test_search_and_the_feed_follow_a_rewritten_headline(editing, edited):
+    def updated():
+        feed = editing.request.get(editing.url.partition("#")[0] + "api/streams/news/feed?q=fire")
+        return ElementTree.fromstring(feed.body()).findtext("{*}entry/{*}updated")
+
+    before = updated()
+    edited.edit("headline", "Fire0", text="Warehouse gutted")
+    editing.locator("#search").fill("gutted")
+    expect(editing.locator("#stories h2")).to_have_text(["Warehouse gutted"])
+    assert updated() > before
 
 
 def test_a_headline_is_rewritten_and_stays_text(editing):
@@ -134,7 +252,7 @@ def test_a_headline_is_rewritten_and_stays_text(editing):
 
 
 @pytest.fixture
-def weaving(editing, edited):
+def at_storyline(editing, edited):
     """The page, open at a storyline of three stories. Another has two."""
     for number, place in enumerate("ababa"):
         edited.apply(episode(place, place, number, 9 * number))
@@ -148,11 +266,11 @@ def has_stories(page, count):
     expect(page.locator(".storyline ol li")).to_have_count(count)
 
 
-def undo_weaving(page, deed):
+def undo_in_storyline(page, deed):
     expect(page.locator(".storyline .history li")).to_contain_text([deed])
     expect(page.locator(".storyline .corrections")).to_have_attribute("aria-busy", "false")
     press(page, "Undo")
-    expect(page.locator(".history li")).to_have_count(0)
+    expect(page.locator(".storyline .history li")).to_contain_text(["undone"])
     has_stories(page, 3)
 
 
@@ -161,45 +279,59 @@ def find_storyline(page, place):
     expect(page.locator(".storyline .targets li")).to_contain_text(["2 stories"])
 
 
-def test_storylines_are_merged(weaving):
-    find_storyline(weaving, "b")
-    press(weaving, "Merge storylines")
-    has_stories(weaving, 5)
-    undo_weaving(weaving, "Merged storylines")
+def test_storylines_are_merged(at_storyline):
+    find_storyline(at_storyline, "b")
+    assert at_storyline.locator(".storyline .targets a").bounding_box()["width"] > 200
+    press(at_storyline, "Merge storylines")
+    confirm(at_storyline, "Merge storylines")
+    has_stories(at_storyline, 5)
+    undo_in_storyline(at_storyline, "Merged the storylines of")
 
 
-def test_a_story_moves_to_another_storyline(weaving):
-    weaving.locator(".storyline .pick").first.check()
-    find_storyline(weaving, "b")
-    press(weaving, "Move stories here")
-    has_stories(weaving, 2)
-    undo_weaving(weaving, "Moved a story")
+def test_a_story_moves_to_another_storyline(at_storyline):
+    at_storyline.locator(".storyline .pick").first.check()
+    find_storyline(at_storyline, "b")
+    press(at_storyline, "Move stories here")
+    has_stories(at_storyline, 2)
+    undo_in_storyline(at_storyline, "to the storyline of")
 
 
 @pytest.mark.parametrize(
     ("button", "deed"),
     [
-        ("Make a storyline", "Split off 2 stories"),
-        ("Divide the storyline between them", "Set two stories apart"),
+        ("Make a storyline", "Split off"),
+        ("Divide the storyline between them", "Divided"),
     ],
 )
-def test_picked_stories_divide_a_storyline(weaving, button, deed):
-    weaving.locator(".storyline .pick").first.check()
-    weaving.locator(".storyline .pick").last.check()
-    press(weaving, button)
-    expect(weaving.locator(".storyline ol li")).not_to_have_count(3)
-    undo_weaving(weaving, deed)
+def test_picked_stories_divide_a_storyline(at_storyline, button, deed):
+    at_storyline.locator(".storyline .pick").first.check()
+    at_storyline.locator(".storyline .pick").last.check()
+    press(at_storyline, button)
+    if deed == "Divided":
+        confirm(at_storyline, "Divide")
+    expect(at_storyline.locator(".storyline ol li")).not_to_have_count(3)
+    undo_in_storyline(at_storyline, deed)
 
 
-def test_a_storyline_is_renamed_and_its_name_stays_text(weaving):
-    name = weaving.locator(".storyline summary bdi")
+def test_a_storyline_is_renamed_and_its_name_stays_text(at_storyline):
+    name = at_storyline.locator(".storyline summary bdi")
     before = name.text_content()
-    expect(weaving.locator(".storyline").get_by_label("Name", exact=True)).to_have_value(before)
-    weaving.locator(".storyline").get_by_label("Name", exact=True).fill(MARKUP)
-    press(weaving, "Set name")
+    expect(at_storyline.locator(".storyline").get_by_label("Name", exact=True)).to_have_value(
+        before
+    )
+    at_storyline.locator(".storyline").get_by_label("Name", exact=True).fill(MARKUP)
+    press(at_storyline, "Set name")
     expect(name).to_have_text(MARKUP)
-    undo_weaving(weaving, MARKUP)
+    undo_in_storyline(at_storyline, MARKUP)
     expect(name).to_have_text(before)
+
+
+def test_a_storyline_lists_a_new_headline_and_is_found_by_its_new_name(at_storyline, edited):
+    edited.edit("headline", "a-a-4-0", text="Warehouse gutted")
+    expect(at_storyline.locator(".storyline ol")).to_contain_text("Warehouse gutted")
+    edited.edit("headline", "a-a-4-0", text="Harbour inquiry", level="storyline")
+    at_storyline.locator("#search").fill("inquiry")
+    expect(at_storyline.locator("#storyline-results")).to_contain_text("Harbour inquiry")
 
 
 def test_a_refusal_says_why(editing, edited):
@@ -218,8 +350,10 @@ def test_without_the_right_token_nothing_changes(opened, edited):
     sign_in(opened, "")
     expect(opened.locator("#sign-in")).to_be_visible()
     sign_in(opened, "a-guess")
-    press(opened, "Merge")
     expect(opened.locator("#sign-in-fault")).to_have_text("The token is wrong.")
+    expect(opened.locator(".edit-tools").last).to_be_hidden()
+    sign_in(opened)
+    expect(opened.get_by_text("The token is wrong.")).to_be_hidden()
     assert not edited.taken
     assert not any("a-guess" in url for url in [*requested, opened.url])
 
@@ -230,3 +364,17 @@ def test_a_server_with_no_token_offers_no_editing(page, edited, url):
     has_articles(page, 4)
     expect(page.locator("#edit")).to_be_hidden()
     expect(page.locator(".pick").first).to_be_hidden()
+
+
+def test_an_edit_is_made_and_undone_through_a_standby_behind_a_proxy(page, deployment):
+    deployment.publish(many("ferry", range(4)))
+    standby = deployment.start(http=("127.0.0.1", 0), edit_token=TOKEN)
+    with standby.service.listening() as url, proxying(url, "/desk/news") as outside:
+        page.goto(deployment.address_of("ferry0").replace(deployment.url, outside))
+        page.locator("#edit").click()
+        sign_in(page)
+        page.locator("#story .pick").first.check()
+        press(page, "Split off")
+        has_articles(page, 3)
+        undo(page, "Split off “ferry")
+    assert not standby.metric("leader", deployment.stream)

@@ -10,7 +10,7 @@ import msgspec
 
 from clustering.decoding.bad_records import BadRecord
 from clustering.decoding.edit_records import read_edit
-from clustering.model.edits import Edit, EditState, new_id
+from clustering.model.edits import Edit, EditState, Submission, new_id
 from consumer.cli.options import (
     format_option,
 )
@@ -41,20 +41,22 @@ class _Target(NamedTuple):
         except REDIS_ERRORS as error:
             raise CommandError(f"cannot read Redis: {explain_redis(error, url)}") from None
 
-    def write(self, id_: str, edit: Edit | None) -> None:
+    def write(self, made: Submission) -> None:
         """Prints the id, and says what became of it."""
         topic = Names(self.stream, self.config.output_topic).edits
         sender = EditSender(self.config.kafka, Topics(self.config.kafka).check_edits)
-        place, state, is_seen = sender.send(topic, id_, edit), None, False
+        place, state, is_seen = sender.send(topic, made), None, False
         with suppress(CommandError), self.reader() as reader:
-            is_seen, state = is_taken(reader, *place), find_edit(reader, id_)
-        if is_seen and state and state.reason:
+            is_seen, state = is_taken(reader, *place), find_edit(reader, made.id, undone=True)
+        if is_seen and state and state.status == "refused":
             raise CommandError(f"the edit was refused: {state.reason}")
-        click.echo(printable(id_))
+        click.echo(printable(made.id))
         if not is_seen:
             say("starwire: Kafka has it, and it takes effect when the service reads it")
         elif state and state.status == "waiting":
             say("starwire: it names an unknown article, and waits a minute for that to come")
+        elif state and state.reason:
+            say(f"starwire: it is undone, but {state.reason}")
 
 
 @click.group()
@@ -94,7 +96,7 @@ def _action(name: str, summary: str, *arguments: Callable[[Command], Command]) -
                 fields |= {"documents": made.documents, "level": made.level}
         except CommandError as error:
             say(f"starwire: {error}; every id is taken for an article's")
-        target.write(made.id, _read(fields))
+        target.write(Submission(made.id, _read(fields)))
 
     for argument in reversed(arguments):
         make = argument(make)
@@ -113,8 +115,13 @@ def _articles(count: int, shown: str) -> Callable[[Command], Command]:
 
 
 _action("together", "Make these articles' stories one.", _articles(-1, "ARTICLE ARTICLE..."))
-_action("apart", "Keep two articles in different stories.", _articles(2, "ARTICLE ARTICLE"))
-_action("move", "Move the first article to the second's story.", _articles(2, "ARTICLE ARTICLE"))
+_action(
+    "apart",
+    "Keep two articles, or two groups, in different stories.",
+    _articles(-1, "ARTICLE ARTICLE..."),
+    click.option("--split-at", type=int, help="How many of the articles are on the first side."),
+)
+_action("move", "Move articles to the last one's story.", _articles(-1, "ARTICLE ARTICLE..."))
 _action("detach", "Make a story of just these articles.", _articles(-1, "ARTICLE..."))
 _action(
     "headline",
@@ -127,13 +134,14 @@ _action(
 @edit.command()
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @_targeted
-def undo(target: _Target, ids: Sequence[str]) -> None:
+@click.option("--by", help="Who undoes them.")
+def undo(target: _Target, ids: Sequence[str], by: str | None) -> None:
     """Take edits back. Those that they overrode stand again."""
     with suppress(CommandError), target.reader() as reader:
         if unknown := [id_ for id_ in ids if not find_edit(reader, id_)]:
             say(f"starwire: the stream shows no edit named {', '.join(unknown)}")
     for id_ in ids:
-        target.write(id_, None)
+        target.write(Submission(id_, None, by=by))
 
 
 @edit.command("list")

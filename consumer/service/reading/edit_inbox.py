@@ -7,9 +7,11 @@ from typing import NamedTuple
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 
 from clustering.decoding.bad_records import BadRecord
-from clustering.decoding.edit_records import decode_edit
+from clustering.decoding.edit_records import decode_edit, read_name
+from clustering.model.documents import MAX_SOURCE_LENGTH
 from clustering.model.edits import Submission
 from consumer.kafka.connections import explain
+from consumer.kafka.edit_sender import UNDONE_BY_HEADER
 from consumer.service.stops import Setback
 from consumer.service.stream import Stream
 from state.head import EditsRead
@@ -75,7 +77,9 @@ class EditInbox:
             return Submission(edit.id, edit, at, origin)
         if key is None:
             raise BadRecord("a null value undoes the edit that the key names, and there is no key")
-        return Submission(key, None, at, origin)
+        by = dict(message.headers() or ()).get(UNDONE_BY_HEADER)
+        name = by.decode(errors="replace")[:MAX_SOURCE_LENGTH] if isinstance(by, bytes) else None
+        return Submission(key, None, at, origin, read_name(name))
 
 
 @contextmanager

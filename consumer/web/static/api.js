@@ -11,8 +11,8 @@ export const address = (parts, query = {}) =>
   `${["api/streams", ...parts.map(encodeURIComponent)].join("/")}?${new URLSearchParams(query)}`;
 
 /** `get([stream, "stories"], {limit: 10})`. Follows a merged story to its survivor. */
-export async function get(parts, query = {}) {
-  const response = await fetch(address(parts, query), { signal: AbortSignal.timeout(15_000) });
+export async function get(parts, query = {}, headers = {}) {
+  const response = await fetch(address(parts, query), { headers, signal: AbortSignal.timeout(15_000) });
   if (response.ok) return response.json();
   throw new Refusal(response.status, (await response.json().catch(() => ({}))).detail);
 }

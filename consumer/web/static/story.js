@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { Corrections } from "./corrections.js";
 import { el, redraw } from "./dom.js";
+import { keepPicks } from "./editor.js";
 import { drawHead } from "./head.js";
 import { href } from "./route.js";
 import { StorylineView } from "./storyline.js";
@@ -69,7 +70,7 @@ export class StoryView {
 
   async #show(story, now) {
     if (story.cluster_id !== this.id) {
-      this.#notice = "The story that you opened has merged into this one.";
+      this.#notice = "The story that you opened has merged into this one, or was restored as it.";
       this.id = story.cluster_id;
     }
     // New articles must not push the one being read off the end.
@@ -81,6 +82,7 @@ export class StoryView {
       if (!loaded.next && document.activeElement === this.#more) pane.focus({ preventScroll: true });
       this.#more.hidden = !loaded.next;
       this.#body.hidden = !loaded.articles.length;
+      keepPicks("story", new Set([...loaded.articles, ...loaded.originals].map(({ id }) => id)));
       await this.#timeline.show(story, loaded);
       // Redis may have changed, or been emptied, between the two questions.
       if (loaded.next || loaded.articles.length === story.listed) this.#loaded = edition;

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { Corrections } from "./corrections.js";
 import { el, redraw, svg } from "./dom.js";
-import { isEditing, pickBox } from "./editor.js";
+import { isEditing, keepPicks, pickBox } from "./editor.js";
 import { DAY, calendarDate, calendarDay, count } from "./format.js";
 import { href, route } from "./route.js";
 
@@ -31,18 +31,20 @@ export class StorylineView {
   /** A story that is alone in its storyline shows none, but to an editor. */
   async show(story) {
     const { cluster_id: current, storyline_id: id, storyline, status } = story;
-    const edition = [id, storyline?.version, isEditing()].join();
+    // A story can get a new headline with no event of its storyline.
+    const edition = [id, storyline?.version, story.headline, isEditing()].join();
     if (edition !== this.#edition || (isEditing() && !storyline)) {
       const isWorthAsking = storyline || (id && (status === "closed" || isEditing()));
       this.#timeline = isWorthAsking ? await this.#fetch(id) : null;
       this.#edition = edition;
+      keepPicks("storyline", new Set(this.#timeline?.stories.map((one) => one.cluster_id)));
     }
     const timeline = this.#timeline;
     this.node.hidden = !(timeline?.size > 1 || (timeline && isEditing()));
     if (this.node.hidden) return;
     const place = this.node.querySelector("ol")?.scrollTop;
     redraw(this.#summary, [id, timeline.version], () => drawSummary(timeline));
-    redraw(this.#stories, [id, timeline.version, current, href({})], () => draw(timeline, current));
+    redraw(this.#stories, [timeline, current, href({})], () => draw(timeline, current));
     this.node.querySelector("ol").scrollTop = place ?? this.#placeOfCurrent();
     if (this.node.open) await this.#corrections.show(story, timeline);
   }

@@ -2,8 +2,10 @@
 
 import { coalesced, get } from "./api.js";
 import { el } from "./dom.js";
+import { moment } from "./format.js";
 
 const REASONS = {
+  edited: "An editor put it here.",
   alone: "It is the only article in this story.",
   reprint: "It is a copy of an earlier article.",
   linked: "It is most like these articles of the story:",
@@ -51,13 +53,13 @@ export class Why {
 function explain({ stories, reprint_of: original }, clusterId) {
   const membership = stories.find(({ story }) => story.cluster_id === clusterId);
   if (!membership) return ["It has since moved to another story."];
-  const { reason, links, alike, shared_words: words } = membership;
+  const { reason, links, alike, shared_words: words, edit } = membership;
   const mark = (id) => {
     const link = links.find((link) => link.id === id);
     return id === original ? "Original" : link ? `${Math.round(100 * link.similarity)}%` : "Like";
   };
   return [
-    el("p", REASONS[reason]),
+    el("p", REASONS[reason], edit && ` ${[edit.by, edit.at && moment(edit.at)].filter(Boolean).join(", ")}`),
     ...alike.map(({ id, title }) => el("p.link", el("b", mark(id)), el("bdi", title))),
     words.length > 0 && el("p", "Words in common: ", el("b", words.join(", "))),
   ];

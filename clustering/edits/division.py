@@ -4,13 +4,13 @@ Document frequencies are counted among its own members, so what they all share c
 The engine and the page's preview both divide here, from what the rows hold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from clustering.model.times import HOUR
 from clustering.native.growable import Scratchpad
-from clustering.native.kernel import Floats, Ints, Longs
+from clustering.native.kernel import Flags, Floats, Ints, Longs
 from clustering.native.numbering import Numbering
 from clustering.text.scanner import SENTENCE_END, scan
 from clustering.text.topic_vectors import KEY_SHIFT, UNIT
@@ -49,6 +49,13 @@ def divide_articles(
     held, firsts = np.unique(vertices[seeded_first], return_index=True)
     follows = (seeds == FREE) & (vertices >= 0)
     sides[follows] = sides[seeded_first[firsts]][held.searchsorted(vertices[follows])]
+    return sides
+
+
+def kept_together(sides: Longs, groups: Iterable[Flags]) -> Longs:
+    """Mutates `sides`, so that each group of members follows its majority."""
+    for group in filter(np.any, groups):
+        sides[group] = np.bincount(sides[group]).argmax()
     return sides
 
 

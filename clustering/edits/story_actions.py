@@ -11,7 +11,7 @@ from clustering.edits.constraints import (
     linked_groups,
     must_linked,
 )
-from clustering.edits.division import FREE
+from clustering.edits.division import FREE, kept_together
 from clustering.edits.store import EditStore, confining, standing
 from clustering.edits.story_operations import StoryOperations
 from clustering.edits.story_view import EXPIRED
@@ -85,12 +85,11 @@ def apply_edit(
 def sides_of(
     operations: StoryOperations, store: EditStore, story: str, members: Ints, seeds: Longs
 ) -> Longs:
-    """Each member's side, after each must-linked group has followed its majority."""
-    sides = operations.sides(members, seeds)
-    for group in linked_groups(store, story):
-        if (is_linked := np.isin(members, operations.view.articles.find(group))).any():
-            sides[is_linked] = np.bincount(sides[is_linked]).argmax()
-    return sides
+    """Each member's side. Those that edits link stay together."""
+    groups = map(operations.view.articles.find, linked_groups(store, story))
+    return kept_together(
+        operations.sides(members, seeds), (np.isin(members, one) for one in groups)
+    )
 
 
 def link_articles_only(

@@ -127,7 +127,11 @@ class StorylineOperations:
             self._table.arrays.totals["unpublished_changes"][storyline] += 2
             self._touch(storyline)
         if name != former:
-            storylines.write(slots, name=objects([name or ""]), named_size=0)
+            own = storylines["name" if former is None else "own_name"][storyline] or ""
+            shown, kept = (name, own) if name else (own, None)
+            storylines.write(slots, name=objects([shown]), own_name=objects([kept]))
+            if not own:
+                storylines.write(slots, named_size=0)
         storylines.write(slots, edits=objects([edits]))
 
     def _split(self, storyline: int, leaving: Collection[str]) -> int:

@@ -166,6 +166,8 @@ class StorylineRow(Struct, array_like=True, gc=False):
     """This field and the next two mean what they do in `ClusterRow`."""
     retitled: bool = False
     edits: tuple[str, ...] | None = None
+    own_name: str | None = None
+    """While an edit names it, the name that it would have otherwise."""
 
 
 class Origin(NamedTuple):

@@ -223,7 +223,8 @@ def _new_labels(
     if due:
         bounds, chosen = representatives_of(table.arrays, slots[due], table.params)
         representatives = list(map(StoryLabels, *stories.read(chosen, *StoryLabels._fields)))
-        [incumbents] = table.storylines.read(slots[due], "name")
+        own, shown = table.storylines.read(slots[due], "own_name", "name")
+        incumbents = (one or other for one, other in zip(own, shown, strict=True))
         spans = pairwise(bounds.tolist())
         for place, (start, end), incumbent in zip(due, spans, incumbents, strict=True):
             labels[place] = label_storyline(representatives[start:end], incumbent or "")
@@ -232,14 +233,15 @@ def _new_labels(
 
 def _write_labels(storylines: RowTable, slots: Ints, labels: list[StorylineLabels]) -> list[bool]:
     """Write those that differ, but keep an edit's name. Returns whose event would differ."""
-    fields = (*StorylineLabels._fields, "named_size")
+    fields = (*StorylineLabels._fields, "named_size", "own_name")
     rows = zip(slots.tolist(), labels, *storylines.read(slots, "size", "retitled"), strict=True)
     stored = zip(*storylines.read(slots, *fields), strict=True)
     are_renamed, changed = [], {}
     for (slot, new, size, is_retitled), old in zip(rows, stored, strict=True):
         shown = old[0] if is_retitled else new.name, new.names, new.keywords
         are_renamed.append(shown != old[: len(shown)])
-        if (values := (*shown, new.cited, size if new.cited else 0)) != old:
+        own_name = new.name if is_retitled else None
+        if (values := (*shown, new.cited, size if new.cited else 0, own_name)) != old:
             changed[slot] = values
     if changed:
         columns = map(objects, zip(*changed.values(), strict=True))

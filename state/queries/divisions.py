@@ -6,8 +6,11 @@ from typing import Annotated
 import numpy as np
 from msgspec import Struct
 
-from clustering.edits.division import FREE, divide_articles, divide_stories
-from clustering.model.rows import ClusterRow
+from clustering.edits.constraints import contradicted, linked_groups, must_linked
+from clustering.edits.division import FREE, divide_articles, divide_stories, kept_together
+from clustering.edits.store import EditStore
+from clustering.model.edits import Edit
+from clustering.model.rows import ClusterRow, EditRow
 from clustering.native.kernel import Longs
 from clustering.text.topic_vectors import AS_BYTES
 from state.indexes import entry_id
@@ -28,7 +31,7 @@ class Side(Struct):
 
 
 class Division(Struct):
-    """The parts that an `apart` would make. Earlier edits may yet take a few to the other side."""
+    """The parts that an `apart` would make. In a storyline, earlier edits may yet move a few."""
 
     sides: Annotated[list[Side], about("The first and the second.")]
     complete: Annotated[bool, about("If false, only the latest 5,000 articles are counted.")]
@@ -42,12 +45,27 @@ def story_division(
     found = reader.articles([*dict.fromkeys([*first, *second, *ids[:MOST_ARTICLES]])])
     articles = [one for one in found if not set(one.clusters).isdisjoint(family)]
     articles.sort(key=lambda one: one.arrival)
-    seeds = _seeds([one.id for one in articles], first, second)
+    members, edits = [one.id for one in articles], _edits_that_stay(reader, story, first, second)
+    seeds = _seeds(members, first, second)
+    for side, named in enumerate((first, second)):
+        seeds[np.isin(members, must_linked(edits, named))] = side
     titles = [one.headline or one.title for one in articles]
     times = np.array([one.time or 0 for one in articles])
     vertices = np.array([one.vertex or -1 for one in articles])
     sides = divide_articles(titles, [one.words for one in articles], times, vertices, seeds)
+    sides = kept_together(sides, (np.isin(members, one) for one in linked_groups(edits, story.id)))
     return Division(_sides(titles, sides), len(ids) <= MOST_ARTICLES)
+
+
+def _edits_that_stay(
+    reader: Reader, story: ClusterRow, first: Sequence[str], second: Sequence[str]
+) -> EditStore:
+    """The story's latest edits, less those that the division would override."""
+    edits = EditStore({row.edit.id: row for row in reader.edits(story.edits or ())})
+    apart = Edit("", "apart", (*first, *second), split_at=len(first))
+    for row in contradicted(edits, EditRow(apart, (0, 0)), [story.id] * len(apart.documents)):
+        edits.drop(row.edit.id)
+    return edits
 
 
 def storyline_division(

@@ -54,7 +54,9 @@ def test_a_quiet_topic_of_edits_drops_those_erased_undone_or_replaced(deployment
     headline(deployment, "replaced", "a8", "Kept", partition=1)
     wait_until(lambda: headlines_on_topic(deployment) == {"Kept"}, "the compaction", 90, pause=1)
 
-    assert deployment.redis.hkeys(deployment.keys.edits) == [b"replaced"]
+    stored = deployment.redis.hgetall(deployment.keys.edits)
+    assert stored.keys() == {b"replaced", b"undone"}
+    assert b"Undone" not in stored[b"undone"]
     assert instance.metric("edit_records_total", deployment.stream, outcome="undo") == 1
     assert deployment.dead_letters() == []
 

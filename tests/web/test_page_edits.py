@@ -99,7 +99,7 @@ def confirm(page, name):
 def undo(page, deed):
     expect(page.locator(".history li")).to_contain_text([deed])
     expect(page.locator(".history li")).to_contain_text(["Night desk"])
-    expect(page.locator(".corrections").last).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".corrections[aria-busy=true]")).to_have_count(0)
     press(page, "Undo")
     expect(page.locator(".history li")).to_contain_text(["undone by Night desk"])
     has_articles(page, 4)
@@ -196,26 +196,31 @@ def test_a_story_divides_between_two_articles(editing, edited):
     undo(editing, "Divided “Fire")
 
 
-def test_a_division_takes_several_on_each_side_and_does_what_it_showed(editing, edited):
+@pytest.mark.parametrize(("picked", "with_fire"), [("Vote0", []), ("Vote2", ["Vote0"])])
+def test_a_division_takes_several_on_each_side_and_does_what_it_showed(
+    editing, edited, picked, with_fire
+):
+    """The merge ties Vote0 to Fire0, unless the division names both."""
     edited.edit("together", "Fire0", "Vote0")
     has_articles(editing, 8)
     pick(editing, "Fire0", "Fire1")
     press(editing, "Make them one side of a division")
-    pick(editing, "Vote2", "Vote3")
+    pick(editing, picked, "Vote3")
     press(editing, "Divide the story")
-    sides = editing.locator("#preview section")
-    expect(sides.first.locator("li")).to_contain_text(["Fire"] * 4)
-    expect(sides.last.locator("li")).to_contain_text(["Vote"] * 4)
+    first = ["Fire0", *with_fire, "Fire1", "Fire2", "Fire3"]
+    second = [f"Vote{n}" for n in range(4) if f"Vote{n}" not in first]
+    shown = editing.locator("#preview section")
+    expect(shown.first.locator("li")).to_contain_text(first)
+    expect(shown.last.locator("li")).to_contain_text(second)
     confirm(editing, "Divide")
     expect(editing.locator("#outcome a")).to_have_count(2)
-    for topic in ("Fire", "Vote"):
-        assert len({edited.story_of(f"{topic}{n}") for n in range(4)}) == 1
-    assert edited.story_of("Fire0") != edited.story_of("Vote0")
+    [one], [other] = ({*map(edited.story_of, side)} for side in (first, second))
+    assert one != other
 
 
 def test_the_list_of_edits_forgets_an_erased_article(editing, edited):
     edited.edit("detach", "Fire2")
-    expect(editing.locator(".history")).to_contain_text("Fire2")
+    expect(editing.locator(".history li")).to_contain_text("Fire2")
     edited.apply([Retraction("Fire2")])
     expect(editing.locator("#story")).not_to_contain_text("Fire2")
 

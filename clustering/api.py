@@ -24,6 +24,7 @@ from clustering.model.rows import FORMAT, Rows
 from clustering.model.settings import EngineSettings, Profile
 from clustering.model.table import Membership, Story
 from clustering.model.times import to_time
+from clustering.model.updates import StoryMatch
 
 Given = Document | Mapping[str, Any]
 
@@ -73,6 +74,23 @@ class Clusterer:
         if reasons:
             raise BadDocumentsError(given, reasons, update.events)
         return update.events
+
+    def match(
+        self,
+        document: Given,
+        *,
+        fields: Mapping[str, str] | None = None,
+        date_order: DateOrder | None = None,
+    ) -> Listing[StoryMatch]:
+        """The open stories that the document would join, the closest first. Nothing changes.
+
+        It is empty if the document would begin a story. Raises ValueError for a bad document.
+        """
+        record = _record(document, FieldDecoder(fields, date_order, collection=True))
+        if not isinstance(record, Document):
+            is_bad = isinstance(record, BadRecord)
+            raise ValueError(str(record) if is_bad else "a retraction has no text to match")
+        return Listing(StoryMatch, self._engine.match(record, _now()))
 
     def retract(self, ids: str | int | Iterable[str | int]) -> list[Event]:
         """Withdraw documents. An unknown id changes nothing."""

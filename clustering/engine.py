@@ -11,9 +11,9 @@ from msgspec import structs
 
 from clustering.edits.editor import Editor
 from clustering.edits.storyline_editor import StorylineEditor
-from clustering.intake.admission import admit
+from clustering.intake.admission import admit, article_of
 from clustering.intake.embeddings import embedder
-from clustering.intake.timeline import Timeline
+from clustering.intake.timeline import Arrival, Timeline
 from clustering.labelling.samples import latest_by_outlet
 from clustering.matching.background import Background
 from clustering.matching.corpus import Corpus
@@ -21,8 +21,8 @@ from clustering.model.documents import Document, Record, Retraction, named_ids
 from clustering.model.edits import Edit, Submission
 from clustering.model.rows import Bulk, EditRow, Rows
 from clustering.model.settings import EngineSettings
-from clustering.model.times import DAY, UNDATED, milliseconds, to_datetime
-from clustering.model.updates import Sizes, Update
+from clustering.model.times import DAY, UNDATED, believable, milliseconds, to_datetime
+from clustering.model.updates import Sizes, StoryMatch, Update
 from clustering.native.gc_pause import collector_paused
 from clustering.native.renumbering import Renumbering
 from clustering.pipeline import Pipeline
@@ -117,6 +117,18 @@ class Engine:
         update.applied = len(records) - update.unchanged - len(update.rejected)
         return update
 
+    def match(self, document: Document, now: int | None = None) -> list[StoryMatch]:
+        """The open stories that the document would join, the closest first. Nothing changes.
+
+        Raises ValueError with the reason for which `apply` would refuse the document.
+        """
+        article = article_of(document)
+        date = believable(article.published_at, now)
+        article.time = self._progress.watermark if date is None else date
+        article.arrival = self._progress.arrivals + 1
+        date = UNDATED if article.time is None else article.time
+        return self._pipeline.match(Arrival(date, document, article))
+
     def due(self, idle: int) -> bool:
         """Whether an empty batch after `idle` milliseconds would expire, forget or publish."""
         watermark, oldest = self._timeline.clock.after(idle, None), self._tracker.oldest_time()
@@ -190,6 +202,7 @@ class Engine:
         vertices = self._pipeline.corpus.rows(changed=changed)
         learned = self._pipeline.learned(changed=changed)
         learned |= self._tracker.forgotten.rows(changed=changed)
+        learned |= self._tracker.redirects.rows(changed=changed)
         edits = self._editor.store.rows(changed=changed)
         storylines = self._storylines.table.storylines.keyed_rows(changed=changed)
         return Rows(self._progress, articles, vertices, clusters, learned, edits, storylines)
@@ -208,6 +221,7 @@ def warm_up(settings: EngineSettings) -> None:
     engine.apply(documents[:2])
     copies = [structs.replace(documents[0], id=str(n)) for n in range(3)]
     engine.apply([*documents[2:], *copies]).rows  # noqa: B018
+    engine.match(structs.replace(documents[1], title="ferry strike ends"))
     engine.apply([Retraction(texts[0]), Retraction(texts[1])])
     Engine(settings, rows=engine.rows())
     pair = texts[2], texts[3]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from copy import copy
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clustering.boilerplate.reader import Reader, Reading
 from clustering.boilerplate.removal import Boilerplate
@@ -20,9 +22,9 @@ from clustering.labelling.labeller import Labeller
 from clustering.matching.corpus import Corpus, Joined
 from clustering.model.documents import Document, Record
 from clustering.model.outlets import outlet_number, source_or_host
-from clustering.model.rows import RECIPE, Rows
+from clustering.model.rows import RECIPE, WEIGHT_SCALE, Rows
 from clustering.model.settings import EngineSettings
-from clustering.model.updates import Update
+from clustering.model.updates import StoryMatch, Update
 from clustering.native.kernel import NO_INTS, Ints
 from clustering.native.read_ahead import ahead
 from clustering.native.sparse_set import SparseSet, add_all_to_set
@@ -137,6 +139,26 @@ class Pipeline:
                     joined.append(self._join(run.arrivals, reading.bags, reading.documents, update))
                 self._place(step, Joined.together(joined), update)
 
+    def match(self, arrival: Arrival) -> list[StoryMatch]:
+        """Add an article as far as finding its stories, and take it back."""
+        _, document, article = arrival
+        corpus, embeddings = self.corpus, Embeddings(self._settings, copy(self._progress))
+        if not corpus.live:
+            return []
+        if fault := embeddings.fault(document):
+            raise ValueError(fault)
+        reading = self._reader.peek(document, article)
+        reading.apply([article])
+        vectors = embeddings.embed(reading.documents, [article.lang or ""])
+        with corpus.trial():
+            joined = self._add_to_corpus([arrival], reading.bags, vectors)
+            [vertex] = joined.vertices.tolist()
+            edges = np.array([[vertex, WEIGHT_SCALE]], np.int32)  # A reprint's, to its original.
+            if len(joined.added):
+                is_joined = self._grouping.would_join(corpus.graph, vertex, joined.changed)
+                edges = corpus.graph.edges.export(vertex)[is_joined]
+        return self._tracker.stories_at(edges, only_primary=len(joined.added) > 0)
+
     def read_again(self, update: Update) -> None:
         """Cluster anew the earlier articles in which this batch has found boilerplate."""
         late, self._late = self._late, []
@@ -199,21 +221,25 @@ class Pipeline:
     def _join(
         self, run: list[Arrival], bags: Bags, documents: Sequence[Document], update: Update
     ) -> Joined:
-        dates, _, articles = zip(*run, strict=True)
-        corpus = self.corpus
         with update.timing("analyse"):
-            languages = [article.lang or "" for article in articles]
-            embeddings = self._embeddings.embed(documents, languages)
+            embeddings = self._embeddings.embed(documents, [one.article.lang or "" for one in run])
         with update.timing("join"):
-            arrivals = [article.arrival for article in articles]
-            outlets = [  # An article with no outlet counts as one of its own.
-                outlet_number(source_or_host(one.source, one.url)) or one.digest >> 1
-                for one in articles
-            ]
-            joined = corpus.add(arrivals, bags, np.array(dates), embeddings, languages, outlets)
-            if self._progress.watermark is not None:  # A reprint is news of its original.
-                corpus.refresh(joined.vertices, np.minimum(dates, self._progress.watermark))
+            joined = self._add_to_corpus(run, bags, embeddings)
+            if (watermark := self._progress.watermark) is not None:
+                dates = np.minimum([arrival.date for arrival in run], watermark)
+                self.corpus.refresh(joined.vertices, dates)  # A reprint is news of its original.
         return joined
+
+    def _add_to_corpus(
+        self, run: list[Arrival], bags: Bags, embeddings: NDArray[np.int8]
+    ) -> Joined:
+        dates, _, articles = zip(*run, strict=True)
+        serials, languages = [one.arrival for one in articles], [one.lang or "" for one in articles]
+        outlets = [  # An article with no outlet counts as one of its own.
+            outlet_number(source_or_host(one.source, one.url)) or one.digest >> 1
+            for one in articles
+        ]
+        return self.corpus.add(serials, bags, np.array(dates), embeddings, languages, outlets)
 
     def _place(self, step: list[Arrival], joined: Joined, update: Update) -> None:
         """Enter joined articles in the tracker, and find their stories."""

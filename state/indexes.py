@@ -17,7 +17,7 @@ from clustering.model.breaking import NO_SURGE
 from clustering.model.outlets import outlet_name, source_or_host
 from clustering.model.prominence import coverage_weight, rank_score
 from clustering.model.rows import ArticleRow, ClusterRow
-from clustering.model.times import DAY
+from clustering.model.times import DAY, HOUR
 from state.codec import Table, Tables, decode_edit_row, decode_storyline, skimmer
 from state.search.postings import SEGMENT_SIZE, IndexEntry, PostingsUpdate
 
@@ -47,7 +47,16 @@ _skim_cluster = skimmer(
 
 
 _INDEXED_FIELDS = attrgetter(
-    "arrival", "title", "names", "words", "source", "url", "lang", "published_at", "time"
+    "arrival",
+    "title",
+    "names",
+    "mentions",
+    "words",
+    "source",
+    "url",
+    "lang",
+    "published_at",
+    "time",
 )
 """The fields that an article's index entries depend on, besides its clusters."""
 _STORYLINE_FIELDS = attrgetter("storyline", "size", "into", "first_published_at", "last_time")
@@ -83,6 +92,13 @@ class Group(NamedTuple):
     """Empty if the articles are only in the cluster that they are listed under."""
 
 
+class TimeLabels(NamedTuple):
+    """The names of the lists in `postings` for an article's time."""
+
+    day: str
+    hour: str
+
+
 class _Entries:
     """The index entries of some articles. The loop runs for every article, so it is inlined."""
 
@@ -93,14 +109,14 @@ class _Entries:
         self.by_arrival: list[str] = []
         """Each article's number of arrival, followed by its value in `by_arrival`."""
         self.entries: list[IndexEntry] = []
-        days = []
+        days, sources = [], []
         for has_postings, articles in ((True, added), (False, moved)):
             for article in articles:
                 time, clusters, id = article_time(article), article.clusters, article.id
                 place, day = f" {time + _EPOCH_SHIFT:013x} {id}", time // DAY
                 shared = clusters if len(clusters) > 1 else ()
                 source = source_or_host(article.source, article.url)
-                group, its_labels = _group_and_labels(source, article.lang, shared, day)
+                group, its_labels = _group_and_labels(source, article.lang, shared)
                 self.by_arrival += str(article.arrival), f"{','.join(clusters)} {id}"
                 for cluster in article.revised_from:
                     self.members.append(REVISED + cluster + place)
@@ -109,11 +125,13 @@ class _Entries:
                     self.groups.append(f"{cluster} {group}\n{place}")
                     days.append((day, cluster))
                 if has_postings:
-                    words = f"{article.names} {article.words}"
+                    words = f"{article.names} {article.mentions} {article.words}"
+                    its_labels += time_labels(time // HOUR)
+                    sources.append(source)
                     self.entries.append(
                         IndexEntry(article.arrival, article.title, words, its_labels)
                     )
-        self.days = Counter(days)
+        self.days, self.sources = Counter(days), Counter(filter(None, sources))
         self.segments = Counter([article.arrival // SEGMENT_SIZE for article in added])
 
 
@@ -149,6 +167,8 @@ class Reindexing:
         yield Write("ADD_COUNTS", "by_day", _flat(counts))
         gains = _gains(before.segments, after.segments)
         yield Write("ADD_COUNTS", "segments", _flat((str(n), 0, gain) for n, gain in gains))
+        sources = _gains(before.sources, after.sources)
+        yield Write("ADD_COUNTS", "sources", _flat((name, 0, gain) for name, gain in sources))
 
 
 def cluster_writes(changes: Tables, former: Mapping[bytes, bytes | None]) -> Iterator[Write]:
@@ -216,7 +236,7 @@ def _keeps_its_entry(new: ClusterRow | None, old: ClusterRow | None) -> bool:
 def _storyline_entry(row: ClusterRow | None) -> str:
     if row is None or not row.is_chapter:
         return ""
-    return f"{row.storyline} {story_time(row) + _EPOCH_SHIFT:013x} {row.id}"
+    return f"{row.storyline}{time_place(story_time(row))} {row.id}"
 
 
 def story_time(cluster: ClusterRow) -> int:
@@ -248,17 +268,21 @@ def _flat(tuples: Iterable[Sequence[Argument]]) -> list[Argument]:
 
 @lru_cache(1 << 14)
 def _group_and_labels(
-    source: str | None, lang: str | None, clusters: tuple[str, ...], day: int
+    source: str | None, lang: str | None, clusters: tuple[str, ...]
 ) -> tuple[str, tuple[str, ...]]:
-    """An article's `Group` as JSON, and its labels."""
-    return _encode((source, lang, clusters)).decode(), (EVERY_ARTICLE, *labels(source, lang, day))
+    """An article's `Group` as JSON, and its labels other than those of its time."""
+    return _encode((source, lang, clusters)).decode(), (EVERY_ARTICLE, *labels(source, lang))
 
 
-@lru_cache(1 << 14)
-def labels(source: str | None, lang: str | None, day: int | None) -> tuple[str, ...]:
-    """The names of the lists in `postings` for a source, a language and a day, where given."""
-    named = {"source": outlet_name(source), "lang": lang or "", "day": "" if day is None else day}
-    return tuple(f"{kind} {value}" for kind, value in named.items() if value != "")
+def labels(source: str | None, lang: str | None) -> list[str]:
+    """The names of the lists in `postings` for a source and a language, where given."""
+    named = {"source": outlet_name(source), "lang": lang}
+    return [f"{kind} {value}" for kind, value in named.items() if value]
+
+
+@lru_cache(1 << 12)
+def time_labels(hour: int) -> TimeLabels:
+    return TimeLabels(f"day {hour * HOUR // DAY}", f"hour {hour}")
 
 
 def _ranking_writes(
@@ -312,7 +336,12 @@ def article_time(article: ArticleRow) -> int:
 
 
 def member_entry(cluster_id: str, article: ArticleRow) -> str:
-    return f"{cluster_id} {article_time(article) + _EPOCH_SHIFT:013x} {article.id}"
+    return f"{cluster_id}{time_place(article_time(article))} {article.id}"
+
+
+def time_place(time: int) -> str:
+    """In an entry, what follows the id. Entries of this time or later sort after it."""
+    return f" {time + _EPOCH_SHIFT:013x}"
 
 
 def entry_time(entry: str) -> int:

@@ -46,6 +46,8 @@ class Keys:
     """Sorted set of the segments in `postings`, scored by their number of articles."""
     by_arrival: str
     """Hash of each article's clusters and id, by its number of arrival."""
+    sources: str
+    """Sorted set of the articles' sources as they are spelled, scored by their articles."""
     headlines: str
     """Hash of the texts of the standing headlines and names, by their edits' ids."""
     recent: str
@@ -64,6 +66,14 @@ class Keys:
     def pulse(self) -> str:
         """A heartbeat, which expires unless a leader hears from Kafka. It is not state."""
         return f"{self._start}:pulse"
+
+    @property
+    def questions(self) -> str:
+        """List of the documents that other instances want the leader to match. It is not state."""
+        return f"{self._start}:questions"
+
+    def answer(self, question: str) -> str:
+        return f"{self._start}:answer:{question}"
 
     @property
     def retired(self) -> list[str]:

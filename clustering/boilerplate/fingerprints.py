@@ -7,7 +7,9 @@ number times MAX_SEGMENTS, plus its place in the fingerprint.
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -80,6 +82,18 @@ class Fingerprints:
     def add(self, ids: Sequence[str], serial: int, time: int) -> None:
         """Keep the fingerprints that the detector wrote. `serial` is the first one's arrival."""
         self._append(_Page(f"{_PREFIX}{serial:016x}", time, self.next, list(ids)))
+
+    @contextmanager
+    def trial(self) -> Iterator["Fingerprints"]:
+        """A stand-in that can take one more article, after which these are as they were."""
+        ring, slot, stand_in = self.ring, self.next % len(self.ring.fingerprints), copy(self)
+        stand_in.ring = ring._replace(latest=ring.latest.copy())
+        stand_in._pages, stand_in._numbers, stand_in._changed = self._pages.copy(), {}, {}
+        overwritten = ring.fingerprints[slot].copy(), ring.links[slot].copy()
+        try:
+            yield stand_in
+        finally:
+            ring.fingerprints[slot], ring.links[slot] = overwritten
 
     def id_of(self, number: int) -> str:
         page = self._page_of(number)

@@ -1,6 +1,7 @@
 """Turns a stream's articles into bags of terms, without their boilerplate."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from clustering.recipe import Recipe
 from clustering.text.analyser import Analyser
 from clustering.text.bags import Bags
 from clustering.text.languages import published_code
+from clustering.text.mentions import find_mentions
 from clustering.text.scanner import Scan
 
 MAX_BOILERPLATE_SHARE = 0.5
@@ -30,14 +32,15 @@ class Reading(NamedTuple):
     documents: Sequence[Document]
     """The documents as an embedder should see them."""
     languages: list[str]
+    mentions: list[str]
     headlines: dict[int, str | None]
     late: list[tuple[str, Boilerplate]]
     """Both as in `Findings`."""
 
     def apply(self, articles: Sequence[ArticleRow]) -> None:
-        """Give the articles that were read their languages and headlines."""
-        for article, code in zip(articles, self.languages, strict=True):
-            article.lang = published_code(code)
+        """Give the articles that were read their languages, mentions and headlines."""
+        for article, code, mentions in zip(articles, self.languages, self.mentions, strict=True):
+            article.lang, article.mentions = published_code(code), mentions
         for place, headline in self.headlines.items():
             articles[place].headline = headline
 
@@ -46,7 +49,7 @@ class Reader:
     """It serves one thread at a time. The `paper` profile removes no boilerplate."""
 
     def __init__(self, settings: EngineSettings, recipe: Recipe, rows: Rows) -> None:
-        self.params = recipe.boilerplate
+        self.params, self._progress = recipe.boilerplate, rows.progress
         self.fingerprints = Fingerprints(self.params.max_articles, rows.learned)
         self._analyser = Analyser(settings.language, recipe.weighting, rows.progress)
         self._is_learning, self._is_embedding = recipe.weighting.for_news, settings.embeds
@@ -59,15 +62,26 @@ class Reader:
         The fingerprints are stored under `serial`, and are forgotten once `time` is too old.
         """
         tokenised = self._analyser.tokenise(documents)
-        if not self._is_learning:
-            return Reading(self._analyser.count(tokenised), documents, tokenised.languages, {}, [])
-        segments, headlines, late = remove_boilerplate(
-            self.fingerprints, tokenised, articles, serial, time, self.params
-        )
-        if self._is_embedding:
-            documents = _without(segments, documents, tokenised.scan)
+        mentions = find_mentions(tokenised.tokens())  # Boilerplate may be cut within a name.
+        headlines, late = dict[int, str | None](), list[tuple[str, Boilerplate]]()
+        if self._is_learning:
+            segments, headlines, late = remove_boilerplate(
+                self.fingerprints, tokenised, articles, serial, time, self.params
+            )
+            if self._is_embedding:
+                documents = _without(segments, documents, tokenised.scan)
         bags = self._analyser.count(tokenised)
-        return Reading(bags, documents, tokenised.languages, headlines, late)
+        return Reading(bags, documents, tokenised.languages, mentions, headlines, late)
+
+    def peek(self, document: Document, article: ArticleRow) -> Reading:
+        """As `read`, but nothing is learned from the document."""
+        reader, counts = copy(self), self._progress.languages
+        self._progress.languages = dict(counts)
+        try:
+            with self.fingerprints.trial() as reader.fingerprints:
+                return reader.read([document], [article], article.arrival, article.time or 0)
+        finally:
+            self._progress.languages = counts
 
     def bags(self, documents: Sequence[Document]) -> Bags:
         """The terms of documents that are known to hold no boilerplate."""

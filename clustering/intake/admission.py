@@ -50,7 +50,7 @@ def admit(
             retractions[record.id] = None
             continue
         try:
-            article = _article(record)
+            article = article_of(record)
         except ValueError as error:
             admission.rejected.append((place, str(error)))
             continue
@@ -75,7 +75,7 @@ def vector_fault(vector: list[float], dimensions: int | None) -> str | None:
     return None
 
 
-def _article(document: Document) -> ArticleRow:
+def article_of(document: Document) -> ArticleRow:
     """Raises ValueError with the reason to refuse the document."""
     title, text, url, source = document.title, document.text, document.url, document.source
     if not 0 < len(document.id) <= limits.MAX_ID_LENGTH:

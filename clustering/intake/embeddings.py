@@ -53,7 +53,7 @@ class Embeddings:
             self._progress.model = replace(self._progress.model, as_configured=True)
         if documents and (is_first or self._progress.arrivals < _VOTING_DOCUMENTS):
             self._vote(documents.values())
-        faults = {place: self._fault(document) for place, document in documents.items()}
+        faults = {place: self.fault(document) for place, document in documents.items()}
         return {place: fault for place, fault in faults.items() if fault}
 
     def embed(self, documents: Sequence[Document], languages: Sequence[str]) -> NDArray[np.int8]:
@@ -66,7 +66,7 @@ class Embeddings:
         each = zip(vectors, documents, languages, strict=True) if self._in_use else ()
         for row, document, code in each:
             is_known = knows(self._model, dimensions, code)
-            if is_known and (document.vector or not self._fault(document)):
+            if is_known and (document.vector or not self.fault(document)):
                 row[:] = document.vector or self._embedder().embed([document])[0]
         return quantised(vectors)
 
@@ -83,8 +83,11 @@ class Embeddings:
         progress.lengths = {length: votes[length] for length in leaders[:_VOTING_DOCUMENTS]}
         progress.dimensions = leaders[0] if leaders else None
 
-    def _fault(self, document: Document) -> str | None:
+    def fault(self, document: Document) -> str | None:
+        """Why the document can have no embedding, if it needs one."""
         dimensions = self._progress.dimensions
+        if not self._in_use:
+            return None
         if document.vector is not None:
             return vector_fault(document.vector, dimensions)
         if not self._model or dimensions != self._model_dimensions():

@@ -1,9 +1,9 @@
 """The live vertices: adds articles to the index and the graph, removes them, and stores them."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain, compress
 from typing import NamedTuple
 
@@ -176,6 +176,21 @@ class Corpus:
         self._add_to_graph(added, edges)
         return Joined(vertices, added, graph.around(self.graph, added), words, names, own_vertices)
 
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Takes back whatever `add` does within the block."""
+        first, live, changed = self._numbered, self.live, self._changed.members().copy()
+        roundups = self.graph.roundup[:first].copy()
+        self._terms.sweep(self.index)  # No batch may come to do it.
+        try:
+            yield
+        finally:
+            own = np.arange(first, self._numbered, dtype=np.int32)
+            self._take_out(own[self.graph.alive[own]])
+            self._numbered, self.live, self.graph.roundup[:first] = first, live, roundups
+            self._changed.drain()
+            add_all_to_set(self._changed, changed)
+
     def refresh(self, vertices: Ints, times: Longs) -> None:
         """Let these vertices' similarity decay from their reprints' times, if much later."""
         is_late = times > self.index.times[vertices] + self._params.refresh_after
@@ -208,9 +223,7 @@ class Corpus:
             self._update_background(vertices)
         self.live -= len(vertices)
         add_all_to_set(self._changed, vertices)
-        self._unpost(vertices)
-        lists.clear_all(self._row_edges, vertices)
-        return graph.remove(self.graph, vertices)
+        return self._take_out(vertices)
 
     def compact(self) -> Renumbering:
         """Renumber the live vertices from 0, in place. Call it only at the start of a batch."""
@@ -256,6 +269,11 @@ class Corpus:
 
     def learned(self, *, changed: bool) -> dict[str, bytes | None]:
         return self.index.background.rows() if self._is_background_changed or not changed else {}
+
+    def _take_out(self, vertices: Ints) -> Ints:
+        self._unpost(vertices)
+        lists.clear_all(self._row_edges, vertices)
+        return graph.remove(self.graph, vertices)
 
     def _rewrite(self, rows: list[VertexRow]) -> None:
         """Store live vertices anew, all but their edges."""

@@ -48,6 +48,8 @@ class ArticleRow(Struct, array_like=True, gc=False):
     names: str = ""
     revised_from: tuple[str, ...] = ()
     """The ended clusters that it left when it was last revised."""
+    mentions: str = ""
+    """All in its text that may be a name, separated by `|`. Only search reads it."""
 
 
 class VertexRow(Struct, array_like=True, gc=False):
@@ -301,7 +303,7 @@ class Rows(Struct):
     vertices: dict[int, VertexRow | None] = field(default_factory=dict)
     clusters: dict[str, ClusterRow | None] = field(default_factory=dict)
     learned: dict[str, bytes | None] = field(default_factory=dict)
-    """What the engine has learned from the stream, and the fingerprints of forgotten articles."""
+    """What the engine has learned from the stream, and what it keeps of all that it forgot."""
     edits: dict[str, EditRow | None] = field(default_factory=dict)
     storylines: dict[str, StorylineRow | None] = field(default_factory=dict)
 
@@ -350,6 +352,9 @@ TABLES = Rows.__struct_fields__[1:]
 
 SHORT_DIGEST = (1 << 32) - 1
 """The bits of an article's digest that are kept past the retention period."""
+
+REDIRECT = "into:"
+"""In `learned`, it stands before a forgotten story's id. The row is the id that it leads to."""
 
 NAME_SEPARATOR = "|"
 """It ends a sentence, so no name contains it."""

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from time import perf_counter
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
 
 from clustering.model.edits import Edit, Status
 from clustering.model.events import Event, StorylineEvent
@@ -72,3 +74,11 @@ class Sizes(NamedTuple):
     effective_window: int | None
     """In milliseconds: the window, or less when the cap on documents shortens it."""
     watermark: int | None
+
+
+class StoryMatch(Struct, gc=False):
+    """An open story that a document would join."""
+
+    cluster_id: Annotated[str, Meta(description="The story's id.")]
+    similarity: Annotated[float, Meta(description="Its strongest link to the story, up to 1.")]
+    headline: Annotated[str, Meta(description="The story's headline.")]

@@ -11,11 +11,13 @@ from msgspec.structs import replace
 
 from clustering.lineage import Overlap, match_ids, new_story_ids
 from clustering.model.merges import survivor
-from clustering.model.rows import ArticleRow, ClusterRow, EditRow, Rows
+from clustering.model.rows import REDIRECT, ArticleRow, ClusterRow, EditRow, Rows
 from clustering.rebuild.edits import edited_stories, regrouped, write_edits
 from clustering.rebuild.labels import members_by_cluster, relabelled
 from clustering.tracking.forgotten import ROW_PREFIX
 
+_KEPT = (ROW_PREFIX, REDIRECT)
+"""The learned rows that are about what subscribers hold, and so outlast a rebuild."""
 _PRIMARY_WEIGHT = 4
 """In an overlap, an article counts this many times in its primary cluster, and once in others."""
 
@@ -97,8 +99,8 @@ def with_known_ids(
         clusters[id_] = relabelled(cluster, after[id_], held.clusters.get(id_), before[id_])
 
     # Step 4: what was learned, and the edits.
-    learned = {name: row for name, row in fresh.learned.items() if not name.startswith(ROW_PREFIX)}
-    learned |= {name: row for name, row in held.learned.items() if name.startswith(ROW_PREFIX)}
+    learned = {name: row for name, row in fresh.learned.items() if not name.startswith(_KEPT)}
+    learned |= {name: row for name, row in held.learned.items() if name.startswith(_KEPT)}
     rows = Rows(progress, {**articles}, fresh.vertices, {**clusters}, learned)
     write_edits(rows, held, edits, new_ids)
     return rows

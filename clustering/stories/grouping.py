@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from clustering.graph.graph import Graph
-from clustering.native.kernel import Ints, Longs
+from clustering.native.kernel import Flags, Ints, Longs
 
 
 class Assignment(NamedTuple):
@@ -47,6 +47,12 @@ class Grouping(Protocol):
 
         `changed` holds the live vertices whose edges changed, `added` among them. A step either
         adds or removes. The tracker has already taken the removed vertices out of their clusters.
+        """
+
+    def would_join(self, graph: Graph, vertex: int, changed: Ints) -> Flags:
+        """Which neighbours' primary clusters a new vertex would join. It changes nothing.
+
+        The cover has not seen the vertex. `changed` is as for `update`.
         """
 
     def load(self, graph: Graph, memberships: Assignment) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from clustering.graph.graph import Graph, around
-from clustering.native.kernel import NO_INTS, Ints, Longs, union
+from clustering.native.kernel import NO_INTS, Flags, Ints, Longs, union
 from clustering.native.lists import KEY
 from clustering.native.renumbering import Renumbering
 from clustering.recipe import StoryParams
@@ -16,6 +16,7 @@ from clustering.stories.moves import (
     candidate_pieces,
     due_for_review,
     merge,
+    merge_targets,
     split,
 )
 from clustering.stories.partition import (
@@ -73,6 +74,23 @@ class JoinedStars:
         due = due_for_review(partition, changed, params.split_review_rate)
         leavers = self._split(graph, due)
         return self._moves(graph, (merges - 1).tolist(), leavers, union(added, roundups))
+
+    def would_join(self, graph: Graph, vertex: int, changed: Ints) -> Flags:
+        partition, params = self._reserve(graph), self._params
+        neighbours, new = graph.edges.keys(vertex), np.array([vertex], np.int32)
+        if graph.roundup[vertex]:
+            return ~graph.roundup[neighbours]
+        last_story = partition.last_story[0]
+        assign(partition, graph, new, params)
+        due = due_for_review(partition, changed, params.merge_review_rate)
+        stories, targets = merge_targets(
+            partition, graph, due, self._constraints.cannot_link, params
+        )
+        own = partition.story[vertex]
+        move_all(partition, graph, new, np.zeros_like(new))
+        partition.last_story[0] = last_story
+        joined = [own, *stories[np.isin(targets, targets[stories == own])]]
+        return np.isin(partition.story[neighbours], joined) & ~graph.roundup[neighbours]
 
     def load(self, graph: Graph, memberships: Assignment) -> None:
         stories = memberships.primary + 1

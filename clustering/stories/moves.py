@@ -90,19 +90,10 @@ def due_for_review(partition: Partition, changed: Ints, rate: float) -> Longs:
 
 
 @kernel
-def merge(
-    partition: Partition,
-    graph: Graph,
-    stories: Longs,
-    last_old: int,
-    cannot_link: Lists,
-    params: StoryParams,
-) -> Longs:
-    """Join these stories to those that they are close to.
-
-    Stories above `last_old` began in this step. Returns a (gone, kept) row for each older story
-    that was absorbed.
-    """
+def merge_targets(
+    partition: Partition, graph: Graph, stories: Longs, cannot_link: Lists, params: StoryParams
+) -> tuple[Longs, Ints]:
+    """These stories and their neighbours, and for each the place of the one that it would join."""
     vertices = np.empty(len(graph.alive), np.int64)
     count = 0
     for story in stories:
@@ -118,7 +109,24 @@ def merge(
         groups[group, SIZE], groups[group, EDGES] = partition.size[story], partition.edges[story]
         groups[group, WEIGHT] = partition.inner_weight[story]
         groups[group, TOTAL_WEIGHT] = partition.total_weight[story]
-    targets = agglomerate(links, groups, params.merge_threshold, params)
+    return labels.copy(), agglomerate(links, groups, params.merge_threshold, params)
+
+
+@kernel
+def merge(
+    partition: Partition,
+    graph: Graph,
+    stories: Longs,
+    last_old: int,
+    cannot_link: Lists,
+    params: StoryParams,
+) -> Longs:
+    """Join these stories to those that they are close to.
+
+    Stories above `last_old` began in this step. Returns a (gone, kept) row for each older story
+    that was absorbed.
+    """
+    labels, targets = merge_targets(partition, graph, stories, cannot_link, params)
     merges = np.empty((len(labels), 2), np.int64)
     count = 0
     for group, target in enumerate(targets):

@@ -46,6 +46,11 @@ class PlainClusters:
         np.add.at(self._size, layout.leaders, 1)
         return Moves(merges, splits, layout.vertices[moved], self._memberships(layout, moved))
 
+    def would_join(self, graph: Graph, vertex: int, changed: Ints) -> Flags:
+        """It joins the stars whose centres it is next to, or else whatever it is next to."""
+        are_centres: Flags = graph.centre[graph.edges.keys(vertex)]
+        return are_centres if are_centres.any() else ~are_centres
+
     def load(self, graph: Graph, memberships: Assignment) -> None:
         self._reset(keys=1 + int(memberships.keys.max(initial=-1)))
         primary = memberships.primary

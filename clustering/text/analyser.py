@@ -51,6 +51,13 @@ class Tokenised(NamedTuple):
     titles: list[str]
     languages: list[str]
 
+    def tokens(self) -> Tokens:
+        """Their `rows` and `cases` are not filled in."""
+        text, spans, _, bounds, _ = self.scan
+        rows, cases = np.empty_like(self.words), np.empty(len(self.words), np.uint8)
+        letters = np.frombuffer(text, np.uint8)
+        return Tokens(letters, spans, rows, cases, bounds, self.words, self.attributes)
+
 
 class Analyser:
     def __init__(self, language: str, params: WeightParams, progress: ProgressRow) -> None:
@@ -89,20 +96,12 @@ class Analyser:
 
     def count(self, tokenised: Tokenised) -> Bags:
         """Takes only the latest result of `tokenise`, whose numbers the next call may drop."""
-        known, words, word_bounds = self._lexicon, tokenised.words, tokenised.scan.bounds
+        known, words = self._lexicon, tokenised.words
         bags = Bags(
             np.zeros(len(tokenised.titles) + 1, np.int64),
             self._scratch.numbers(len(words) * COLUMNS).reshape(-1, COLUMNS),
             known.words,
-            Tokens(
-                np.frombuffer(tokenised.scan.text, np.uint8),
-                tokenised.scan.spans,
-                np.empty_like(words),
-                np.empty(len(words), np.uint8),
-                word_bounds,
-                words,
-                known.attributes,
-            ),
+            tokenised.tokens(),
         )
         _fill(
             bags.bounds,

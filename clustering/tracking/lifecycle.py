@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustering import lineage
+from clustering.model import merges
 from clustering.model.rows import ProgressRow
 from clustering.model.times import DAY, UNDATED
 from clustering.native import lists
@@ -95,12 +96,17 @@ class Lifecycle:
             self._tables.clusters.write(slots, ended_at=horizon + _REPRIEVE)
             self._remember(slots)
 
-    def forget(self, slots: Ints) -> None:
-        if len(slots):
-            for id_, into in zip(*self._tables.clusters.read(slots, "id", "into"), strict=True):
-                self._absorbed.pop(id_, None)
-                self._absorbed.get(into, set()).discard(id_)
-            self._tables.clusters.drop(slots)
+    def forget(self, slots: Ints) -> dict[str, str | None]:
+        """Returns each one's id, with the remembered story that a link to it leads to, if any."""
+        clusters, following = self._tables.clusters, {}
+        fields = clusters.read(slots, "id", "into", "restored_as", "version")
+        for id_, into, restored_as, version in zip(*fields, strict=True):
+            self._absorbed.pop(id_, None)
+            self._absorbed.get(into, set()).discard(id_)
+            following[id_] = (restored_as or into) if version else None
+        clusters.drop(slots)
+        targets = {id_: merges.survivor(id_, following.get) for id_ in following}
+        return {id_: target if target in clusters else None for id_, target in targets.items()}
 
     def with_absorbed(self, id_: str) -> list[str]:
         """A cluster, and the remembered ones that have merged into it, directly or not."""
@@ -151,12 +157,12 @@ class Lifecycle:
         add_all_to_set(tables.memberships.journal.to_settle, np.array([loser], np.int32))
         return loser, survivor
 
-    def _end_merged(self, merges: list[tuple[int, int]], time: int) -> None:
+    def _end_merged(self, pairs: list[tuple[int, int]], time: int) -> None:
         tables, ids = self._tables, self._tables.clusters["id"]
-        losers, survivors = np.array(merges, np.int32).T.copy()
+        losers, survivors = np.array(pairs, np.int32).T.copy()
         tables.clusters.write(losers, into=ids[survivors])
         self._end(losers, MERGED, time)
-        for loser, survivor in merges:
+        for loser, survivor in pairs:
             tables.ended[loser] = None
             tables.merged.append(ids[loser])
             self._absorbed.setdefault(ids[survivor], set()).add(ids[loser])

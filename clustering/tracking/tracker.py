@@ -7,13 +7,14 @@ import numpy as np
 
 from clustering.graph.graph import Graph
 from clustering.matching.corpus import Corpus
-from clustering.model.rows import ArticleRow, Bulk, Rows
+from clustering.model.rows import WEIGHT_SCALE, ArticleRow, Bulk, Rows
 from clustering.model.times import UNDATED
+from clustering.model.updates import StoryMatch
 from clustering.native import lists
 from clustering.native.column_table import ABSENT, objects
 from clustering.native.indexed_heap import IndexedHeap
 from clustering.native.kernel import NO_INTS, Flags, Ints, Longs
-from clustering.native.lists import KEY
+from clustering.native.lists import KEY, VALUE
 from clustering.native.renumbering import Renumbering
 from clustering.native.sparse_set import add_all_to_set
 from clustering.stories.grouping import Assignment, Moves
@@ -21,12 +22,13 @@ from clustering.tracking.erasure import Erasure
 from clustering.tracking.forgotten import NO_CLUSTER, ForgottenArticles
 from clustering.tracking.lifecycle import Lifecycle
 from clustering.tracking.memberships import forget_all, place_all, revise_all
+from clustering.tracking.redirects import Redirects
 from clustering.tracking.reprints import Reprints
 from clustering.tracking.tables import NO_VERTEX, OPEN, StoryTables
 from clustering.tracking.vertex_articles import VertexArticles
 
 _AMENDED: tuple[str, ...] = ("published_at", "time", "title", "headline", "url", "source", "digest")
-_AMENDED += ("lang", "undated", "extra", "words", "names")
+_AMENDED += ("lang", "undated", "extra", "words", "names", "mentions")
 
 
 class StoryTracker:
@@ -38,7 +40,7 @@ class StoryTracker:
         self.clusters = Lifecycle(self.tables, history, rows.progress)
         self.vertex_articles = VertexArticles(self.tables)
         self.reprints, self._erasure = Reprints(self.tables), Erasure(self.tables)
-        self.forgotten = ForgottenArticles(rows.learned)
+        self.forgotten, self.redirects = ForgottenArticles(rows.learned), Redirects(rows.learned)
         self._live, self._expired = IndexedHeap(), IndexedHeap()
         slots = self._articles.slots()
         is_live = self._articles["vertex"][slots] != NO_VERTEX
@@ -85,6 +87,20 @@ class StoryTracker:
         slots = slots[slots != ABSENT]
         return self.tables.article_rows(self._by_arrival(slots)) if len(slots) else []
 
+    def stories_at(self, edges: Ints, *, only_primary: bool) -> list[StoryMatch]:
+        """The published stories that (vertex, weight) edges lead to, the closest first."""
+        clusters, found = self.tables.clusters, dict[int, StoryMatch]()
+        edges = edges[np.argsort(-edges[:, VALUE], kind="stable")]
+        originals = self.vertex_articles.originals(edges[:, KEY].copy())
+        for original, weight in zip(originals.tolist(), edges[:, VALUE].tolist(), strict=True):
+            held = self.tables.memberships.clusters_of.keys(original)
+            for slot in held[: 1 if only_primary else None].tolist():
+                if clusters["version"][slot] and slot not in found:
+                    similarity = round(weight / WEIGHT_SCALE, 3)
+                    id_, headline = clusters["id"][slot], clusters["headline"][slot]
+                    found[slot] = StoryMatch(id_, similarity, headline)
+        return list(found.values())
+
     def is_expired_in_open_clusters(self, id_: str) -> bool:
         """Whether an article has expired, and all its clusters are still open."""
         [slot] = self._articles.find([id_])
@@ -96,6 +112,7 @@ class StoryTracker:
     def start_batch(self) -> None:
         self.tables.start_batch()
         self.forgotten.start_batch()
+        self.redirects.start_batch()
 
     def renumber(self, serials: Longs, graph: Graph) -> Assignment:
         """Attach the live articles to the vertices 0, 1, 2..., which have these serials.
@@ -243,7 +260,8 @@ class StoryTracker:
             self.reprints.drop(slots)
             self._articles.drop(slots)
             self._progress.has_forgotten = True
-        self.clusters.forget(gone)
+        if len(gone):
+            self.redirects.forget(self.clusters.forget(gone))
         if len(gone) or len(holding):
             self._erasure.release(gone)
             self._erasure.note(np.fromiter({*holding.tolist()} - {*gone.tolist()}, np.int32))

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from datetime import date
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
 from clustering.model.events import Event
 from clustering.model.outlets import source_or_host
+from clustering.model.times import to_time
 from clustering.text.languages import language_code
-from state.search.criteria import Criteria, day_number
+from state.search.criteria import Criteria, read_bound
 
 
 @dataclass
@@ -26,9 +26,8 @@ class SavedSearch:
             address = urlsplit(text)
             given = dict(parse_qsl(address.fragment or address.query))
             stream = given.get("stream") or address.path.partition("/api/streams/")[2].split("/")[0]
-        q, name, source, lang, *days = (given.get(one.name, "") for one in fields(Criteria))
-        since, until = (date.fromisoformat(day) if day else None for day in days)
-        criteria = Criteria(q, name, source, language_code(lang), since, until)
+        q, name, source, lang, *bounds = (given.get(one.name, "") for one in fields(Criteria))
+        criteria = Criteria(q, name, source, language_code(lang), *map(read_bound, bounds))
         if not criteria or criteria.is_wordless:
             raise ValueError("give words to find, or the address of a search")
         return cls(criteria, stream or None)
@@ -52,7 +51,7 @@ class SavedSearch:
             if criteria.admits(
                 source_or_host(member.source, member.url),
                 member.lang,
-                day_number((member.published_at or event.time).date()),
+                to_time(member.published_at or event.time),
             )
         ]
         return self.stream in (None, event.stream) and bool(texts) and any(criteria.found_in(texts))

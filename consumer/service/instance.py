@@ -10,7 +10,9 @@ import structlog
 from confluent_kafka import KafkaException
 
 from clustering.engine import warm_up
+from clustering.model.documents import Document
 from clustering.model.edits import Submission
+from clustering.model.updates import StoryMatch
 from consumer.errors import CommandError
 from consumer.kafka.connections import reach
 from consumer.kafka.edit_sender import EditSender
@@ -26,6 +28,7 @@ from consumer.service.stream import Stream
 from consumer.service.topic_names import Names
 from consumer.web.edit_routes import Editing
 from consumer.web.server import Check, serve
+from state.queries.reader import Busy
 
 STALL_SECONDS = 120.0
 """Longer than any step of a loop takes. A restore goes by steps."""
@@ -85,6 +88,7 @@ class Service:
             health=self.health,
             readiness=self.readiness,
             registry=self._metrics.registry,
+            matcher=self._match,
         ) as url:
             self._log.info("listening", url=url)
             yield url
@@ -127,6 +131,11 @@ class Service:
         serving = {"leading", "standby", "elsewhere"} & {*roles.values()}
         detail = "\n".join(f"{name}: {role}" for name, role in roles.items())
         return Check(bool(serving) and "restoring" not in roles.values(), detail or "starting")
+
+    def _match(self, stream: str, document: Document) -> list[StoryMatch]:
+        if not (worker := self._workers.get(stream)):
+            raise Busy("This instance is still starting.")
+        return worker.match(document)
 
     def _supervise(self, election: Election | Unopposed) -> None:
         discovered_at = -_DISCOVERY_SECONDS

@@ -69,6 +69,7 @@ class Stream:
         self.config = config
         self.names = Names(name, config.output_topic)
         self.topics = topics
+        self.redis = redis
         self.store = Store(redis, Keys.of(config.key_prefix, name))
         self.metrics = metrics.of(name)
         self.log: Any = structlog.get_logger().bind(stream=name)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import asdict
-from datetime import datetime
+from datetime import date, datetime
 from urllib.parse import urlencode
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -19,7 +19,8 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def atom_feed(found: Ranking, criteria: Criteria) -> bytes:
-    asked = {name: str(value) for name, value in asdict(criteria).items() if value}
+    given = {name: value for name, value in asdict(criteria).items() if value}
+    asked = {name: one.isoformat() if isinstance(one, date) else one for name, one in given.items()}
     view = {"stream": found.stream, **asked}
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     title = f"{found.stream}: {', '.join(asked.values()) or 'all stories'}"

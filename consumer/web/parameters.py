@@ -5,7 +5,7 @@ from datetime import date
 from difflib import get_close_matches
 from typing import Annotated
 
-from fastapi import Depends, Path, Query, Request
+from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.dependencies.models import Dependant
 from pydantic import BeforeValidator
 
@@ -13,7 +13,8 @@ from clustering.decoding.bad_records import excerpt
 from clustering.text.languages import language_code
 from state.queries.answers import Status
 from state.queries.reader import BadQuery
-from state.search.criteria import Criteria
+from state.search.criteria import Criteria, read_bound
+from state.search.expressions import MalformedQuery
 
 _BLANK_IS_ABSENT = BeforeValidator(lambda value: value or None)
 
@@ -40,18 +41,49 @@ async def _language(
 Language = Annotated[str, Depends(_language)]
 
 
+async def _period(
+    since: Annotated[str, _text("Published from this day in UTC, or this time with a zone.")] = "",
+    until: Annotated[str, _text("Published up to the end of this day, or before this time.")] = "",
+) -> Criteria:
+    return Criteria(since=_bound("since", since), until=_bound("until", until))
+
+
+def _bound(name: str, text: str) -> date | None:
+    try:
+        return read_bound(text)
+    except ValueError as error:
+        raise BadQuery(f"{name}: {error}") from None
+
+
+Times = Annotated[Criteria, Depends(_period)]
+
+
 async def _criteria(
     lang: Language,
-    q: Annotated[str, _text("Words that one article must all have. Quote a phrase.")] = "",
+    times: Times,
+    q: Annotated[
+        str, Query(description="What one article must have: words, `OR`, `-word`, quotes, `( )`.")
+    ] = "",
     name: Annotated[str, _text("A name that it must have, whole.")] = "",
     source: Annotated[str, _text("Its publisher's name, or the address of its site.")] = "",
-    since: Annotated[Day, Query(description="The first day of its publication, in UTC.")] = None,
-    until: Annotated[Day, Query(description="The last day of its publication, in UTC.")] = None,
 ) -> Criteria:
-    return Criteria(q, name, source, lang, since, until)
+    criteria = Criteria(q, name, source, lang, times.since, times.until)
+    try:
+        criteria.expression  # noqa: B018
+    except MalformedQuery as error:
+        raise BadQuery(f"q: {error}") from None
+    return criteria
 
 
 Search = Annotated[Criteria, Depends(_criteria)]
+
+
+async def bounded_body(request: Request, limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        if len(body := body + chunk) > limit:
+            raise HTTPException(413, f"The body is larger than {limit:,} bytes.")
+    return bytes(body)
 
 
 async def refuse_unknown(request: Request) -> None:

@@ -15,6 +15,7 @@ from clustering.model.rows import ClusterRow
 from consumer.web.atom import MEDIA_TYPE, atom_feed
 from consumer.web.edit_routes import Editing, edit_routes
 from consumer.web.live import live_events, read_mark
+from consumer.web.matches import MatchRequests
 from consumer.web.openapi import Schemas
 from consumer.web.pacing import Pacer
 from consumer.web.parameters import (
@@ -27,15 +28,19 @@ from consumer.web.parameters import (
     StoryLimit,
     StorylineId,
     Stream,
+    Times,
     refuse_unknown,
 )
 from consumer.web.snapshots import Snapshots
 from state.queries import answers, timelines
+from state.queries.articles import article_page
 from state.queries.listings import SearchOrder, Stories
 from state.queries.memberships import Explanation, explain
 from state.queries.rankings import Order
 from state.queries.reader import BadQuery, NotFound, Reader
 from state.queries.snapshot import Snapshot
+from state.queries.sources import Sources, find_sources
+from state.search.criteria import Criteria
 
 _FEED = {200: {"description": "An Atom feed.", "content": {MEDIA_TYPE: {}}}}
 _MERGED = {308: {"description": "It has merged. `Location` names the survivor."}}
@@ -61,6 +66,7 @@ def api_routes(
     schemas: Schemas,
     stopping: threading.Event,
     editing: Editing | None,
+    matches: MatchRequests,
 ) -> APIRouter:
     router = APIRouter(
         prefix="/api/streams",
@@ -112,15 +118,20 @@ def api_routes(
     async def top_stories(
         stream: Stream,
         lang: Language,
+        times: Times,
         order: Annotated[Order, Query(description="What to rank open stories by.")] = "breadth",
         day: Annotated[
-            Day, Query(description="A day in UTC: rank all stories by their articles of that day.")
+            Day, Query(description="A day in UTC, in place of `since` and `until`.")
         ] = None,
         limit: StoryLimit = 20,
         cursor: Cursor = "",
     ) -> Response:
-        """The top open stories, or those of a past day."""
-        return _json(await listing(stream, Stories.top, order, limit, cursor, lang, day))
+        """The top open stories, or the open and closed ones with most articles in a period."""
+        if day and times:
+            raise BadQuery("day: give either a day, or since and until")
+        if times := times or Criteria(since=day, until=day):
+            return _json(await listing(stream, Stories.top_of, times.period, limit, cursor, lang))
+        return _json(await listing(stream, Stories.top, order, limit, cursor, lang))
 
     @router.get("/{stream}/search", responses=responses(answers.Ranking))
     async def search(
@@ -157,15 +168,17 @@ def api_routes(
         request: Request,
         stream: Stream,
         cluster_id: ClusterId,
+        criteria: Search,
         order: Annotated[Literal["newest", "oldest"], Query(description="Which first.")] = "newest",
         limit: Annotated[int, Query(ge=1, le=500, description="How many, up to 500.")] = 50,
         cursor: Cursor = "",
     ) -> Response:
-        """A page of the story's articles."""
-        reader = reader_of(stream)
-        ask = partial(
-            stories_of(reader).articles, limit=limit, cursor=cursor, newest_first=order == "newest"
-        )
+        """A page of the story's articles, or of those that meet the criteria."""
+        reader, is_newest = reader_of(stream), order == "newest"
+
+        def ask(story: ClusterRow) -> answers.ArticlePage:
+            return article_page(reader, story, limit, cursor, is_newest, criteria)
+
         link = f"../*/articles?{request.url.query}".removesuffix("?")
         return await about_story(reader, cluster_id, ask, link)
 
@@ -211,6 +224,21 @@ def api_routes(
             return _json(timelines.timeline(reader, storyline_id, limit))
 
         return await pacer.run(answer)
+
+    @router.get("/{stream}/sources", responses=responses(Sources))
+    async def list_sources(
+        stream: Stream,
+        q: Annotated[str, Query(max_length=200, description="A part of the name.")] = "",
+        limit: Annotated[int, Query(ge=1, le=100, description="How many, up to 100.")] = 20,
+    ) -> Response:
+        """The publishers that `source` can name."""
+        return _json(await pacer.run(partial(find_sources, reader_of(stream), q, limit)))
+
+    @router.post("/{stream}/match", **matches.description(schemas))
+    async def match_a_text(stream: Stream, request: Request) -> Response:
+        """The open stories that a document would join. It needs no token, and changes nothing."""
+        reader_of(stream)
+        return _json(await matches.answer(stream, request))
 
     @router.get("/{stream}/documents/{id:anything}", responses=responses(Explanation))
     async def stories_of_a_document(

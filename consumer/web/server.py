@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 
 from consumer.web.edit_routes import Editing
 from consumer.web.hosts import HostCheck
+from consumer.web.matches import Matcher, MatchRequests
 from consumer.web.openapi import Schemas
 from consumer.web.pages import HEADERS, add_pages
 from consumer.web.probes import Check, Probe, probe_routes
@@ -25,7 +26,7 @@ from state.queries.reader import Reader
 
 __all__ = ["Check", "serve"]
 
-_ABOUT = "Live news stories, read from Redis. A `GET` changes nothing, and edits need a token."
+_ABOUT = "Live news stories, read from Redis. Only edits change anything, and they need a token."
 
 
 @contextmanager
@@ -40,6 +41,7 @@ def serve(
     health: Probe,
     readiness: Probe,
     registry: CollectorRegistry,
+    matcher: Matcher,
     allowed_hosts: Sequence[str] = (),
     editing: Editing | None = None,
 ) -> Iterator[str]:
@@ -58,6 +60,7 @@ def serve(
             schemas,
             stopping,
             editing,
+            MatchRequests(matcher),
         )
     )
     app.include_router(probe_routes(health, readiness, registry))

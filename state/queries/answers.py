@@ -88,7 +88,7 @@ AnyStoryline = TypeVar("AnyStoryline", bound=StorylineSummary)
 
 
 class Source(Struct):
-    """A publisher, and how many of a story's listed articles it has."""
+    """A publisher, and how many of the articles it has."""
 
     name: Annotated[str, about("One of the ways in which its articles spell it.")]
     articles: Annotated[int, about("How many, reprints included.")]
@@ -108,6 +108,14 @@ class Match(Struct):
     title: Annotated[str, about("Its title.")]
 
 
+class Period(Struct):
+    """A story within the period that was asked for."""
+
+    headline: Annotated[str, about("One that was published in it.")]
+    articles: Annotated[int, about("How many were published in it.")]
+    sources: Annotated[int, about("The number of distinct publishers among those.")]
+
+
 class Summary(Story):
     """A story and how it is covered."""
 
@@ -121,6 +129,7 @@ class Summary(Story):
     match: Annotated[Match | None, about("In a search: an article that matches.")]
     storyline: Annotated[StorylineSummary | None, about("Its storyline, if it is one of several.")]
     edited_at: Annotated[datetime | None, about("When an edit of it was last made or undone.")]
+    period: Annotated[Period | None, about("Among the top stories of a period: its part in that.")]
 
 
 class Ranking(Position):
@@ -164,6 +173,7 @@ class Detail(Summary):
         int, about("Listed but not in `size`: they had expired when their story merged into this.")
     ]
     forgotten: Annotated[int, about("In `size` but not listed: older than the retention period.")]
+    all_sources: Annotated[list[Source], about("Every one, the most active first.")]
     overlaps: Annotated[list[Overlap], about("Every one, the closest first.")]
     revised: Annotated[list[Revision], about("The latest 50 that have left it so.")]
 
@@ -172,10 +182,13 @@ class ArticlePage(Struct):
     """Some of a story's articles, in order of time."""
 
     cluster_id: Annotated[str, about("The story.")]
-    articles: Annotated[list[Member], about("One page of them.")]
+    articles: Annotated[
+        list[Member], about("One page. With criteria it may be short, and yet go on.")
+    ]
     originals: Annotated[
         list[Member], about("The story's articles on other pages that this page's reprints copy.")
     ]
+    shared: Annotated[dict[str, list[str]], about("By an article's id, its other stories' ids.")]
     next: Next
 
 

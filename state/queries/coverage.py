@@ -15,18 +15,19 @@ import msgspec
 from clustering.model.outlets import outlet
 from clustering.model.prominence import coverage_weight, decay
 from clustering.model.rows import ClusterRow
-from state.indexes import Group, entry_id, entry_time
-from state.queries.answers import Source, Step, moment, wall_clock
+from state.indexes import Group, entry_id, entry_time, time_place
+from state.queries.answers import Step, moment, wall_clock
 from state.queries.reader import FAMILY, Reader
 
 _STEPS = 32
-_TOP_SOURCES = 12
 _REMEMBERED = 2000
 _PER_CALL = 10  # a script holds up Redis, and with it the stream's writes
 
 # Ranks in an index shift with every batch, so they are used in the call that finds them.
 _COUNTS = f"""{FAMILY}
 local members, groups, merges, most_steps = KEYS[1], KEYS[2], KEYS[3], tonumber(ARGV[1])
+local from, to = ARGV[2], ARGV[3]
+local first_time, stop_time = tonumber(from, 16), tonumber(to, 16)
 
 local function count(id)
     return redis.call('ZLEXCOUNT', members, '[' .. id .. ' ', '(' .. id .. '!')
@@ -40,19 +41,25 @@ local function groups_of(id)
         local entries = redis.call('ZREVRANGEBYLEX', groups, high, low, 'LIMIT', '0', at_once .. '')
         local start, before = '\\n', #found
         for _, entry in ipairs(entries) do
-            if entry:sub(1, #start) == start then
-                found[#found] = found[#found] + 1
-            else
+            if entry:sub(1, #start) ~= start then
                 local cut, n = entry:find('\\n', 1, true), #found
                 start = entry:sub(1, cut)
-                found[n + 1], found[n + 2], found[n + 3] = start:sub(#id + 2), entry:sub(cut + 1), 1
+                found[n + 1], found[n + 2] = start:sub(#id + 2), entry:sub(cut + 1)
+                found[n + 3], found[n + 4] = 0, 0
             end
+            local n = #found
+            local time = from ~= to and tonumber(entry:sub(#start + 1, #start + #from), 16)
+            found[n - 1] = found[n - 1] + 1
+            if time and first_time <= time and time < stop_time then found[n] = found[n] + 1 end
         end
         if #entries < at_once then return found end
-        local passed = redis.call('ZLEXCOUNT', groups, '(' .. start, high)
-        found[#found] = passed
-        for i = before + 3, #found - 3, 3 do found[#found] = found[#found] - found[i] end
-        at_once = passed <= 8 * (#found - before) / 3 and math.min(at_once * 4, 64) or 1
+        local n, passed = #found, redis.call('ZLEXCOUNT', groups, '(' .. start, high)
+        found[n - 1] = passed
+        for i = before + 3, n - 4, 4 do found[n - 1] = found[n - 1] - found[i] end
+        if from ~= to then
+            found[n] = redis.call('ZLEXCOUNT', groups, '[' .. start .. from, '(' .. start .. to)
+        end
+        at_once = passed <= 8 * (n - before) / 4 and math.min(at_once * 4, 64) or 1
         high = '(' .. start
     end
 end
@@ -71,7 +78,7 @@ local function steps(id, total)
 end
 
 local results = {{}}
-for at = 2, #ARGV, 2 do
+for at = 4, #ARGV, 2 do
     local ids, counts, found, growth = family(merges, ARGV[at]), {{}}, {{}}, {{}}
     for i, id in ipairs(ids) do counts[i] = count(id) end
     local sizes = table.concat(counts, ' ')
@@ -79,7 +86,7 @@ for at = 2, #ARGV, 2 do
         for i, id in ipairs(ids) do found[i] = counts[i] > 0 and groups_of(id) or {{}} end
         growth = steps(ids[1], counts[1])
     end
-    results[at / 2] = {{sizes, ids, found, growth}}
+    results[at / 2 - 1] = {{sizes, ids, found, growth}}
 end
 return cmsgpack.pack(results)
 """
@@ -90,7 +97,8 @@ class _Counts(NamedTuple):
     """The member count of each cluster of the family. Forgetting changes it with no event."""
     family: list[str]
     groups: list[list[Any]]
-    """For each of the family, triples: a `Group` as JSON, its latest article's place, its size."""
+    """For each of the family, in fours: a `Group` as JSON, its latest article's place, its size,
+    and its articles in the period."""
     steps: list[tuple[str, int]]
 
 
@@ -106,12 +114,22 @@ class Coverage(NamedTuple):
     breadth: float
     weight: float
     """`breadth` and `weight` are as of the story's latest article."""
-    top_sources: list[Source]
+    by_source: list[tuple[str, int]]
+    """Each source's name and articles, the most active first."""
     growth: list[Step]
     headline_ids: dict[str, str]
     """For each language, the id of an article whose title may stand for the story."""
     neighbours: Counter[tuple[str, ...]]
     """The articles that are in other clusters too, by those clusters."""
+    articles_in_period: int
+    sources_in_period: int
+
+
+class _Known(NamedTuple):
+    version: int
+    period: range | None
+    sizes: str
+    coverage: Coverage
 
 
 class Coverages:
@@ -119,13 +137,14 @@ class Coverages:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._known: OrderedDict[str, tuple[int, str, Coverage]] = OrderedDict()
+        self._known: OrderedDict[str, _Known] = OrderedDict()
 
-    def of(self, clusters: Sequence[ClusterRow]) -> list[Coverage]:
+    def of(self, clusters: Sequence[ClusterRow], period: range | None = None) -> list[Coverage]:
+        """Without a period, those that were counted for any will serve."""
         known = self._known
         for start, end in pairwise([*range(0, len(clusters), _PER_CALL), len(clusters)]):
-            self._refresh(clusters[start:end])
-        coverages = [known[row.id][2] for row in clusters]
+            self._refresh(clusters[start:end], period)
+        coverages = [known[row.id].coverage for row in clusters]
         while len(known) > _REMEMBERED:
             known.popitem(last=False)
         return coverages
@@ -135,18 +154,20 @@ class Coverages:
         self._known.pop(cluster.id, None)
         return self.of([cluster])[0]
 
-    def _refresh(self, clusters: Sequence[ClusterRow]) -> None:
+    def _refresh(self, clusters: Sequence[ClusterRow], period: range | None) -> None:
         keys, known, known_sizes = self._reader.keys, self._known, {}
         for row in clusters:
-            version, sizes, _ = known.get(row.id, (None, "", None))
-            known_sizes[row.id] = sizes if version == row.version else ""
+            was = known.get(row.id)
+            is_current = was and was.version == row.version and period in (None, was.period)
+            known_sizes[row.id] = was.sizes if was and is_current else ""
         asked = [part for row in clusters for part in (row.id, known_sizes[row.id])]
+        bounds = map(time_place, (period.start, period.stop) if period else (0, 0))
         found = self._reader.run(
-            _COUNTS, [keys.members, keys.groups, keys.merges], [_STEPS, *asked]
+            _COUNTS, [keys.members, keys.groups, keys.merges], [_STEPS, *bounds, *asked]
         )
         for row, counts in zip(clusters, _decode_counts(found), strict=True):
             if counts.sizes != known_sizes[row.id]:
-                known[row.id] = row.version, counts.sizes, _cover(row, counts)
+                known[row.id] = _Known(row.version, period, counts.sizes, _cover(row, counts))
             known.move_to_end(row.id)
 
 
@@ -166,13 +187,17 @@ def _cover(cluster: ClusterRow, counts: _Counts) -> Coverage:
     spellings: dict[str, _Spelling] = {}
     latest_entries: dict[str, str] = {}
     headline_ids: dict[str | None, tuple[bool, int, str]] = {}
-    for id, triples in zip(counts.family, counts.groups, strict=False):
-        groups = zip(map(_read_group, triples[::3]), triples[1::3], triples[2::3], strict=True)
-        for (key, spelling, lang, clusters), latest, size in groups:
+    articles_in_period, outlets_in_period = 0, set()
+    for id, fours in zip(counts.family, counts.groups, strict=False):
+        groups = zip(map(_read_group, fours[::4]), *(fours[n::4] for n in (1, 2, 3)), strict=True)
+        for (key, spelling, lang, clusters), latest, size, in_period in groups:
             if clusters:
                 if id != next(merged for merged in counts.family if merged in clusters):
                     continue  # It is counted under an earlier one of the family.
                 neighbours[clusters] += size
+            if in_period:
+                articles_in_period += in_period
+                outlets_in_period.add(key)
             if key in outlets:
                 outlets[key] += size
                 spellings[key] = max(spelling, spellings[key])
@@ -197,19 +222,21 @@ def _cover(cluster: ClusterRow, counts: _Counts) -> Coverage:
     recent_sources = sum(
         decay(max(now - entry_time(place), 0)) for place in latest_entries.values()
     )
-    most_active = sorted(outlets, key=outlets.__getitem__, reverse=True)[:_TOP_SOURCES]
+    most_active = sorted(outlets, key=outlets.__getitem__, reverse=True)
     return Coverage(
         listed=listed,
         own=own,
         sources=len(outlets),
         breadth=recent_sources if latest_entries else articles,
         weight=coverage_weight(max(articles, recent_sources), recent_sources),
-        top_sources=[Source(spellings[key].text, outlets[key]) for key in most_active],
+        by_source=[(spellings[key].text, outlets[key]) for key in most_active],
         growth=[Step(moment(min(time, end)), rank + listed - own) for time, rank in steps],
         headline_ids={
             lang: entry_id(latest) for lang, (_, _, latest) in headline_ids.items() if lang
         },
         neighbours=neighbours,
+        articles_in_period=articles_in_period,
+        sources_in_period=len(outlets_in_period - {""}),
     )
 
 

@@ -5,12 +5,16 @@ segments, and a rare one in all that the budget reaches.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from state.indexes import DAY_SCORE, EVERY_ARTICLE, labels
+from clustering.model.times import DAY, HOUR
+from state.indexes import EVERY_ARTICLE, labels, time_labels
+from state.queries.periods import days_of
 from state.queries.reader import Reader
 from state.search.criteria import Criteria
+from state.search.expressions import Expression
 from state.search.postings import SEGMENT_SIZE, Hits, Probe, word_probes
 
 BYTE_BUDGET = 6_000_000
@@ -22,20 +26,19 @@ _BYTES_AT_ONCE = 500_000
 _FIRST_SEGMENTS = 2
 """How many segments the first read takes. The latest alone may be nearly empty."""
 _MOST_PROBES = 6
+_MOST_PROBES_IN_A_BRANCH = 2
 _MOST_UNREAD = 2
 """How many very common terms are checked in the articles found, instead of in the index."""
 _MOST_DAYS = 64
 
-_DAYS = """
-local days, unit, day = {}, tonumber(ARGV[1]), tonumber(ARGV[2])
-while #days <= tonumber(ARGV[4]) do
-    local found = redis.call('ZRANGEBYSCORE', KEYS[1], day * unit, ARGV[3], 'LIMIT', 0, 1)[1]
-    if not found then break end
-    days[#days + 1] = tonumber(found:match('%S+'))
-    day = days[#days] + 1
-end
-return days
-"""
+
+class _Either(NamedTuple):
+    """Finds the articles that pass all the conditions of any one branch."""
+
+    branches: list[list["_Condition"]]
+
+
+_Condition = Probe | _Either
 
 
 def latest_hits(
@@ -45,14 +48,16 @@ def latest_hits(
 
     A span that `is_known` was covered by one earlier call, and so is covered whole again.
     """
-    probes = _probes(reader, criteria)
-    segments = sorted(map(int, reader.best(reader.keys.segments)), reverse=True) if probes else []
-    probes = _planned(reader, probes, segments[:_FIRST_SEGMENTS][::-1])
-    segments = [n for n in segments if span.start - SEGMENT_SIZE < n * SEGMENT_SIZE < span.stop]
+    conditions = _conditions(reader, criteria)
+    segments = sorted(map(int, reader.best(reader.keys.segments))) if conditions else []
+    conditions = _planned(reader, conditions, segments[-_FIRST_SEGMENTS:])
+    segments = [
+        n for n in segments[::-1] if span.start - SEGMENT_SIZE < n * SEGMENT_SIZE < span.stop
+    ]
     arrivals = grades = np.zeros(0, np.int64)
     done, read, more = 0, 0, _FIRST_SEGMENTS
     while len(arrivals) <= most and (some := segments[done : done + more]):
-        hits, cost = _common(reader, probes, some[::-1])
+        hits, cost = _common(reader, conditions, some[::-1], None)
         is_within = (hits.arrivals >= span.start) & (hits.arrivals < span.stop)
         arrivals = np.append(hits.arrivals[is_within], arrivals)
         grades = np.append(hits.grades[is_within], grades)
@@ -66,42 +71,68 @@ def latest_hits(
     return Hits(arrivals, grades), searched_to
 
 
-def _common(reader: Reader, probes: Sequence[Probe], segments: list[int]) -> tuple[Hits, int]:
-    """The hits that all the probes share, and the cost in bytes."""
-    hits, cost = None, 0
-    for probe in probes:
-        values = reader.values("postings", probe.fields(segments))
-        cost += sum(map(len, filter(None, values))) + _BYTES_PER_LIST * len(values)
-        hits = probe.hits(segments, values, hits)
+def _common(
+    reader: Reader, conditions: Sequence[_Condition], segments: list[int], hits: Hits | None
+) -> tuple[Hits, int]:
+    """Those of the `hits`, or of all articles, that pass the conditions, and the cost in bytes."""
+    cost = 0
+    for condition in conditions:
+        if isinstance(condition, _Either):
+            each = [_common(reader, branch, segments, hits) for branch in condition.branches]
+            hits = Hits.union([found for found, _ in each])
+            cost += sum(spent for _, spent in each)
+        else:
+            values = reader.values("postings", condition.fields(segments))
+            cost += sum(map(len, filter(None, values))) + _BYTES_PER_LIST * len(values)
+            hits = condition.hits(segments, values, hits)
         if not (segments := sorted(set((hits.arrivals // SEGMENT_SIZE).tolist()))):
             break
     assert hits
     return hits, cost
 
 
-def _planned(reader: Reader, probes: list[Probe], segments: list[int]) -> list[Probe]:
+def _planned(reader: Reader, conditions: list[_Condition], segments: list[int]) -> list[_Condition]:
     """Orders the probes, rarest first, and drops a few that most articles would pass."""
-    if len(probes) < 2 or not segments:
-        return probes
+    if len(conditions) < 2 or not segments:
+        return conditions
+    probes = [one for one in conditions if isinstance(one, Probe)]
     counts = [one.tally(reader.values("postings", one.fields(segments))) for one in probes]
     common = sum(count > SEGMENT_SIZE // 2 for count in counts)
     order = sorted(range(len(probes)), key=counts.__getitem__)
-    return [probes[n] for n in order[: len(probes) - min(common, _MOST_UNREAD, len(probes) - 1)]]
+    kept = order[: len(probes) - min(common, _MOST_UNREAD, len(conditions) - 1)]
+    return [*(probes[n] for n in kept), *(one for one in conditions if isinstance(one, _Either))]
 
 
-def _probes(reader: Reader, criteria: Criteria) -> list[Probe]:
-    """Criteria that get no probe are checked later, in the articles found."""
+def _conditions(reader: Reader, criteria: Criteria) -> list[_Condition]:
+    """Criteria that get no condition are checked later, in the articles found."""
     if criteria.is_wordless:
         return []
-    words = [probe for needle in criteria.needles for probe in word_probes(needle)]
-    probes = sorted(words, key=lambda probe: -probe.letters)[:_MOST_PROBES]
-    probes += (Probe([label]) for label in labels(criteria.source, criteria.lang, None))
+    conditions = _of_words(criteria.expression, _MOST_PROBES) if criteria.expression else []
+    conditions += (Probe([label]) for label in labels(criteria.source, criteria.lang))
     if criteria.since or criteria.until:
-        days = criteria.days
-        bounds = [DAY_SCORE, days.start, days.stop * DAY_SCORE, _MOST_DAYS]
-        if not (held := reader.run(_DAYS, [reader.keys.by_day], bounds)):
+        if not (days := days_of(reader, criteria.period, _MOST_DAYS)):
             return []
-        named = [label for day in held for label in labels(None, None, day)]
-        if len(held) <= _MOST_DAYS:
-            probes.append(Probe(named))
-    return probes or [Probe([EVERY_ARTICLE])]
+        if len(days) <= _MOST_DAYS:
+            conditions.append(Probe([label for day in days for label in _of_day(day, criteria)]))
+    return conditions or [Probe([EVERY_ARTICLE])]
+
+
+def _of_words(expression: Expression, most: int) -> list[_Condition]:
+    """Up to `most` probes, for the longest words. Postings cannot show that a word is absent."""
+    conditions: list[_Condition] = []
+    if isinstance(expression, str):
+        conditions += word_probes(expression)
+    elif expression.operator == "AND":
+        conditions += (one for part in expression.operands for one in _of_words(part, most))
+    elif expression.operator == "OR":
+        branches = [_of_words(part, _MOST_PROBES_IN_A_BRANCH) for part in expression.operands]
+        return [_Either(branches)] if all(branches) else []
+    return sorted(conditions, key=lambda one: -one.letters if isinstance(one, Probe) else 0)[:most]
+
+
+def _of_day(day: int, criteria: Criteria) -> list[str]:
+    """The day's label, or those of its hours if the period has only a part of it."""
+    start, stop = max(day * DAY, criteria.period.start), min((day + 1) * DAY, criteria.period.stop)
+    if stop - start == DAY:
+        return [time_labels(start // HOUR).day]
+    return [time_labels(hour).hour for hour in range(start // HOUR, -(-stop // HOUR))]

@@ -1,8 +1,8 @@
-"""The top stories, a search, and one story with its articles."""
+"""The top stories, a search, and one story."""
 
 import math
 from collections.abc import Sequence
-from datetime import date
+from itertools import starmap
 from typing import Literal, TypeVar
 
 from msgspec.structs import asdict
@@ -12,24 +12,25 @@ from clustering.model.prominence import decay
 from clustering.model.rows import ArticleRow, ClusterRow
 from state.indexes import REVISED, best_rank_score, entry_id
 from state.queries.answers import (
-    ArticlePage,
     Detail,
     Match,
     Overlap,
+    Period,
     Position,
     Ranking,
     Revision,
+    Source,
     Status,
     Story,
     StorylineSummary,
     Summary,
     describe,
     describe_storyline,
-    member,
 )
 from state.queries.coverage import Coverage, Coverages, shared_articles
-from state.queries.cursors import PageStart, article_cursor, read_article_cursor
+from state.queries.cursors import PageStart
 from state.queries.edits import last_edited
+from state.queries.periods import headlines_in
 from state.queries.rankings import Order, Rankings
 from state.queries.reader import Reader
 from state.queries.search import Found, MatchChunk
@@ -39,6 +40,7 @@ SearchOrder = Literal["relevance", "recency"]
 AnySummary = TypeVar("AnySummary", bound=Summary)
 
 _REVISIONS = 50
+_TOP_SOURCES = 12
 
 
 class Stories:
@@ -49,15 +51,15 @@ class Stories:
         self._coverages = Coverages(reader)
         self._rankings = Rankings(reader, self._coverages)
 
-    def top(
-        self, order: Order, limit: int, cursor: str = "", lang: str = "", day: date | None = None
-    ) -> Ranking:
-        position, start = self._reader.position(), PageStart.of(cursor)
-        if day:
-            rows, following = self._rankings.of_day(day, lang, start, limit)
-        else:
-            rows, following = self._rankings.now(order, lang, start, limit)
+    def top(self, order: Order, limit: int, cursor: str = "", lang: str = "") -> Ranking:
+        position = self._reader.position()
+        rows, following = self._rankings.now(order, lang, PageStart.of(cursor), limit)
         return _ranking(position, self.summaries(rows, position, lang), following)
+
+    def top_of(self, period: range, limit: int, cursor: str = "", lang: str = "") -> Ranking:
+        position = self._reader.position()
+        rows, following = self._rankings.of_period(period, lang, PageStart.of(cursor), limit)
+        return _ranking(position, self.summaries(rows, position, lang, period), following)
 
     def search(
         self,
@@ -78,9 +80,13 @@ class Stories:
         return _ranking(position, stories, following)
 
     def summaries(
-        self, rows: Sequence[ClusterRow], position: Position, lang: str = ""
+        self,
+        rows: Sequence[ClusterRow],
+        position: Position,
+        lang: str = "",
+        period: range | None = None,
     ) -> list[Summary]:
-        coverages = self._coverages.of(rows)
+        coverages = self._coverages.of(rows, period)
         articles_by_id = self._headline_articles(rows, coverages)
         stories = [
             _summarise(Summary, row, coverage, articles_by_id, position)
@@ -88,6 +94,10 @@ class Stories:
         ]
         for story in stories:
             story.headline = story.headlines.get(lang, story.headline)
+        if period:
+            headlines = headlines_in(self._reader, period, rows, lang)
+            for story, headline, one in zip(stories, headlines, coverages, strict=True):
+                story.period = Period(headline, one.articles_in_period, one.sources_in_period)
         return self._completed(stories, rows)
 
     def detail(self, row: ClusterRow) -> Detail:
@@ -105,6 +115,7 @@ class Stories:
             self._headline_articles([row], [coverage]),
             reader.position(),
             revised=[Revision(one.id, one.title, one.clusters[0]) for one in revised],
+            all_sources=list(starmap(Source, coverage.by_source)),
             inherited=coverage.listed - coverage.own,
             forgotten=max(row.size - coverage.own, 0),
             overlaps=[
@@ -112,21 +123,6 @@ class Stories:
             ],
         )
         return self._completed([detail], [row])[0]
-
-    def articles(
-        self, row: ClusterRow, limit: int, cursor: str = "", newest_first: bool = True
-    ) -> ArticlePage:
-        reader = self._reader
-        family = reader.family(row.id)
-        places = reader.members(family, limit + 1, read_article_cursor(cursor), newest_first)
-        articles = reader.articles([entry_id(place) for place in places[:limit]])
-        elsewhere = {one.reprint_of for one in articles} - {one.id for one in articles}
-        own, originals = (
-            [member(one, family) for one in some if not set(one.clusters).isdisjoint(family)]
-            for some in (articles, reader.articles(sorted(filter(None, elsewhere))))
-        )
-        following = article_cursor(places[limit - 1]) if len(places) > limit else None
-        return ArticlePage(row.id, own, originals, following)
 
     def _completed(self, stories: list[AnySummary], rows: Sequence[ClusterRow]) -> list[AnySummary]:
         """With their storylines and the times of their edits."""
@@ -183,10 +179,11 @@ def _summarise(
         breadth=round(coverage.breadth * decay(position.now - (row.last_time or 0)), 3),
         breaking=breaking(row.surge, row.sources, position.now),
         headlines=headlines,
-        top_sources=coverage.top_sources,
+        top_sources=list(starmap(Source, coverage.by_source[:_TOP_SOURCES])),
         growth=coverage.growth,
         match=None,
         storyline=None,
         edited_at=None,
+        period=None,
         **more,
     )

@@ -15,9 +15,12 @@ from state.queries.edits import edits_of
 from state.queries.reader import Reader
 from state.search.folding import fold_all
 
-NEARBY = 150
+NEARBY = 2000
 """How many of the story's articles on either side in time are searched for edges."""
+_NEARBY_IF_EXPIRED = 150
+"""An expired article has no edges, so these are only searched for its words."""
 
+_MOST_COMPARED = 300
 _LINKS = 5
 _ALIKE = 3
 _WORDS = 8
@@ -54,6 +57,7 @@ class Membership(Struct):
     ]
     shared_words: Annotated[list[str], about("Those of its `words` that one of `alike` has too.")]
     edit: Annotated[EditState | None, about("With `edited`: the edit.")]
+    complete: Annotated[bool, about("If false, links to articles over 2,000 away may be missing.")]
 
 
 class Explanation(Struct):
@@ -108,7 +112,8 @@ def _membership(
     story: ClusterRow,
 ) -> Membership:
     family, here = reader.family(story.id), member_entry("", article)
-    sides = [reader.members(family, NEARBY, here, backwards) for backwards in (True, False)]
+    reach = NEARBY if vertex else _NEARBY_IF_EXPIRED
+    sides = [reader.members(family, reach, here, backwards) for backwards in (True, False)]
     # An edge is stored with its later end, so those to earlier articles can be followed anywhere.
     earlier = (
         reader.by_arrival([serial for serial, _ in stored_edges(vertex)][:NEARBY]) if vertex else []
@@ -120,7 +125,8 @@ def _membership(
         if not set(other.clusters).isdisjoint(family)
     ]
     links = _links(reader, vertex, others) if vertex else []
-    reason = _reason(article, others, bool(links), is_whole=max(map(len, sides)) < NEARBY)
+    is_whole = max(map(len, sides)) < reach
+    reason = _reason(article, others, bool(links), is_whole)
     if reason == "alone" and (story.size > 1 or story.id not in article.clusters):
         reason = "outlasting" if vertex else "expired"  # The others are forgotten.
     edit = next((one for one in edits_of(reader, story) if _has_placed(one, article.id)), None)
@@ -129,7 +135,7 @@ def _membership(
     if article.reprint_of in by_id:
         alike = [by_id[article.reprint_of]]
     else:
-        alike = [by_id[link.id] for link in links] or _most_alike(words, others)
+        alike = [by_id[link.id] for link in links] or _most_alike(words, article, others)
     shared = set().union(*_shared(words, alike))
     return Membership(
         describe(Story, story),
@@ -139,6 +145,7 @@ def _membership(
         [Match(other.id, other.title) for other in alike],
         [word for word in words if word in shared][:_WORDS],
         edit,
+        is_whole or not vertex,
     )
 
 
@@ -170,7 +177,8 @@ def _links(reader: Reader, vertex: VertexRow, others: list[ArticleRow]) -> list[
     by_vertex = {other.vertex: other for other in ranked if other.vertex is not None}
     weights = {serial: weight for serial, weight in stored_edges(vertex) if serial in by_vertex}
     for later in reader.vertices([serial for serial in by_vertex if serial > vertex.serial]):
-        if weight := dict(stored_edges(later)).get(vertex.serial):
+        may_link = struct.pack("<i", later.serial - vertex.serial) in later.edges
+        if may_link and (weight := dict(stored_edges(later)).get(vertex.serial)):
             weights[later.serial] = weight
     return [
         Link(
@@ -180,7 +188,10 @@ def _links(reader: Reader, vertex: VertexRow, others: list[ArticleRow]) -> list[
     ]
 
 
-def _most_alike(words: list[str], others: list[ArticleRow]) -> list[ArticleRow]:
+def _most_alike(
+    words: list[str], article: ArticleRow, others: list[ArticleRow]
+) -> list[ArticleRow]:
+    others = sorted(others, key=lambda one: abs(one.arrival - article.arrival))[:_MOST_COMPARED]
     counts = [len(some) for some in _shared(words, others)]
     best = sorted(range(len(others)), key=lambda place: -counts[place])[:_ALIKE]
     return [others[place] for place in best if counts[place]]

@@ -26,7 +26,7 @@ def merge_candidates(reader: Reader, story: ClusterRow) -> Candidates:
     overlaps = shared_articles(reader, story, Coverages(reader).afresh(story))
     found = {id for counts in (weights, overlaps) for id, _ in counts.most_common(_PER_TERM)}
     for term in [*story.names[:2], *story.keywords][:_TERMS]:
-        found.update(MatchChunk(reader, Criteria(term)).ids[:_PER_TERM])
+        found.update(MatchChunk(reader, Criteria(name=term)).ids[:_PER_TERM])
     scored = []
     for other in reader.clusters(sorted(found - {story.id})):
         theirs = _terms(other)

@@ -1,8 +1,6 @@
-"""The top stories, now or of a past day, a page at a time."""
+"""The top stories, now or of a period, a page at a time."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date
 from functools import partial
 from itertools import islice
 from typing import Literal
@@ -10,17 +8,17 @@ from typing import Literal
 from clustering.model.breaking import NO_SURGE
 from clustering.model.prominence import rank_score
 from clustering.model.rows import ClusterRow
-from state.indexes import DAY_SCORE, best_rank_score, is_listed, latest_time
+from state.indexes import best_rank_score, is_listed, latest_time
+from state.queries import periods
 from state.queries.answers import wall_clock
 from state.queries.coverage import Coverages
 from state.queries.cursors import PageStart
-from state.queries.reader import Reader
-from state.search.criteria import day_number
+from state.queries.reader import BadQuery, Reader
 
 Order = Literal["breadth", "size", "recency", "breaking"]
 
 _CHUNK_SIZE = 300
-_MOST_CHUNKS = 6
+_MOST_CHUNKS, _MOST_PERIOD_CHUNKS = 6, 1
 _ROWS_AT_ONCE = 50
 _BY_TIME = 1 << 40
 """Chunks from this offset on are read from `by_time`, for the stories that an order lacks."""
@@ -59,25 +57,25 @@ class Rankings:
                 return best, PageStart(first + _CHUNK_SIZE)
             return best, None if is_rest or order == "recency" else PageStart(_BY_TIME)
 
-        return _page(chunk, start, limit)
+        return _page(chunk, start, limit, _MOST_CHUNKS)
 
-    def of_day(self, day: date, lang: str, start: PageStart, limit: int) -> Page:
-        """Open or closed, by their articles of that day. A merged one's count for its survivor."""
-        reader, zero = self._reader, day_number(day) * DAY_SCORE
+    def of_period(self, period: range, lang: str, start: PageStart, limit: int) -> Page:
+        """Open or closed, by their articles in it. A merged one's count for its survivor."""
+        days = periods.days_of(self._reader, period, periods.MOST_DAYS)
+        if len(days) > periods.MOST_DAYS:
+            raise BadQuery(f"since: the period has over {periods.MOST_DAYS:,} days with articles")
 
         def chunk(first: int, wanted: int) -> Page:
-            scores = reader.scores(
-                reader.keys.by_day, range(zero, zero + DAY_SCORE), first, _CHUNK_SIZE
-            )
-            counts = {entry.split()[1]: int(score) - zero for entry, score in scores}
-            totals: Counter[str] = Counter()
-            for id, survivor in reader.survivors(counts).items():
-                totals[survivor] += counts[id]
-            rows = self._rows([id for id, _ in totals.most_common()], lang)
-            following = PageStart(first + _CHUNK_SIZE) if len(scores) == _CHUNK_SIZE else None
-            return sorted(rows, key=lambda row: (row.routine, -totals[row.id]))[:wanted], following
+            ids, is_last = periods.largest_in(self._reader, period, days, first)
+            news, routine = list[ClusterRow](), list[ClusterRow]()
+            for row in self._rows(ids, lang):
+                (routine if row.routine else news).append(row)
+                if len(news) == wanted:
+                    break
+            following = None if is_last else PageStart(first + periods.CHUNK_SIZE)
+            return (news + routine)[:wanted], following
 
-        return _page(chunk, start, limit)
+        return _page(chunk, start, limit, _MOST_PERIOD_CHUNKS)
 
     def _rows(self, ids: Sequence[str], lang: str) -> Iterator[ClusterRow]:
         for start in range(0, len(ids), _ROWS_AT_ONCE):
@@ -99,10 +97,10 @@ class Rankings:
         return [row for _, row in best.values()]
 
 
-def _page(chunk: Callable[[int, int], Page], start: PageStart, limit: int) -> Page:
+def _page(chunk: Callable[[int, int], Page], start: PageStart, limit: int, chunks: int) -> Page:
     """`chunk(start, count)` gives a chunk's best `count` rows, and where the next chunk begins."""
     rows: dict[str, ClusterRow] = {}
-    for _ in range(_MOST_CHUNKS):
+    for _ in range(chunks):
         end = start.skip + limit - len(rows)
         best, following = chunk(start.chunk, end + 1)
         rows |= {row.id: row for row in best[start.skip : end]}

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from redis import Redis, RedisCluster
 
-from clustering.model.rows import ArticleRow, ClusterRow, EditRow, StorylineRow, VertexRow
+from clustering.model.rows import REDIRECT, ArticleRow, ClusterRow, EditRow, StorylineRow, VertexRow
 from state.codec import (
     decode_article,
     decode_cluster,
@@ -176,7 +176,9 @@ class Reader:
 
     def survivor(self, cluster_id: str) -> ClusterRow | None:
         """The cluster, or the one that it has merged into or was restored as: a call for each."""
-        rows = self.clusters([cluster_id])
+        if not (rows := self.clusters([cluster_id])):
+            [target] = self.values("learned", [REDIRECT + cluster_id])
+            rows = self.clusters([msgspec.msgpack.decode(target).decode()] if target else [])
         while rows and rows[0].following is not None:
             rows = self.clusters([rows[0].following])
         return rows[0] if rows else None

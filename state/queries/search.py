@@ -7,7 +7,7 @@ many articles there are.
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, islice
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ import numpy as np
 from clustering.model.edits import Level
 from clustering.model.outlets import source_or_host
 from clustering.model.rows import ArticleRow, ClusterRow, split_names
-from clustering.model.times import DAY
 from state.indexes import article_time
 from state.queries.cursors import FIRST_PAGE, PageStart
 from state.queries.index_scan import latest_hits
@@ -121,26 +120,34 @@ class MatchChunk:
             yield from (found[row.id] for row in some if row.id in found)
 
     def _matching(self, ids: list[str]) -> dict[str, ArticleRow]:
-        criteria, articles = self._criteria, self._reader.articles(ids)
-        texts = [[one.title, *split_names(one.names), *one.words.split()] for one in articles]
-        for one, parts in zip(articles, texts, strict=True):
-            parts += filter(None, [self._given.get(one.id)])
-        return {
-            one.id: one
-            for one, has_words in zip(articles, criteria.found_in(texts), strict=True)
-            if has_words
-            and criteria.admits(
-                source_or_host(one.source, one.url), one.lang, article_time(one) // DAY
-            )
-        }
+        found = matching(self._criteria, self._reader.articles(ids), self._given)
+        return {article.id: article for article in found}
+
+
+def matching(
+    criteria: Criteria, articles: Sequence[ArticleRow], given: Mapping[str, str] | None = None
+) -> list[ArticleRow]:
+    """Those that meet the criteria. `given` has, by id, an editor's text that counts as theirs."""
+    admitted = [
+        one
+        for one in articles
+        if criteria.admits(source_or_host(one.source, one.url), one.lang, article_time(one))
+    ]
+    texts = [
+        [one.title, *split_names(one.names), *split_names(one.mentions), *one.words.split()]
+        for one in admitted
+    ]
+    if given:
+        texts = [[*its, given.get(one.id, "")] for one, its in zip(admitted, texts, strict=True)]
+    return list(compress(admitted, criteria.found_in(texts)))
 
 
 def _given_headlines(
     reader: Reader, criteria: Criteria, level: Level
 ) -> list[tuple[ClusterRow, str]]:
     """The editors' texts that have the words, each with its story. It counts as the lead's."""
-    texts = reader.whole(reader.keys.headlines) if criteria.needles else {}
-    are_found = criteria.found_in([text.decode()] for text in texts.values()) if texts else []
+    texts = reader.whole(reader.keys.headlines) if criteria.expression else {}
+    are_found = criteria.found_in([[text.decode()] for text in texts.values()]) if texts else []
     rows = reader.edits(sorted(id.decode() for id in compress(texts, are_found))[:CHUNK_SIZE])
     given = {
         r.stories[0] or "": r.edit.text or "" for r in rows if r.edit.level in ("story", level)

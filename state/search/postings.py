@@ -1,7 +1,7 @@
-"""The inverted index: which articles have a word, a source, a language or a day.
+"""The inverted index: which articles have a word, a source, a language, a day or an hour.
 
-Articles fill segments in order of arrival. A segment has one list for each source, language and
-day, and BUCKETS lists that all words share by their first letters. So a batch rewrites a few
+Articles fill segments in order of arrival. A segment has one list for each of those labels,
+and BUCKETS lists that all words share by their first letters. So a batch rewrites a few
 hundred short lists of one segment, however many articles there are, and a query reads one list of
 each segment. A word's code is not unique: a query must check what it finds.
 
@@ -22,7 +22,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from state.search.criteria import SHORTEST_PREFIX
+from state.search.expressions import SHORTEST_PREFIX
 from state.search.folding import GAP, UNSPACED, Letters, letters
 
 _PLACE_BITS, _LETTER_BITS, _LETTERS, _HASH_BITS = 13, 5, 6, 11
@@ -58,6 +58,13 @@ class Hits(NamedTuple):
     """Ascending."""
     grades: NDArray[np.int64]
     """2 if the word is whole, and 1 more if it is in the title."""
+
+    @staticmethod
+    def union(some: Sequence["Hits"]) -> "Hits":
+        """Each article once, at its highest grade."""
+        graded = np.sort(np.concatenate([one.arrivals << 2 | one.grades for one in some]))
+        best = graded[np.diff(graded >> 2, append=-1) != 0]
+        return Hits(best >> 2, best & 3)
 
 
 class Probe(NamedTuple):

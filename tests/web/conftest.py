@@ -43,6 +43,7 @@ def serving():
             "health": lambda: Check(True, "turning"),
             "readiness": lambda: Check(True, "serving"),
             "registry": CollectorRegistry(),
+            "matcher": lambda *_: pytest.fail("this stream has no engine"),
         }
         return serve("127.0.0.1", 0, redis=redis, **arguments | overrides)
 

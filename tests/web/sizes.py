@@ -1,22 +1,22 @@
 """A story of any size, and every query that touches it."""
 
-from datetime import date
-
+from state.queries.articles import article_page
 from state.queries.changes import followed_since
 from state.queries.listings import Stories
 from state.queries.memberships import explain
 from state.queries.merge_candidates import merge_candidates
 from state.queries.timelines import search_storylines, timeline
 from state.search.criteria import Criteria
-from tests.web.stored_stream import article, cluster, story
+from tests.web.stored_stream import DAY, NOON, article, cluster, story
 
 FERRY = Criteria("ferry")
 
 QUERIES_OF_A_STORY = {
     "Top stories": lambda reader, row: Stories(reader).top("breadth", 20),
-    "A past day": lambda reader, row: Stories(reader).top("breadth", 20, day=date(2026, 3, 2)),
+    "A past day": lambda reader, row: Stories(reader).top_of(range(NOON - DAY, NOON), 20),
     "The story": lambda reader, row: Stories(reader).detail(row),
-    "100 of its articles": lambda reader, row: Stories(reader).articles(row, 100),
+    "100 of its articles": lambda reader, row: article_page(reader, row, 100),
+    "100 of them that match": lambda reader, row: article_page(reader, row, 100, criteria=FERRY),
     "Why one is in it": lambda reader, row: explain(reader, f"a{row.size // 2}"),
     "Stories to merge with": merge_candidates,
     "Its storyline": lambda reader, row: timeline(reader, row.storyline, 500),

@@ -16,7 +16,7 @@ from clustering.model.documents import Document, Retraction
 from clustering.model.settings import EngineSettings
 from consumer.input.records import Decoder
 from state.queries import index_scan, search
-from state.search.criteria import Criteria
+from state.search.expressions import needle
 from state.search.folding import fold_all
 from state.search.postings import SEGMENT_SIZE, IndexEntry, PostingsUpdate, word_probes
 from tests.web.news import START
@@ -76,7 +76,7 @@ SEARCHES = {
     "istanbul ISLANDI": ["turkish"],
     "internationalisation": ["long"],
     "internationally": [],
-    "%s .* (": [],
+    "%s .* (%)": [],
     "***": [],
 }
 
@@ -92,9 +92,9 @@ def test_the_postings_miss_nothing_that_the_text_has(titles, data):
     amendment = PostingsUpdate([], filings)
     lists = amendment.applied([None] * len(amendment.fields))
     words = data.draw(st.sampled_from(titles))[: data.draw(st.integers(0, 30))]
-    criteria = Criteria(words)
-    for filing, has_them in zip(filings, criteria.found_in([t] for t in titles), strict=True):
-        for probe in (p for needle in criteria.needles for p in word_probes(needle) if has_them):
+    wanted = needle(words, is_whole=data.draw(st.booleans()))
+    for filing, text in zip(filings, fold_all(titles), strict=True):
+        for probe in word_probes(wanted) if wanted and wanted in text else ():
             assert filing.arrival in probe.hits([1], [*map(lists.get, probe.fields([1]))]).arrivals
     assert fold_all(titles) == [fold_all([title])[0] for title in titles]
 
@@ -104,8 +104,8 @@ def test_the_postings_tell_long_words_apart():
     amendment = PostingsUpdate([], [IndexEntry(n, title, "", ()) for n, title in enumerate(titles)])
     lists = amendment.applied([None] * len(amendment.fields))
     expected = {" individua": [0, 1, 2, 3], " individual ": [0], " individuali": [2, 3]}
-    for needle, arrivals in expected.items():
-        [probe] = word_probes(needle)
+    for word, arrivals in expected.items():
+        [probe] = word_probes(word)
         assert [*probe.hits([0], [*map(lists.get, probe.fields([0]))]).arrivals] == arrivals
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from clustering.engine import Engine
 from consumer.service.commit.batches import (
     Batch,
     compute,
@@ -17,6 +16,7 @@ from consumer.service.commit.committer import Committer
 from consumer.service.commit.dead_letters import unsent
 from consumer.service.commit.redis_writer import RedisWriter
 from consumer.service.commit.transactions import Publisher
+from consumer.service.leadership.matching import SharedEngine
 from consumer.service.reading.edit_inbox import EditInbox
 from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback
@@ -41,7 +41,7 @@ class Leader:
         stream: Stream,
         intake: Intake,
         inbox: EditInbox,
-        engine: Engine,
+        engine: SharedEngine,
         committed: CommittedState,
         publisher: Publisher,
         redis: RedisWriter,
@@ -103,16 +103,18 @@ class Leader:
             return None
         metrics.spent("decode", intake.decoding_seconds)
         self._offsets = intake.offsets()
-        batch = compute(
-            self._stream, self._engine, entries, self._offsets, mail, idle, self._give_up_before
-        )
+        with self._engine.turn() as engine:
+            batch = compute(
+                self._stream, engine, entries, self._offsets, mail, idle, self._give_up_before
+            )
         if idle or batch.counts.applied:  # Resends and dead letters are no news.
             self._quiet_seconds = 0.0
         return batch
 
     def _wants_empty_batch(self) -> bool:
         is_overdue = self._segments_are_due()
-        is_overdue |= self._engine.has_overdue_edits(self._give_up_before)
+        with self._engine.turn() as engine:
+            is_overdue |= engine.has_overdue_edits(self._give_up_before)
         return is_overdue or self._intake.offsets() != self._offsets
 
     def _segments_are_due(self) -> bool:
@@ -129,8 +131,9 @@ class Leader:
     def _idle_time(self) -> int:
         """The milliseconds that have passed without news, once they are worth a batch."""
         idle = round(self._quiet_seconds * 1000)
-        is_long = self._quiet_seconds > _UNSAVED_QUIET_SECONDS and self._engine.sizes().live
-        return idle if is_long or self._engine.due(idle) else 0
+        with self._engine.turn() as engine:
+            is_long = self._quiet_seconds > _UNSAVED_QUIET_SECONDS and engine.sizes().live
+            return idle if is_long or engine.due(idle) else 0
 
     def _commit(self, batch: Batch) -> None:
         publisher, committed = self._publisher, self._committed
@@ -190,7 +193,8 @@ class Leader:
         self._show_progress()
         stream.metrics.lag_records.set(self._intake.lag())
         stream.metrics.blocked_seconds.set(self._intake.blocked_seconds())
-        report_sizes(self._engine, stream.metrics)
+        with self._engine.turn() as engine:
+            report_sizes(engine, stream.metrics)
         self._chores_at = time.monotonic()
 
     def _show_progress(self) -> None:

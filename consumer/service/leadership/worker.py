@@ -9,12 +9,15 @@ from copy import deepcopy
 from typing import Literal
 
 from clustering.engine import Engine
+from clustering.model.documents import Document
+from clustering.model.updates import StoryMatch
 from consumer.service import stops
 from consumer.service.commit.poison import Poisoned
 from consumer.service.commit.redis_writer import RedisWriter
 from consumer.service.commit.transactions import Publisher
 from consumer.service.leadership import recovery
 from consumer.service.leadership.leader import Leader, OnCommit
+from consumer.service.leadership.matching import SharedEngine, answering, ask_the_leader
 from consumer.service.reading.edit_inbox import edit_inbox
 from consumer.service.reading.polling import Intake
 from consumer.service.stops import Setback, Stop
@@ -49,9 +52,15 @@ class Worker(threading.Thread):
         self._is_spare = is_spare
         self._on_commit = on_commit
         self._stopping = threading.Event()
+        self._engine: SharedEngine | None = None
 
     def stop(self) -> None:
         self._stopping.set()
+
+    def match(self, document: Document) -> list[StoryMatch]:
+        """For other threads. Raises as `ask_the_leader` does."""
+        engine = self._engine
+        return engine.match(document) if engine else ask_the_leader(self.stream, document)
 
     def run(self) -> None:
         try:
@@ -130,8 +139,11 @@ class Worker(threading.Thread):
             engine = Engine(head.settings, stream.names.input, head.history, rows, bulk=bulk)
             del rows, tables
             give_back_memory()
+            self._engine = shared = SharedEngine(engine)
+            leading.callback(setattr, self, "_engine", None)
+            leading.enter_context(answering(stream, shared))
             leader = Leader(
-                stream, intake, inbox, engine, committed, publisher, redis, self._on_commit
+                stream, intake, inbox, shared, committed, publisher, redis, self._on_commit
             )
             self._become("leading")
             seconds = round(time.monotonic() - started, 3)

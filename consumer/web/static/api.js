@@ -11,8 +11,12 @@ export const address = (parts, query = {}) =>
   `${["api/streams", ...parts.map(encodeURIComponent)].join("/")}?${new URLSearchParams(query)}`;
 
 /** `get([stream, "stories"], {limit: 10})`. Follows a merged story to its survivor. */
-export async function get(parts, query = {}, headers = {}) {
-  const response = await fetch(address(parts, query), { headers, signal: AbortSignal.timeout(15_000) });
+export const get = (parts, query = {}, headers = {}) => ask(address(parts, query), { headers });
+
+export const post = (parts, body) => ask(address(parts), { method: "POST", body: JSON.stringify(body) });
+
+async function ask(url, options) {
+  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(15_000) });
   if (response.ok) return response.json();
   throw new Refusal(response.status, (await response.json().catch(() => ({}))).detail);
 }

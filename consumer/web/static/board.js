@@ -1,5 +1,5 @@
 // The ranked list. Rows are kept between updates, so that they can be seen to move.
-// They never move under a reader who has scrolled, or is about to click.
+// They never move under a reader who has scrolled, points at one, or has the keyboard on one.
 
 import { arrange, el, redraw } from "./dom.js";
 import { count, present } from "./format.js";
@@ -9,24 +9,28 @@ import { Row } from "./row.js";
 const $ = (id) => document.getElementById(id);
 const [pane, list, empty, offer] = ["board", "stories", "empty", "reorder"].map($);
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
-const POINTER_HOLD_MS = 1200;
+const canHover = matchMedia("(hover: hover)");
 
 let rows = new Map();
 let latest = null;
 let selected = null;
-let pointerMovedAt = -Infinity;
+let measuredAt = ""; // the width and the size of text for which the rows' heights were fixed
 
-list.addEventListener("pointermove", (event) => {
-  if (event.movementX || event.movementY) pointerMovedAt = performance.now();
-});
+new ResizeObserver(() => layout() === measuredAt || requestAnimationFrame(() => refresh())).observe(list);
 offer.onclick = () => {
   pane.scrollTop = 0;
-  pointerMovedAt = -Infinity;
-  refresh();
+  refresh({ mayMove: true });
   rows.get(topStory())?.link.focus();
 };
 
-export const isHeld = () => pane.scrollTop > 0 || performance.now() - pointerMovedAt < POINTER_HOLD_MS;
+const layout = () => `${list.clientWidth} ${getComputedStyle(list).fontSize}`;
+
+/** On a phone, the list is also held while a story covers it. */
+export const isHeld = () =>
+  pane.scrollTop > 0 ||
+  (canHover.matches && list.matches(":hover")) ||
+  list.matches(":has(:focus-visible)") ||
+  getComputedStyle(list).visibility === "hidden";
 const focused = () => [...rows.keys()].find((id) => rows.get(id).link === document.activeElement);
 
 /** The stories that stay in the list, whether or not its query still finds them. */
@@ -52,18 +56,17 @@ export function showStories({ stories, dropped, time }) {
 }
 
 /** Draws the latest answer again: badges fade, and the reader may no longer be holding the rows still. */
-export function refresh() {
+export function refresh({ mayMove = false } = {}) {
   if (!latest) return;
   const { stories, dropped } = latest;
   const now = present(latest.time);
-  const isStill = rows.size > 0 && isHeld();
+  const isStill = rows.size > 0 && !mayMove && isHeld();
   const survivor = dropped.get(focused())?.into;
   const tops = new Map([...rows.values()].map(({ node }) => [node, node.offsetTop]));
-  const heights = [...rows.values()].map(({ node }) => [node, node.getBoundingClientRect().height]);
-  for (const [node, height] of heights) node.style.height = isStill ? `${height}px` : "";
+  fixHeights(isStill);
 
   const ids = isStill ? heldOrder(stories) : freshOrder(stories, dropped);
-  offer.hidden = !isStill || !pane.scrollTop || [...stories.keys()].every((id, i) => id === ids[i]);
+  offer.hidden = !isStill || [...stories.keys()].every((id, i) => id === ids[i]);
   const unseen = [...stories.keys()].filter((id) => !ids.includes(id)).length;
   offer.textContent = `↑ ${unseen ? count(unseen, "more story", "more stories") : "New order"}`;
   rows = new Map(ids.map((id) => [id, rows.get(id) ?? new Row(stories.get(id))]));
@@ -73,10 +76,27 @@ export function refresh() {
     if (story) rows.get(id).update(story, now);
   });
   arrange(list, [...rows.values()].map((row) => row.node));
-  if (!isStill) rows.get(survivor)?.link.focus({ preventScroll: true });
+  if (isStill) cutAtWholeLines();
+  else rows.get(survivor)?.link.focus({ preventScroll: true });
   if (rows.size) empty.hidden = true;
   select(selected);
-  if (tops.size && !reducedMotion.matches) for (const { node } of rows.values()) slide(node, tops.get(node));
+  if (tops.size && !isStill && !reducedMotion.matches) for (const { node } of rows.values()) slide(node, tops.get(node));
+}
+
+/** A held row keeps its height whatever it comes to show, until the window or the text is resized. */
+function fixHeights(isStill) {
+  const nodes = [...rows.values()].map(({ node }) => node);
+  if (!isStill || layout() !== measuredAt)
+    for (const node of nodes) node.style.height = node.querySelector("h2").style.webkitLineClamp = "";
+  measuredAt = layout();
+  const heights = isStill ? nodes.map((node) => node.getBoundingClientRect().height) : [];
+  heights.forEach((height, place) => (nodes[place].style.height = `${height}px`));
+}
+
+function cutAtWholeLines() {
+  const cut = [...list.querySelectorAll("h2")].filter((one) => one.scrollHeight > one.clientHeight + 2);
+  const lines = cut.map((one) => Math.floor((one.clientHeight + 1) / parseFloat(getComputedStyle(one).lineHeight)));
+  cut.forEach((one, place) => (one.style.webkitLineClamp = Math.max(lines[place], 1)));
 }
 
 /** The rows as they stand, and after them the stories that rank further down than they reach. */
@@ -92,7 +112,7 @@ export function showEmpty(title, ...advice) {
   if (rows.size) return;
   list.replaceChildren();
   list.ariaBusy = "false";
-  redraw(empty, title, () => [el("h2", title), el("p", advice)]);
+  redraw(empty, [title, advice.map((part) => part.href ?? part)], () => [el("h2", title), el("p", advice)]);
   empty.hidden = false;
 }
 

@@ -1,6 +1,7 @@
 // The page header's controls and the keyboard.
 
 import { focusRow } from "./board.js";
+import { NO_PERIOD, hasPeriod } from "./period.js";
 import { NO_CRITERIA, go, isSearching, route } from "./route.js";
 import { toggleTheme } from "./theme.js";
 
@@ -16,13 +17,13 @@ export const chosenOrder = () =>
 let shownQuery = "";
 
 export function showControls() {
-  const { q, day, story } = route();
+  const { q, story } = route();
   // Words that are still being typed are not in the address yet.
   if (q !== shownQuery && $("search").value.trim() !== q) $("search").value = q;
   shownQuery = q;
   const pressed = isSearching() && chosenOrder() !== "recency" ? orders[0].value : chosenOrder();
   for (const button of orders) {
-    button.ariaPressed = String((isSearching() || !day) && button.value === pressed);
+    button.ariaPressed = String((isSearching() || !hasPeriod(route())) && button.value === pressed);
     button.hidden = isSearching() && !("search" in button.dataset);
   }
   $("group").ariaPressed = String(Boolean(route().group));
@@ -51,7 +52,7 @@ $("help").onclick = () => $("keys").showModal();
 for (const button of orders)
   button.onclick = () => {
     const leaving = button.hidden && { ...NO_CRITERIA, lang: route().lang };
-    go({ order: button.value, day: "", story: "", ...leaving });
+    go({ order: button.value, story: "", ...leaving, ...((leaving || !isSearching()) && NO_PERIOD) });
   };
 
 // A second activation of the open story's row moves on into the story.

@@ -23,13 +23,16 @@ function typeName(schema) {
 const fieldRow = (name, middle, description) =>
   el("div.field", el("code", name), el("div.type", middle), el("p", prose(description)));
 
-function drawParameter({ name, schema, required, description }) {
+function drawParameter({ name, schema, required, description, in: place }) {
   const attributes = { name, "aria-label": name, required: required && "" };
-  const input = schema.enum
-    ? el("select", attributes, schema.enum.map((value) => el("option", value)))
+  const { enum: values, minimum, maximum } = schema.anyOf?.[0] ?? schema;
+  if (place === "header") return fieldRow(name, "a header", description); // A link can send none.
+  const input = values
+    ? el("select", attributes, [...(schema.anyOf ? [""] : []), ...values].map((value) => el("option", value)))
     : el("input", attributes);
   input.value = (name === "stream" ? streams[0] : schema.default) ?? "";
-  return fieldRow(name, input, description);
+  const allowed = values ? `One of \`${values.join("`, `")}\`.` : maximum && `From ${minimum} to ${maximum}.`;
+  return fieldRow(name, input, [description, allowed].filter(Boolean).join(" "));
 }
 
 function drawOperation(path, [method, operation]) {
@@ -43,13 +46,14 @@ function drawOperation(path, [method, operation]) {
     });
     window.open(query.size ? `${address}?${query}` : address);
   };
-  const parameters = (operation.parameters ?? []).filter((one) => one.in !== "header"); // a link sends none
+  const parameters = operation.parameters ?? [];
   const responses = Object.entries(operation.responses).map(([status, { content, description }]) =>
     fieldRow(status, typeName(Object.values(content ?? {})[0]?.schema ?? { type: "" }), description),
   );
   return el(
     "section",
-    el("h2", operation.summary),
+    { id: operation.operationId },
+    el("h2", el("a", { href: `#${operation.operationId}` }, operation.summary)),
     el("p.path", el("code", el("b", `${method.toUpperCase()} `), path)),
     el("p", prose(operation.description)),
     method === "get" &&
@@ -79,3 +83,6 @@ document.querySelector("main").append(
   el("h1", "Types"),
   ...Object.entries(spec.components.schemas).map(drawSchema),
 );
+
+// The browser looked for the anchor before there was one. Going to it again also marks it as the target.
+if (location.hash) location.replace(location.hash);

@@ -1,23 +1,40 @@
-// What narrows the list: a day, a language, a name, a source and a span of dates.
+// What narrows the list: a period, a language, a name and a source.
 
-import { address } from "./api.js";
+import { address, coalesced, get } from "./api.js";
 import { el, redraw } from "./dom.js";
 import { languageName } from "./languages.js";
-import { NO_CRITERIA, criteria, go, isSearching, route } from "./route.js";
+import { NO_PERIOD, dayOf, midnight } from "./period.js";
+import { NO_CRITERIA, criteria, go, isPassage, isSearching, route } from "./route.js";
 
 const $ = (id) => document.getElementById(id);
 const form = $("filters");
 const fields = [...form.querySelectorAll("[name]")];
 const languages = new Set();
 let shown = {};
+let lastChange = "";
 
 form.onsubmit = (event) => event.preventDefault();
-form.onchange = ({ target: { name, value } }) => {
-  const others = name === "day" ? { ...NO_CRITERIA, lang: route().lang } : name !== "lang" && { day: "" };
-  go({ ...others, [name]: value.trim(), story: "" });
+form.onchange = ({ target: field }) => {
+  if (!field.validity.valid) return; // A date that is half typed.
+  const isAgain = field.type === "date" && lastChange === field.name + location.hash; // Each digit is a change.
+  go({ ...changesOf(field.name, field.value.trim()), story: "" }, { replace: isAgain });
+  lastChange = field.name + location.hash;
 };
-$("clear").onclick = () => go({ ...NO_CRITERIA, day: "", story: "" });
+$("clear").onclick = () => go({ ...NO_CRITERIA, ...NO_PERIOD, story: "" });
 $("refine").onclick = () => reveal(form.hidden);
+
+form.elements.source.oninput = coalesced(async () => {
+  const q = form.elements.source.value.trim();
+  const { sources } = await get([route().stream, "sources"], { q }).catch(() => ({ sources: [] }));
+  redraw($("known-sources"), sources, () => sources.map(({ name }) => el("option", { value: name })));
+});
+
+function changesOf(name, value) {
+  if (name === "day") return { ...NO_CRITERIA, ...NO_PERIOD, lang: route().lang, day: value };
+  if (name === "hours") return { ...NO_PERIOD, hours: value };
+  if (name in NO_PERIOD) return { day: "", hours: "", [name]: value && midnight(value, name === "until") };
+  return { [name]: value };
+}
 
 function reveal(isOpen) {
   form.hidden = !isOpen;
@@ -29,14 +46,15 @@ export function showFilters() {
   const now = route();
   offerLanguages([]);
   for (const field of fields.filter(({ name }) => now[name] !== shown[name])) {
-    field.value = now[field.name];
-    if (field.value) reveal(true);
+    const value = field.type === "date" ? dayOf(now[field.name], field.name === "until") : now[field.name];
+    if (field.value !== value) field.value = value;
+    if (value) reveal(true);
   }
   shown = now;
   const active = fields.filter(({ name }) => now[name]).length;
   $("refine").textContent = active ? `Filters (${active})` : "Filters";
-  $("follow").hidden = !isSearching();
-  $("follow").href = address([now.stream, "feed"], criteria());
+  $("follow").hidden = !isSearching() || isPassage();
+  $("follow").href = address([now.stream, "feed"], isPassage() ? {} : criteria());
 }
 
 /** The choice has every language that these stories, or any before them, were seen to have. */

@@ -8,10 +8,11 @@ import { href, searchFor } from "./route.js";
 
 const NAMED_SOURCES = 8;
 
-export function drawHead(story, notice, now) {
+/** `moreSources` is a `details` that outlives each redraw, so that it stays open. */
+export function drawHead(story, notice, now, moreSources) {
   return [
     notice && el("p.notice", { role: "status" }, notice),
-    ...(story.listed || story.size ? drawDetails(story, now) : [drawEmptied(story)]),
+    ...(story.listed || story.size ? drawDetails(story, now, moreSources) : [drawEmptied(story)]),
     drawLinks("Revised after it ended", story.revised, (one) => [one, one.title, "Now in another story"]),
     drawLinks("Overlaps with", story.overlaps, ({ story: other, shared }) => [
       other,
@@ -21,7 +22,7 @@ export function drawHead(story, notice, now) {
   ];
 }
 
-function drawDetails(story, now) {
+function drawDetails(story, now, moreSources) {
   const latest = story.growth.at(-1)?.time;
   const figure = (number, name) => el("li", el("b", number.toLocaleString()), noun(number, name));
   const { text, lang } = headlineOf(story);
@@ -46,7 +47,7 @@ function drawDetails(story, now) {
       growthChart(story.growth, now),
     ),
     drawCaveat(story),
-    drawSources(story),
+    ...drawSources(story, moreSources),
     drawLanguages(story),
   ];
 }
@@ -79,17 +80,11 @@ function drawCaveat({ inherited, forgotten }) {
 const drawTally = (address, name, articles) =>
   el("li", el("a", { href: address }, el("bdi", name)), el("b", articles.toLocaleString()));
 
-function drawSources({ top_sources: top, listed_sources: sources }) {
-  const named = top.slice(0, NAMED_SOURCES);
-  return (
-    named.length > 0 &&
-    el(
-      "ul.coverage",
-      { "aria-label": "Sources" },
-      named.map(({ name, articles }) => drawTally(searchFor({ source: name }), name, articles)),
-      sources > named.length && el("li", `and ${(sources - named.length).toLocaleString()} more`),
-    )
-  );
+function drawSources({ all_sources: sources }, more) {
+  const tallies = sources.map(({ name, articles }) => drawTally(searchFor({ source: name }), name, articles));
+  const rest = tallies.splice(NAMED_SOURCES);
+  more.replaceChildren(el("summary", `and ${rest.length.toLocaleString()} more`), el("ul.coverage", rest));
+  return [tallies.length > 0 && el("ul.coverage", { "aria-label": "Sources" }, tallies), rest.length > 0 && more];
 }
 
 function drawLanguages({ languages }) {

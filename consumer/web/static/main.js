@@ -7,9 +7,11 @@ import { showControls, wide } from "./controls.js";
 import { el, redraw } from "./dom.js";
 import { editorEvents, offerEditing } from "./editor.js";
 import { offerLanguages, showFilters } from "./filters.js";
-import { calendarDay, count, present } from "./format.js";
+import { count, present } from "./format.js";
 import { Listing, question } from "./listing.js";
-import { criteria, go, isSearching, route } from "./route.js";
+import { nothing } from "./nothing.js";
+import { hasPeriod, periodName } from "./period.js";
+import { go, isSearching, route } from "./route.js";
 import { showStatus } from "./status.js";
 import { StoryView } from "./story.js";
 
@@ -27,7 +29,8 @@ let paused = false;
 let stale = false;
 let trouble = null;
 
-const report = () => showStatus({ head, trouble, paused, hasStories: Boolean(board.topStory()) });
+const isUnknown = () => streams.length > 0 && !streams.includes(route().stream);
+const report = () => showStatus({ head, trouble, paused, isUnknown: isUnknown(), hasStories: Boolean(board.topStory()) });
 
 /** A failed load is reported, and tried again on the next tick. */
 const loader = (load) =>
@@ -57,42 +60,23 @@ const loadList = loader(async () => {
   if (answer.batch < head?.batch) stale = true;
   board.showStories(answer);
   offerLanguages([...answer.stories.values()]);
-  if (!answer.stories.size) board.showEmpty(...nothing(answer));
-  const isRanking = !route().day && !Object.keys(criteria()).length;
+  if (!answer.stories.size) board.showEmpty(...nothing(answer, streams, Boolean(head?.time)));
+  const isRanking = !answer.refusal && !isSearching() && !hasPeriod(route()) && !route().lang;
   $("more").hidden = !answer.next || (isRanking && answer.stories.size >= answer.open_stories);
   $("tally").textContent = isRanking ? count(answer.open_stories, "open story", "open stories") : tally(answer);
   if (!route().story && (isNewView || !opened)) open(wide.matches && board.topStory());
 });
 
-/** An address with a wrong date in it is no reason to try again. */
+/** A wrong query, date or stream is no reason to try again. */
 function refused(error) {
-  if (error.status !== 422) throw error;
+  if (![404, 413, 422].includes(error.status)) throw error;
   return { stories: new Map(), dropped: new Map(), storylines: [], refusal: error.message };
 }
 
 function tally({ stories, next }) {
   const found = isSearching() ? ["match", "matches"] : ["story", "stories"];
-  const day = !isSearching() && route().day && stories.size && ` of ${calendarDay(route().day)}`;
-  return `${count(stories.size, ...found)}${next ? " or more" : ""}${day || ""}`;
-}
-
-function nothing({ history, next, refusal }) {
-  const { q, day, lang } = route();
-  if (refusal) return ["This address cannot be read", refusal];
-  if (next) return ["Nothing among the latest", "There may be some further on."];
-  if (isSearching())
-    return [
-      q ? `No story matches “${q}”` : "No story matches",
-      "Search reads every article’s title, names and main words. Try fewer words or filters.",
-    ];
-  if (day) return ["No stories on that day", "Days before the retention period are forgotten."];
-  if (lang) return ["No open stories in that language", "New ones appear here as articles arrive."];
-  if (history && head?.time) return ["No open stories", "New ones appear here as articles arrive."];
-  return [
-    "Waiting for the first article",
-    "Stories appear here as they form. To send some news:",
-    el("code", "starwire produce FILE"),
-  ];
+  const period = !isSearching() && stories.size > 0 && periodName(route());
+  return [count(stories.size, ...found), next && "or more", period].filter(Boolean).join(" ");
 }
 
 const loadStory = loader(async () => {
@@ -121,6 +105,7 @@ function listen() {
   if (name === following?.name) return;
   following?.stop();
   following = null;
+  if (name && name !== head?.stream) head = null;
   if (!streams.includes(name)) return;
   const onTrouble = (message) => {
     trouble = following.trouble = message;

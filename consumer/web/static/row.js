@@ -1,7 +1,7 @@
 // One story in the list.
 
 import { el, redraw } from "./dom.js";
-import { ago, count, HOUR, noun } from "./format.js";
+import { ago, count, fadedBreaking, noun } from "./format.js";
 import { sparkline } from "./growth.js";
 import { headlineOf } from "./languages.js";
 
@@ -11,9 +11,13 @@ const ENDINGS = { merged: "Merged", closed: "Closed" };
 
 const isFresh = (time) => Date.now() - time < BADGE_LIFE;
 
-/** `breaking` is as of the stream's time, which stands still while no news arrives. It halves every hour. */
-const isBreaking = ({ breaking, routine, asOf }, now) =>
-  !routine && breaking * 0.5 ** (Math.max(now - Date.parse(asOf), 0) / HOUR) >= BREAKING;
+const isBreaking = ({ breaking, routine, asOf }, now) => !routine && fadedBreaking(breaking, asOf, now) >= BREAKING;
+
+/** A story as it was in a period, without what only later articles would show. */
+function asOfThen({ period, ...story }) {
+  const later = { headlines: {}, keywords: [], names: [], top_sources: [], growth: [], storyline: null, breaking: 0, status: "open" };
+  return { ...story, ...later, headline: period.headline, listed: period.articles, listed_sources: period.sources };
+}
 
 export class Row {
   link = el("a.row");
@@ -27,10 +31,11 @@ export class Row {
   constructor(story) {
     this.node = el("li", { "data-story": story.cluster_id }, this.link);
     this.#bornAt = story.isNew ? Date.now() : 0;
-    this.#size = story.listed;
+    this.#size = story.period?.articles ?? story.listed;
   }
 
-  update(story, now) {
+  update(whole, now) {
+    const story = whole.period ? asOfThen(whole) : whole;
     if (story.listed > this.#size) {
       this.#gained = (isFresh(this.#grewAt) ? this.#gained : 0) + story.listed - this.#size;
       this.#grewAt = Date.now();
@@ -42,9 +47,10 @@ export class Row {
     const gain = isFresh(this.#grewAt) && `+${this.#gained.toLocaleString()}`;
     const age = story.growth.length ? ago(story.growth.at(-1).time, now) : "";
     const { text, lang } = headlineOf(story);
-    const match = story.match?.title.includes(text) ? null : story.match?.title;
+    const likeness = story.similarity && `${Math.round(100 * story.similarity)}% like your text`;
+    const match = likeness || (story.match?.title.includes(text) ? null : story.match?.title);
     const topics = (story.names.length > 1 ? story.names : story.keywords).slice(0, 5);
-    const shown = [story.version, story.listed, this.rank, ending, badge, gain, age, text, match];
+    const shown = [story.version, story.listed, story.listed_sources, this.rank, ending, badge, gain, age, text, match];
     redraw(this.link, [shown, topics, story.top_sources, story.storyline], () => [
       el("span.rank", this.rank),
       el(
@@ -81,7 +87,7 @@ const storylineLine = ({ name, size }) =>
 function sourceLine({ top_sources: top, listed_sources: sources }) {
   const named = top.slice(0, 2).map(({ name }) => name);
   const others = sources - named.length;
-  if (!named.length) return null;
+  if (!named.length) return sources > 0 && el("span.named", count(sources, "source"));
   return el(
     "span.sources",
     el("bdi.named", named.join(", ")),

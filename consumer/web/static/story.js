@@ -5,13 +5,15 @@ import { Corrections } from "./corrections.js";
 import { el, redraw } from "./dom.js";
 import { keepPicks } from "./editor.js";
 import { drawHead } from "./head.js";
-import { href } from "./route.js";
+import { hasPeriod } from "./period.js";
+import { criteria, href, isPassage, isSearching, route } from "./route.js";
 import { StorylineView } from "./storyline.js";
 import { Timeline } from "./timeline.js";
 
 const pane = document.getElementById("story");
 const PAGE = 100;
 const LARGEST_PAGE = 500;
+const SPARE_REQUESTS = 10; // a page of matches may be short, or empty
 
 export class StoryView {
   #wanted = PAGE;
@@ -21,6 +23,9 @@ export class StoryView {
   #back = el("a.back", { href: href({ story: "" }) }, "← All stories");
   #head = el("div.story-head");
   #more = el("button.more", { hidden: "" }, "Show earlier articles");
+  #moreSources = el("details.more-sources");
+  #onlyMatching = el("input", { type: "checkbox" });
+  #filter = el("label.only-matching", this.#onlyMatching, "Only the articles that match");
   #storyline;
   #timeline;
   #corrections;
@@ -33,7 +38,8 @@ export class StoryView {
     this.#storyline = new StorylineView(stream, reload);
     this.#timeline = new Timeline(stream);
     this.#corrections = new Corrections(stream, reload);
-    this.#body = el("div", { hidden: "" }, el("h3", "Timeline"), this.#timeline.node, this.#more);
+    this.#body = el("div", { hidden: "" }, el("h3", "Timeline"), this.#filter, this.#timeline.node, this.#more);
+    this.#onlyMatching.onchange = reload;
     this.#more.onclick = () => {
       this.#wanted += PAGE;
       reload();
@@ -56,6 +62,7 @@ export class StoryView {
     try {
       await this.#show(await get([this.stream, "stories", this.id]), now);
     } catch (error) {
+      if (error.status === 422 && this.#onlyMatching.checked) return this.#onlyMatching.click(); // The list says why.
       if (error.status !== 404) throw error;
       this.#loaded = "";
       this.#body.hidden = this.#storyline.node.hidden = true;
@@ -76,33 +83,37 @@ export class StoryView {
     // New articles must not push the one being read off the end.
     if (pane.scrollTop) this.#wanted += Math.max(story.listed - (this.#listed ?? Infinity), 0);
     this.#listed = story.listed;
-    const edition = [this.id, story.version, story.listed, this.#wanted].join();
+    this.#filter.hidden = isPassage() || !(isSearching() || hasPeriod(route()));
+    const wanted = this.#onlyMatching.checked && !this.#filter.hidden ? criteria(now) : null;
+    const edition = JSON.stringify([this.id, story.version, story.listed, this.#wanted, wanted, story.overlaps]);
     if (edition !== this.#loaded) {
-      const loaded = await this.#articles();
+      const loaded = await this.#articles(wanted);
       if (!loaded.next && document.activeElement === this.#more) pane.focus({ preventScroll: true });
       this.#more.hidden = !loaded.next;
-      this.#body.hidden = !loaded.articles.length;
+      this.#body.hidden = !story.listed;
       keepPicks("story", new Set([...loaded.articles, ...loaded.originals].map(({ id }) => id)));
       await this.#timeline.show(story, loaded);
       // Redis may have changed, or been emptied, between the two questions.
-      if (loaded.next || loaded.articles.length === story.listed) this.#loaded = edition;
+      if (wanted || loaded.next || loaded.articles.length === story.listed) this.#loaded = edition;
     }
     const minute = Math.floor(now / 60_000);
-    redraw(this.#head, [story, minute, href({})], () => drawHead(story, this.#notice, now));
+    redraw(this.#head, [story, minute, href({})], () => drawHead(story, this.#notice, now, this.#moreSources));
     await this.#corrections.show(story);
     await this.#storyline.show(story);
   }
 
-  async #articles() {
-    const [articles, originals] = [[], []];
-    let next = "";
-    while (next !== null && articles.length < this.#wanted) {
+  /** `wanted` are the criteria, if only the articles that meet them are to be shown. */
+  async #articles(wanted) {
+    const [articles, originals, shared] = [[], [], new Map()];
+    let [next, requests] = ["", this.#wanted / PAGE + SPARE_REQUESTS];
+    while (next !== null && articles.length < this.#wanted && requests-- > 0) {
       const limit = Math.min(this.#wanted - articles.length, LARGEST_PAGE);
-      const page = await get([this.stream, "stories", this.id, "articles"], { limit, cursor: next });
+      const page = await get([this.stream, "stories", this.id, "articles"], { ...wanted, limit, cursor: next });
       articles.push(...page.articles);
       originals.push(...page.originals);
+      for (const [id, stories] of Object.entries(page.shared)) shared.set(id, stories);
       next = page.next;
     }
-    return { articles, originals, next };
+    return { articles, originals, shared, next, isFiltered: Boolean(wanted) };
   }
 }

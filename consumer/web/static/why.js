@@ -11,7 +11,7 @@ const REASONS = {
   linked: "It is most like these articles of the story:",
   copied: "It has no link to another report here, but the story has copies of it.",
   outlasting: "The articles that it joined have left the window, and it stays with their story.",
-  indirect: "It has no direct link to the earlier articles here, nor to those that came soon after.",
+  indirect: "It has no direct link to another article here.",
   expired: "It has left the window, so its links are gone. It stays with the story that it was in.",
 };
 
@@ -21,7 +21,8 @@ export class Why {
   #path;
   #story;
 
-  constructor(stream, id) {
+  constructor(stream, id, story) {
+    this.#story = story;
     this.#path = [stream, "documents", id];
   }
 
@@ -53,7 +54,7 @@ export class Why {
 function explain({ stories, reprint_of: original }, clusterId) {
   const membership = stories.find(({ story }) => story.cluster_id === clusterId);
   if (!membership) return ["It has since moved to another story."];
-  const { reason, links, alike, shared_words: words, edit } = membership;
+  const { reason, links, alike, shared_words: words, edit, complete } = membership;
   const mark = (id) => {
     const link = links.find((link) => link.id === id);
     return id === original ? "Original" : link ? `${Math.round(100 * link.similarity)}%` : "Like";
@@ -62,5 +63,6 @@ function explain({ stories, reprint_of: original }, clusterId) {
     el("p", REASONS[reason], edit && ` ${[edit.by, edit.at && moment(edit.at)].filter(Boolean).join(", ")}`),
     ...alike.map(({ id, title }) => el("p.link", el("b", mark(id)), el("bdi", title))),
     words.length > 0 && el("p", "Words in common: ", el("b", words.join(", "))),
+    !complete && el("p.caveat", "In so large a story, only the 2,000 articles on either side were searched for links."),
   ];
 }

@@ -15,13 +15,14 @@ import wordfreq
 
 from benchmarks.rig import table
 from clustering.model.rows import ArticleRow, ClusterRow, ProgressRow, Rows, StorylineRow
+from clustering.model.times import to_datetime
 from deploy.servers import Redis
 from state.keys import KEY_NAMES
 from state.queries.listings import Stories
 from state.queries.timelines import search_storylines
 from state.search.criteria import Criteria
 from tests.web.sizes import QUERIES_OF_A_STORY, write_story
-from tests.web.stored_stream import DAY, NOON, StoredStream
+from tests.web.stored_stream import DAY, HOUR, NOON, StoredStream
 
 BATCH, QUERIES, SOURCES = 1000, 300, 300
 SIZES = 3000, 30_000, 150_000
@@ -59,6 +60,7 @@ def batches(count):
             source, rare = f"Paper {chance.randrange(SOURCES)}", chance.choices(WORDS[300:], k=10)
             row = ArticleRow(f"a{n}", (story.id,), at, title(), None, source, None, 0, n, at, n)
             row.lang, row.words, row.names = "en", " ".join(rare), "|".join(rare[:3])
+            row.mentions = "|".join(chance.choices(WORDS[300:], k=12))
             rows.articles[row.id], rows.clusters[story.id] = row, story
         yield rows
 
@@ -88,6 +90,15 @@ def words(count=1):
     return " ".join(title().split()[:count])
 
 
+def times(hours):
+    start = NOON - chance.randrange(hours * HOUR, 7 * DAY)
+    return {"since": to_datetime(start), "until": to_datetime(start + hours * HOUR)}
+
+
+def board(reader, criteria, limit):
+    return Stories(reader).top_of(criteria.period, limit)
+
+
 KINDS = {
     "A word of a title, drawn by its frequency": lambda: Criteria(words()),
     "A rare word": lambda: Criteria(chance.choice(WORDS)),
@@ -95,6 +106,9 @@ KINDS = {
     "An absent word that starts like a common one": lambda: Criteria(words() + "qzx"),
     "Two words": lambda: Criteria(words(2)),
     "Five words": lambda: Criteria(words(5)),
+    "Either of three rare words": lambda: Criteria(" OR ".join(chance.sample(WORDS[300:], 3))),
+    "A word without another": lambda: Criteria(f"{words()} -{words()}"),
+    "A word in six hours": lambda: Criteria(words(), **times(6)),
     "A rare word and a language": lambda: Criteria(chance.choice(WORDS), lang="en"),
     "A word, a source and a language": lambda: Criteria(
         words(), source=f"Paper {chance.randrange(SOURCES)}", lang="en"
@@ -106,13 +120,15 @@ def time_searches(stored, count):
     """Each has a `Stories` of its own, so that no story is remembered."""
     searches = {kind: (criteria, None) for kind, criteria in KINDS.items()}
     searches["Storylines, by a word of a title"] = lambda: Criteria(words()), search_storylines
+    for hours in (1, 8, 24, 120):
+        searches[f"The top stories of {hours} h"] = lambda h=hours: Criteria(**times(h)), board
     rows = []
     for kind, (criteria, other) in searches.items():
-        times = []
+        spent = []
         for _ in range(QUERIES):
             search = partial(other, stored.reader) if other else Stories(stored.reader).search
-            times.append(milliseconds(stored.redis, partial(search, criteria(), 20)))
-        rows.append([kind, *(f"{t:.1f}" for t in np.percentile(times, [50, 99]))])
+            spent.append(milliseconds(stored.redis, partial(search, criteria(), 20)))
+        rows.append([kind, *(f"{t:.1f}" for t in np.percentile(spent, [50, 99]))])
     table(f"Search in {count:,} articles, ms of processor time", ["For", "p50", "p99"], rows)
 
 

@@ -185,8 +185,12 @@ class Engine:
                 are_kept = self._storylines.forget(stories)
                 tracker.clusters.postpone(stories[are_kept], horizon)
                 stories = stories[~are_kept]
-            tracker.forget(horizon, stories)
+            needs_labels = tracker.forget(horizon, stories)
             self._editor.forget(tracker.tables.clusters["id"][stories].tolist())
+        if needs_labels:
+            self._pipeline.settle(update)
+            self._pipeline.label(update)
+        with update.timing("events"):
             self._pipeline.end_batch(horizon - (self._window or 0))
 
     def _stamp(self, time: int) -> BatchStamp:

@@ -235,6 +235,8 @@ class StoryParams(Bundle):
 
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
+    assign_margin: float = 0.3
+    """A new vertex goes to a centre's story if their similarity exceeds `min_match` by this."""
     merge_threshold: float = 0.044
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.5

@@ -47,10 +47,13 @@ class StorylineEditor:
         self._update_pins(self._stories_of_changed_edits())
 
     def apply(self) -> None:
+        if self._store.storyline_edit_count or self._store.before_batch:
+            self._apply_edits()
+        self._operations.close_unused()
+
+    def _apply_edits(self) -> None:
         """Undo, then enforce each edit that has changed or whose story has moved, then label."""
         store = self._store
-        if not (store.storyline_edit_count or store.before_batch):
-            return
         stories = self._stories_of_changed_edits()  # Some may lose their edit, and so their pin.
         for row in store.undone:
             self._undo(row)

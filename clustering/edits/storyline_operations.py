@@ -11,8 +11,8 @@ from clustering.native.column_table import ABSENT, objects
 from clustering.native.kernel import Ints
 from clustering.native.linked_lists import END
 from clustering.native.sparse_set import add_all_to_set
-from clustering.storylines import centroids
-from clustering.storylines.arrays import MERGED_AWAY, MUST_LINKED, PINNED
+from clustering.storylines import centroids, differences
+from clustering.storylines.arrays import EMPTIED, MERGED_AWAY, MUST_LINKED, PINNED
 from clustering.storylines.table import StorylineTable
 from clustering.tracking.tables import OPEN
 
@@ -20,6 +20,7 @@ from clustering.tracking.tables import OPEN
 class StorylineOperations:
     def __init__(self, table: StorylineTable) -> None:
         self._table, self._stories, self._storylines = table, table.stories, table.storylines
+        self._created: list[int] = []
 
     def storyline_of(self, story: str | None) -> int | None:
         """None for a story that is unpublished, empty or forgotten, or whose storyline closed."""
@@ -49,7 +50,15 @@ class StorylineOperations:
 
     def create(self) -> int:
         self._storylines.write(slots := self._table.create(1), name="", names="", keywords="")
+        self._created.append(int(slots[0]))
         return int(slots[0])
+
+    def close_unused(self) -> None:
+        """End the new storylines whose stories have all moved on before they were published."""
+        while self._created:
+            totals = self._table.arrays.totals[storyline := self._created.pop()]
+            if not (totals["stories"] or totals["ending"]):
+                differences.end_all(self._table.arrays, np.array([storyline], np.int32), EMPTIED)
 
     def can_move(self, story: str) -> bool:
         """Not if it can be in no storyline, or its own has closed."""

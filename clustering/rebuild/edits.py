@@ -58,7 +58,9 @@ def write_edits(rows: Rows, held: Rows, edits: list[EditRow], new_ids: Mapping[s
         stories: Iterable[str | None]
         stories = map(story_of, map(rows.articles.get, row.edit.documents), row.stories)
         own = rows.clusters.get(survivor(row.stories[0] or "")) if row.stories else None
-        if row.edit.action == "headline" and own and own.status == "open":
+        was = own and held.clusters.get(own.id)
+        has_just_ended = own and own.status != "open" and (not was or was.status == "open")
+        if row.edit.action == "headline" and own and not has_just_ended:
             stories = [own.id]
         rows.edits[row.edit.id] = row = replace(
             row,

@@ -34,25 +34,25 @@ def assign(partition: Partition, graph: Graph, added: Ints, params: StoryParams)
 
     Centres are placed first.
     """
+    least = params.min_match + params.assign_margin
     for centres in (True, False):
         for vertex in added.astype(np.int64):
             if graph.centre[vertex] != centres or graph.roundup[vertex]:
                 continue
-            centre = _closest_centre(partition, graph, vertex, wide(NONE), params)
+            centre = _closest_centre(partition, graph, vertex, wide(NONE), least)
             story = partition.story[centre]
             move(partition, graph, vertex, story if story != NONE else new_story(partition))
 
 
 @kernel
 def _closest_centre(
-    partition: Partition, graph: Graph, vertex: int, within: int, params: StoryParams
+    partition: Partition, graph: Graph, vertex: int, within: int, least: float
 ) -> int:
     """The closest adjacent centre in the story `within`, or in any story if that is NONE.
 
-    Returns the vertex itself if it is a centre, or has no such edge above halfway from a match to
-    1. Only such close vertices are sure to belong together.
+    Returns the vertex itself if it is a centre, or has no such edge above the similarity `least`.
     """
-    closest, weight = vertex, int((params.min_match + 1) / 2 * WEIGHT_SCALE)
+    closest, weight = vertex, int(least * WEIGHT_SCALE)
     if graph.centre[vertex]:
         return vertex
     neighbours = pairs_of(graph.edges, vertex)
@@ -204,8 +204,9 @@ def _pieces(
     """A story's vertices, star by star, and the piece that each falls in."""
     unsorted, star = members(partition, story), partition.star
     pieces = np.empty(len(unsorted), np.int64)
+    least = (params.min_match + 1) / 2  # Only very close vertices are sure to stay together.
     for i, vertex in enumerate(unsorted):
-        pieces[i] = star[vertex] = 1 + _closest_centre(partition, graph, vertex, story, params)
+        pieces[i] = star[vertex] = 1 + _closest_centre(partition, graph, vertex, story, least)
     vertices = ascending(pieces)
     for i, place in enumerate(vertices):
         vertices[i] = unsorted[place]

@@ -88,13 +88,14 @@ class Erasure:
         """
         if self._untraced:
             slots = self._tables.clusters.find(self._untraced)
-            self._unsettle(slots[slots >= 0])
+            self.unsettle(slots[slots >= 0])
             self._untraced = []
 
     def _is_untraced(self, slot: int) -> bool:
         clusters = self._tables.clusters
         return clusters["quoted"][slot] is None and clusters["status"][slot] == MERGED
 
-    def _unsettle(self, clusters: Ints) -> None:
+    def unsettle(self, clusters: Ints) -> None:
+        """Have these clusters' labels checked against their members."""
         self._tables.memberships.counters["lost_a_member"][clusters] = True
         add_all_to_set(self._tables.memberships.journal.to_settle, clusters)

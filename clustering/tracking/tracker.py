@@ -246,9 +246,13 @@ class StoryTracker:
     def store_marks(self, graph: Graph) -> None:
         self.vertex_articles.store_marks(graph.changed_centres.drain(), graph.centre)
 
-    def forget(self, horizon: int, gone: Ints) -> None:
-        """Drop the articles that expired before the horizon, and the clusters that are `gone`."""
-        tables, holding = self.tables, NO_INTS
+    def forget(self, horizon: int, gone: Ints) -> bool:
+        """Drop the articles that expired before the horizon, and the clusters that are `gone`.
+
+        Returns whether any cluster must be labelled again. One that was never published keeps no
+        trace of a forgotten member, and so must not quote it.
+        """
+        tables, holding, unpublished = self.tables, NO_INTS, NO_INTS
         if len(slots := self._expired.take(horizon)):
             starts, entries = lists.flatten(tables.memberships.clusters_of, slots)
             holding, members = entries[:, KEY], np.repeat(slots, np.diff(starts))
@@ -260,11 +264,14 @@ class StoryTracker:
             self.reprints.drop(slots)
             self._articles.drop(slots)
             self._progress.has_forgotten = True
+            if not is_published.all():
+                self._erasure.unsettle(unpublished := np.setdiff1d(holding[~is_published], gone))
         if len(gone):
             self.redirects.forget(self.clusters.forget(gone))
         if len(gone) or len(holding):
             self._erasure.release(gone)
             self._erasure.note(np.fromiter({*holding.tolist()} - {*gone.tolist()}, np.int32))
+        return len(unpublished) > 0
 
     def relabel(self, stories: Ints) -> None:
         """Have stories placed in storylines as if they were new, and open ones labelled again."""

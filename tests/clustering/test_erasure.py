@@ -43,7 +43,7 @@ class MarkedHistory(History):
     def __init__(self, seed, profile):
         super().__init__(seed, profile)
         self.withdrawn, self.marks = set(), map(mark, count())
-        self._versions = {}
+        self._versions, self._texts = {}, {}
 
     def batch(self, most):
         records, idle = super().batch(most)
@@ -53,11 +53,12 @@ class MarkedHistory(History):
         """A headline, or the undoing of one whose story may have ended."""
         rng = self.rng
         if (made := sorted(stored.edits)) and rng.random() < 0.15:
-            self.withdrawn.add(name := rng.choice(made))
+            self.withdrawn.add(self._texts[name := rng.choice(made)])
             return [Submission(name, None)]
         if stored.articles and rng.random() < 0.3:
             word, id_ = next(self.marks), rng.choice(list(stored.articles)[-10:])
-            return [Submission(word, Edit(word, "headline", (id_,), word))]
+            self._texts[name := f"e{len(self._texts)}"] = word
+            return [Submission(name, Edit(name, "headline", (id_,), word))]
         return []
 
     def _marked(self, record):

@@ -156,7 +156,7 @@ def test_assign(seed):
     scene = Scene(seed, lambda rng, vertex: scattered(rng, vertex) * (vertex % 3 > 0))
     story, new = scene.story, EVERYONE[::3].copy()
     for vertex in sorted(new.tolist(), key=lambda vertex: not scene.graph.centre[vertex]):
-        least = (PARAMS.min_match + 1) / 2
+        least = PARAMS.min_match + PARAMS.assign_margin
         story[vertex] = story[scene.closest_centre(vertex, least, story.__getitem__)] or -1 - vertex
     assign(scene.partition, scene.graph, new, PARAMS)
     assert scene.outcome() == set(grouped(story))

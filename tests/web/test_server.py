@@ -52,7 +52,7 @@ def test_without_redis_queries_are_refused_and_probes_answer(serving):
         ("/news/stories?order=best", 422, "order: "),
         ("/news/stories?limit=0", 422, "limit: "),
         ("/news/search", 422, "q: "),
-        ("/news/search?q=" + "a" * 201, 422, "at most 200 characters"),
+        ("/news/search?q=" + "a" * 1001, 422, "longer than 1,000 characters"),
         ("/news/stories/h-1/articles?cursor=!", 422, "cursor: "),
         ("/sport/snapshot", 503, "nothing of this stream"),
     ],
@@ -74,12 +74,15 @@ def test_every_answer_fits_its_schema_on_redis_cluster(serving):
     with Redis(cluster=True) as server, RedisCluster.from_url(server.url) as redis:
         stored = StoredStream(redis)
         stored.write(*story("h-1", "ab", headline="Bridge shut", storyline="h-s1"))
+        stored.write(*story("h-2", storyline="h-s1"))
         edit = EditRow(Edit("h-1/0", "apart", ("a", "b")), (2, 0))
         stored.commit(Rows(ProgressRow(2, NOON), edits={"h-1/0": edit}))
         with serving(redis) as url:
             spec = get(f"{url}/openapi.json").json()
             checked = 0
             for path, item in spec["paths"].items():
+                if path.endswith("/match"):
+                    continue
                 assert list(item) == ["get"] or "/edits" in path
                 content = item["get"]["responses"]["200"]["content"]
                 if schema := content.get("application/json", {}).get("schema"):
@@ -87,10 +90,16 @@ def test_every_answer_fits_its_schema_on_redis_cluster(serving):
                         stream="news", cluster_id="h-1", storyline_id="h-s1", id="h-1/0"
                     )
                     takes_q = any(one["name"] == "q" for one in item["get"].get("parameters", []))
-                    answer = get(f"{url}{address}{'?q=bridge' * takes_q}").raise_for_status().json()
+                    query = "q=bridge" * takes_q
+                    if path.endswith("/division"):
+                        is_of_story = "cluster_id" in path
+                        query = (
+                            "first=h-1/0&second=h-1/1" if is_of_story else "first=h-1&second=h-2"
+                        )
+                    answer = get(f"{url}{address}?{query}").raise_for_status().json()
                     jsonschema.validate(answer, {**schema, "components": spec["components"]})
                     checked += 1
-    assert checked == 13
+    assert checked == 16
     names = re.findall(r'"#/components/schemas/(\w+)"', json.dumps(spec))
     assert set(names) <= set(spec["components"]["schemas"])
 

@@ -56,7 +56,7 @@ benchmarks: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/installed
 measure: $(VENV)/installed-dev $(VENV)/installed-benchmarks $(VENV)/kernels ## Judge a change to the engine; ARGS=quality, speed or peers for one part
 	$(BIN)/python -m benchmarks.measure $(ARGS)
 
-tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Prometheus, kcat, Chromium and Firefox are missing
+tools: $(VENV)/installed-dev ## Fetch whichever of Kafka, Redis, Apicurio, Prometheus, kcat, Chromium and Firefox are missing
 	@$(BIN)/python -m deploy.servers.fetch --local
 
 dashboard: $(VENV)/installed-dev ## Write Grafana's dashboard from deploy/grafana/dashboard.py

@@ -407,6 +407,8 @@ class StorylineParams(Bundle):
     """Milliseconds past the window that a dormant storyline stays open, for each of its stories."""
     max_wait: int = 365 * DAY
     """The longest such wait, in milliseconds."""
+    max_gap: int = FOREVER
+    """Milliseconds. With the wait, the longest pause in a storyline's dates. It is the window."""
     max_dormant: int = 4096
     """The most dormant storylines, which bounds memory. Those nearest their end close early."""
     max_dormant_share: float = 0.25
@@ -432,16 +434,17 @@ class Recipe(NamedTuple):
         beta = float(settings.beta)
         min_match = beta + _MATCH_MARGIN * (1 - beta)
         weighting, matching = WeightParams(), MatchParams(beta, min_match)
-        stories, cross_language = StoryParams(min_match), None
+        stories, storylines, cross_language = StoryParams(min_match), StorylineParams(), None
         if settings.algorithm not in STAR_COVERS:  # The others take any edge for a match.
             matching = matching._replace(beta=min_match)
         if settings.window:
             window = milliseconds(settings.window)
             matching = matching._replace(max_gap=window, time_scale=max(window / _WEEK, 1.0))
+            storylines = storylines._replace(max_gap=window)
         if settings.profile == "multilingual":
             cross_language = CrossLanguageParams()
         elif settings.profile == "paper":
             weighting = WeightParams(for_news=False, terms=UNLIMITED, title_count=1)
             matching = MatchParams.exact(beta)
         recipe = Recipe(weighting, matching, RoundupParams(), stories, LabelParams())
-        return recipe._replace(cross_language=cross_language)
+        return recipe._replace(storylines=storylines, cross_language=cross_language)

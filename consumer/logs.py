@@ -9,7 +9,7 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 from consumer.errors import printable
 
 # At `info` these log every request, with its URL and so with any token in it.
-_TALKATIVE = ("httpx", "httpcore", "uvicorn.access")
+_TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2", "uvicorn.access")
 _HUSH_SECONDS = 10
 
 

@@ -1,7 +1,7 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag starwire .
 FROM python:3.11-slim
 
-# "[semantic]" or "[multilingual]" adds what that profile needs.
+# "[semantic]" or "[multilingual]" adds what that profile needs, and "[registry]" Avro and Protobuf.
 ARG EXTRAS=""
 
 RUN --mount=type=bind,target=/source \

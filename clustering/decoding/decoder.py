@@ -16,7 +16,7 @@ from clustering.decoding.dates import (
     parse_time,
 )
 from clustering.decoding.extra import own_fields
-from clustering.decoding.field_names import Layout, find_layout, likely_names, look_up
+from clustering.decoding.field_names import Layout, find_layout, first_text, likely_names, look_up
 from clustering.decoding.field_values import (
     MISSING,
     as_object,
@@ -43,6 +43,8 @@ FIELDS = {
 
 _OWN = "extra."
 """The prefix of the name of one field of `extra`."""
+_LONGEST_NAME = 100
+"""Of a field that a message advises."""
 _STRINGS = ("id", "title", "text", "url", "source", "lang")
 _CHARACTERS_LEFT = re.compile(r"\[\+?\d+ chars\]$")
 
@@ -56,7 +58,6 @@ class FieldDecoder:
     read in a stream too, unless `fields` names the title or the text.
     """
 
-    FIELD_OPTION = "fields={{{!r}: {!r}}}"
     ORDER_OPTION = "date_order={!r}"
 
     def __init__(
@@ -72,7 +73,7 @@ class FieldDecoder:
         if not self.orders <= ANY_ORDER:
             raise ValueError(f"the date order is one of {', '.join(sorted(ANY_ORDER))}")
         for field, name in self.fields.items():
-            option = self.FIELD_OPTION.format(field, name)
+            option = self.field_option(field, name)
             if field not in FIELDS and not field.startswith(_OWN):
                 raise ValueError(f"{option} takes one of {', '.join(FIELDS)}, not {field!r}")
             if not name:
@@ -85,6 +86,10 @@ class FieldDecoder:
         self._asked = tuple(self.names.items())
         self._fixed = None if collection else Layout({f: (n,) for f, n in self._asked})
 
+    def field_option(self, field: str, name: str) -> str:
+        """How the user says where a field is, ready to be pasted."""
+        return f"fields={ {field: name} }"
+
     def layout(self, keys: Sequence[str] | Mapping[str, Any]) -> Layout:
         if not self._fixed:
             return find_layout(tuple(keys), self._asked)
@@ -96,12 +101,16 @@ class FieldDecoder:
     def hints(self, example: Mapping[str, Any]) -> Iterator[str]:
         """Remarks on fields that seem to be there under a name that is not read."""
         for field, name in likely_names(example, self.layout(example)):
-            if field not in self.fields:
-                option = self.FIELD_OPTION.format(field, name[:100])
+            if field not in self.fields and len(name) <= _LONGEST_NAME:
+                option = self.field_option(field, name)
                 yield f"{excerpt(name)} is not read; to use it, pass {option}"
         for name in map(str, example):  # A data frame flattens an object into such columns.
-            if name.startswith(_OWN) and name not in self.fields.values():
-                option = self.FIELD_OPTION.format(name[:100], name[:100])
+            if (
+                name.startswith(_OWN)
+                and name not in self.fields.values()
+                and len(name) <= _LONGEST_NAME
+            ):
+                option = self.field_option(name, name)
                 yield f"{excerpt(name)} is not read; to use it, pass {option}"
 
     def pick(self, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -127,7 +136,10 @@ class FieldDecoder:
         found = self.pick(fields)
         if isinstance(found["source"], Mapping) and "name" in found["source"]:
             found["source"] = plain(found["source"]["name"])  # as news APIs give it
-        id_, title, text, url, source, lang = [self.string(f, found[f]) for f in _STRINGS]
+        try:
+            id_, title, text, url, source, lang = [self.string(f, found[f]) for f in _STRINGS]
+        except BadRecord as error:
+            raise BadRecord(f"{error}{self._advice_on_parts(fields, found)}") from None
         is_ninjs = self.layout(fields).is_ninjs
         # A cancelled ninjs item keeps its headline.
         if id_ and found["retracted"] is True and (is_ninjs or not (title or text)):
@@ -179,11 +191,21 @@ class FieldDecoder:
         whole = type(value) is float and value.is_integer() and abs(value) < 2**53
         if field == "id" and (whole or type(value) in (int, UUID)):
             return str(value).removesuffix(".0")
-        part = f"; name a part of it, as in {self.FIELD_OPTION.format(field, f'{field}.NAME')}"
-        raise BadRecord(
-            f"{field} must be a string{' or an integer' * (field == 'id')}, "
-            f"not {type_name(value)}{part * isinstance(value, dict)}"
-        )
+        if field == "id" and isinstance(value, bytes):
+            return value.hex()
+        kinds = "a string or an integer" if field == "id" else "a string"
+        raise BadRecord(f"{field} must be {kinds}, not {type_name(value)}")
+
+    def _advice_on_parts(self, fields: Mapping[str, Any], found: Mapping[str, Any]) -> str:
+        """For the first field that holds an object or an array: a part that could be read."""
+        for field in _STRINGS:
+            for name in self.layout(fields).names[field]:
+                if isinstance(found[field], dict | list) and look_up(fields, name):
+                    part = first_text(found[field], name, takes_numbers=field == "id")
+                    is_usable = part and len(part) <= _LONGEST_NAME
+                    option = self.field_option(field, part or "")
+                    return f"; name a part of it, as in {option}" if is_usable else ""
+        return ""
 
     def _strings(self, field: str, column: list[Any]) -> list[str]:
         return [
@@ -223,7 +245,7 @@ class FieldDecoder:
             if not self._fixed and len(self.orders) > 1:
                 self.orders = orders_fitting(value, self.orders)
         try:
-            return None if plain(value) is None else parse_time(value, self.orders)
+            return None if (value := plain(value)) is None else parse_time(value, self.orders)
         except AmbiguousDate as error:
             options = " or ".join(map(self.ORDER_OPTION.format, error.orders))
             raise AmbiguousDate(f"{error}; say which with {options}", error.orders) from None
@@ -236,5 +258,5 @@ class FieldDecoder:
         if not others or any(name in fields for name in names["title"] + names["text"]):
             return reason
         listed = ", ".join(excerpt(name, 30) for name in others[:8])
-        option = self.FIELD_OPTION.format("text", "NAME")
+        option = self.field_option("text", "NAME")
         return f"{reason}; if one of {listed} holds it, pass {option}"

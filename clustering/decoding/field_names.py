@@ -1,7 +1,7 @@
 """Where a file or a frame keeps each field: under another spelling, or as some tool exports it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
@@ -51,7 +51,7 @@ _LIKELY = {
     "published_at": re.compile("published|pub.*(date|time)|^date|(?<!up)date$|^time|^created"),
 }
 _SPACES_IN_PROSE = 8
-_MOST_NAMES = 200
+_MOST_NAMES, _MOST_PARTS = 200, 10
 _SEPARATORS = re.compile(r"[\s_\ufeff-]+")
 
 
@@ -107,6 +107,20 @@ def look_up(fields: Mapping[str, Any], name: str) -> Any:
         else:
             return None
     return value
+
+
+def first_text(value: object, name: str, *, takes_numbers: bool, depth: int = 4) -> str | None:
+    """The name of the first string within the value of this name, as `look_up` takes it."""
+    if isinstance(value, str) or (takes_numbers and type(value) is int):
+        return name
+    parts: Iterable[tuple[object, object]] = enumerate(value) if isinstance(value, list) else ()
+    parts = value.items() if isinstance(value, dict) else parts
+    found = (
+        first_text(part, f"{name}.{key}", takes_numbers=takes_numbers, depth=depth - 1)
+        for key, part in islice(parts, _MOST_PARTS * (depth > 0))
+        if "." not in str(key)
+    )
+    return next(filter(None, found), None)
 
 
 def spelled(fields: Mapping[str, Any], name: str) -> str:

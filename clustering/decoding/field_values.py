@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +17,9 @@ MISSING = frozenset(("", "null", "none", "nan", "nat", "na", "<na>", "n/a", "#n/
 """How databases, data frames and spreadsheets write a gap, in lower case."""
 
 _TYPES = {dict: "an object", list: "an array", str: "a string", bool: "true or false"}
-_TYPES |= {int: "a number", float: "a number", type(None): "null"}
+_TYPES |= {int: "a number", float: "a number", type(None): "null", bytes: "binary data"}
+_MONGODB_TYPES = {"$oid", "$uuid", "$date", "$numberInt", "$numberLong", "$numberDecimal"}
+"""Extended JSON writes such a value as an object with this one key."""
 _TAG = re.compile(r" *[A-Za-z]{2,3}(?:[_-][\w.-]+)? *")
 
 
@@ -27,13 +30,22 @@ def as_object(value: object) -> Mapping[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """A value without NumPy's types, or None for a blank or a data frame's NaN, NaT or NA."""
+    """A value without a library's or a database's own types; None for a blank, NaN, NaT or NA."""
     if type(value) is str:
         return value if value and not value.isspace() else None
     if value is None or type(value) is int:
         return value
     if isinstance(value, str):
         return plain(str.__str__(value))  # NumPy's strings, and those of an enum
+    if type(value) is dict and len(value) == 1 and not _MONGODB_TYPES.isdisjoint(value):
+        [inner] = value.values()
+        return plain(inner)
+    if isinstance(value, bytes):
+        with suppress(UnicodeError):
+            return plain(value.decode())
+    if isinstance(value, Decimal):
+        is_whole = value.is_finite() and value == value.to_integral_value()
+        return int(value) if is_whole else plain(float(value))
     if hasattr(value, "tolist") and not str(getattr(value, "dtype", "")).startswith("datetime"):
         value = value.tolist()
     elif type(value).__name__ == "datetime64":

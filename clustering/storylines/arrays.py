@@ -69,6 +69,8 @@ class Scratch(Bundle):
     candidates: Ints
     centroid: Ints
     """A copy of the centroid of the story that is being placed."""
+    dates: Longs
+    """That story's first and last."""
     new_centroid: Ints
     matches: Ints
     """For each term of one centroid, the same term in another, or 0."""
@@ -82,6 +84,7 @@ class Scratch(Bundle):
             weights=np.zeros(MAX_AVERAGED, np.int32),
             candidates=np.zeros(candidates, np.int32),
             centroid=np.zeros(WIDTH, np.int32),
+            dates=np.zeros(2, np.int64),
             new_centroid=np.zeros(WIDTH, np.int32),
             matches=np.zeros(WIDTH, np.int32),
             mean_scratch=mean_scratch(),

@@ -60,6 +60,8 @@ def _place(
     centroid, weight = arrays.scratch.centroid, story_weight(arrays, story, params)
     for rank in range(WIDTH):  # A contiguous copy can be compared many terms at a time.
         centroid[rank] = arrays.story_centroids[story, rank]
+    row, dates = arrays.stories[story], arrays.scratch.dates
+    dates[0], dates[1] = row.first_published_at, row.last_published_at
     prefetch_entries(arrays.index.entries, centroid)
 
     best = wide(END)

@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from clustering.model.times import UNDATED
 from clustering.native.kernel import Ints, double, inline, kernel, wide
 from clustering.native.linked_lists import END, following
 from clustering.recipe import StorylineParams
@@ -64,13 +65,15 @@ def similarity(
     """The score over its threshold, so that 1 is just enough to join or to merge."""
     totals, centroid = arrays.totals[storyline], arrays.centroids[storyline]
 
-    # Step 1: rule the pair out by its plain cosines, of names and of other words.
+    # Step 1: rule the pair out by its plain cosines, of names and of other words, or by its dates.
     names, words = _dot_products(query, centroid, arrays.scratch.matches)
     if not names or not words or (own != END and totals.pinned and arrays.totals[own].pinned):
         return 0.0
     name_norm, word_norm = _smoothed_norms(query, centroid, params)
     by_names, by_words = names / name_norm, words / word_norm
     if by_names * by_words < params.min_cosine**2:
+        return 0.0
+    if _are_far_apart(arrays, own, storyline, params):
         return 0.0
     is_template = by_words - by_names > params.template_margin
     if is_template and totals.stories < params.template_exempt_stories:
@@ -89,6 +92,31 @@ def similarity(
     if name_cosine(query, centroid) < params.merge_name_cosine:
         return 0.0
     return float(score / (params.join_threshold * params.merge_factor))
+
+
+@inline
+def _are_far_apart(
+    arrays: StorylineArrays, own: int, storyline: int, params: StorylineParams
+) -> bool:
+    """Whether the earlier would have closed before the later began, as an archive's would have."""
+    first, last, stories = arrays.scratch.dates[0], arrays.scratch.dates[1], wide(1)
+    if own != END:
+        first, last, stories = _dates_and_size(arrays, own)
+    other_first, other_last, other_stories = _dates_and_size(arrays, storyline)
+    if min(first, other_first) == UNDATED:
+        return False
+    gap = max(other_first - last, first - other_last)
+    wait = (stories if first < other_first else other_stories) * params.wait_per_story
+    return bool(gap - min(wait, params.max_wait) > params.max_gap)
+
+
+@inline
+def _dates_and_size(arrays: StorylineArrays, storyline: int) -> tuple[int, int, int]:
+    totals = arrays.totals[storyline]
+    first = totals.first_published_at
+    if totals.past_articles and totals.past_start != UNDATED:
+        first = min(first, totals.past_start)
+    return first, totals.last_published_at, wide(totals.stories)
 
 
 @kernel

@@ -25,10 +25,13 @@ from consumer.cli.values import (
 )
 from consumer.durations import spell
 from consumer.engine_options import EngineOptions
+from consumer.errors import CommandError
 from consumer.input.records import Decoder
 from consumer.kafka.access import KafkaOptions
 
 Callback = Callable[..., Any]
+
+_REGISTRY_PREFIXES = ("schema.registry.", "basic.auth.", "bearer.auth.")
 
 
 class _Option(NamedTuple):
@@ -145,7 +148,12 @@ def _kafka(
     settings.update(kafka_option)
     listed = settings.pop("bootstrap.servers", brokers)
     source = click.get_current_context().get_parameter_source("brokers")
-    return KafkaOptions(listed if source is ParameterSource.DEFAULT else brokers, settings)
+    settings.pop("basic.auth.credentials.source", None)  # Only Java's client needs telling.
+    names = [name for name in settings if name.startswith(_REGISTRY_PREFIXES)]
+    registry = {name.removeprefix(_REGISTRY_PREFIXES[0]): settings.pop(name) for name in names}
+    return KafkaOptions(
+        listed if source is ParameterSource.DEFAULT else brokers, settings, registry
+    )
 
 
 def _read_properties(path: Path) -> dict[str, str]:
@@ -200,6 +208,42 @@ input_options = _group(
     ],
 )
 """Passes `decoder: Decoder`."""
+
+
+def topic_input_options(command: Callback) -> Callback:
+    """As `input_options`, for a command that also has `kafka_options` and reads a topic."""
+
+    @input_options
+    @click.option(
+        "--schema-registry",
+        metavar="URL",
+        help="Read Avro, Protobuf and JSON Schema with this registry. Its credentials go in "
+        "--kafka-config, as basic.auth.user.info, bearer.auth.* or schema.registry.*.",
+    )
+    @wraps(command)
+    def with_registry(schema_registry: str | None, decoder: Decoder, **options: Any) -> Any:
+        kafka = options["config"].kafka if "config" in options else options["kafka"]
+        settings = dict(kafka.registry_settings)
+        listed = settings.pop("url", None)
+        if url := schema_registry or listed:
+            decoder.read_framed = _registry(url, settings).read
+        return command(decoder=decoder, **options)
+
+    decorated: Callback = with_registry
+    return decorated
+
+
+def _registry(url: str, settings: dict[str, str]) -> Any:
+    try:
+        from consumer.input.registry import Registry
+    except ImportError:
+        raise CommandError(
+            "--schema-registry needs an extra: pip install 'starwire[registry]'"
+        ) from None
+    try:
+        return Registry(url, settings)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
 
 
 def _logging(log_level: str, log_format: str) -> None:

@@ -6,10 +6,11 @@ them the order of its key.
 
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import partial
 from threading import Event, Thread
 from typing import Any
@@ -21,11 +22,12 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Produ
 from numpy.typing import NDArray
 
 from clustering.decoding.bad_records import BadRecord
+from clustering.decoding.field_values import plain
 from clustering.model.documents import Document
 from consumer.clients.copy_offsets import REBALANCING, CopyOffsets, Note
 from consumer.clients.sending import LARGE_RECORDS
 from consumer.errors import CommandError
-from consumer.input.records import Decoder, parse_json
+from consumer.input.records import Decoder, RegistryDown
 from consumer.kafka.access import KafkaOptions
 from consumer.kafka.connections import connect, explain
 
@@ -51,14 +53,14 @@ log = structlog.get_logger()
 
 
 def with_vectors(values: Sequence[bytes | None], decoder: Decoder, embed: Embed) -> list[Any]:
-    """Retractions, bad records and documents that have a vector come back as they are."""
+    """Retractions, bad records and documents that have a vector stay. The rest become JSON."""
     wanting: dict[int, tuple[Document, dict[str, Any]]] = {}
     for index, value in enumerate(values):
         if value and len(value) < _ROOMY:
-            with suppress(BadRecord):
-                record = decoder.from_object(fields := parse_json(value))
+            with suppress(BadRecord, RecursionError):
+                record = decoder.from_object(parsed := decoder.parse(value))
                 if isinstance(record, Document) and record.vector is None:
-                    wanting[index] = record, fields
+                    wanting[index] = record, _as_json(decoder.row(parsed).fields)
     result = list(values)
     if wanting:
         vectors = embed([document for document, _ in wanting.values()])
@@ -68,6 +70,14 @@ def with_vectors(values: Sequence[bytes | None], decoder: Decoder, embed: Embed)
             with suppress(ValueError, RecursionError):
                 result[index] = msgspec.json.encode(fields | {decoder.names["vector"]: vector})
     return result
+
+
+def _as_json(value: Any) -> Any:
+    """Avro's bytes and decimals as the decoder reads them, not as JSON would spell them."""
+    if isinstance(value, Mapping):
+        return {name: _as_json(part) for name, part in value.items()}
+    simple = plain(value) if isinstance(value, bytes | Decimal) else value
+    return simple.hex() if isinstance(simple, bytes) else simple
 
 
 @dataclass
@@ -103,6 +113,9 @@ class Worker:
                 except KafkaException as error:
                     self._check(error.args[0])
                     stopping.wait(1)
+                except RegistryDown as error:
+                    log.warning("waiting for the schema registry", cause=str(error))
+                    stopping.wait(_TIMEOUT / 3)
             outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error)

@@ -1,4 +1,4 @@
-"""Parquet, and Arrow's own format, which pandas calls Feather."""
+"""Parquet, and Arrow's own formats: files, which pandas calls Feather, and streams."""
 
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
@@ -73,10 +73,15 @@ def _is_repetitive(chunk: Any) -> bool:
 
 
 def _feather(file: IO[bytes], size: int) -> tuple[Any, Any]:
-    reader = pyarrow.ipc.open_file(file)
+    file.seek(0)
+    is_stream = file.read(6) != b"ARROW1"
+    file.seek(0)
+    reader = (pyarrow.ipc.open_stream if is_stream else pyarrow.ipc.open_file)(file)
 
     def read(names: list[str]) -> Iterator[Any]:
-        for batch in map(reader.get_batch, range(reader.num_record_batches)):
+        for batch in (
+            reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+        ):
             check_growth(size, batch.nbytes + ROW_COST * len(batch))
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 yield batch.select(names).slice(start, _ROWS_AT_ONCE)
@@ -88,13 +93,15 @@ def _size(column: Any) -> int:
     """The bytes that its values will take."""
     if not pyarrow.types.is_dictionary(column.type) or column.type.value_type not in _STRINGS:
         return int(column.nbytes)
-    lengths = pyarrow.compute.binary_length(column.dictionary.cast(pyarrow.large_string()))
+    lengths = pyarrow.compute.binary_length(column.dictionary.cast(pyarrow.large_binary()))
     return lengths.take(column.indices).sum().as_py() or 0
 
 
 def _values(column: Any) -> list[Any]:
     if pyarrow.types.is_dictionary(column.type) and column.type.value_type in _STRINGS:
-        column = column.dictionary.cast(pyarrow.large_string()).take(column.indices)
+        is_binary = column.type.value_type == pyarrow.binary()
+        wide = pyarrow.large_binary() if is_binary else pyarrow.large_string()
+        column = column.dictionary.cast(wide).take(column.indices)
     if pyarrow.types.is_timestamp(column.type):
         # Arrow keeps a time with a zone in UTC.
         column = column.cast(pyarrow.timestamp("us"), safe=False).cast(pyarrow.string())

@@ -1,4 +1,4 @@
-"""RSS, Atom and JSON Feed, as the fields of documents."""
+"""RSS, Atom, JSON Feed and news sitemaps, as the fields of documents."""
 
 import io
 import re
@@ -18,6 +18,7 @@ from consumer.errors import counted, say
 from consumer.input.entries import Item
 from consumer.input.feed_ids import FeedIds, Identity, absolute
 from consumer.input.records import JSON_ERRORS, LENIENT_JSON, Decoder
+from consumer.input.sitemaps import is_sitemap, sitemap_items
 from consumer.input.unpacking import Unreadable
 from consumer.input.wrappers import articles_in
 
@@ -45,7 +46,11 @@ class FeedReader:
     def read(self, content: bytes, content_type: str = "", base: str = "") -> Iterator[Item]:
         """`base` resolves relative links. Raises Unreadable if this is no feed."""
         is_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-        home, items = _json_items(content) if is_json else _xml_items(content, content_type)
+        if is_json:
+            home, items = _json_items(content)
+        else:
+            read = sitemap_items if is_sitemap(content) else _xml_items
+            home, items = read(content, content_type)
         good = [item for item in items if isinstance(item, dict)]
         identities = [
             Identity(*(valid_unicode("", str(i[f] or "")) for f in ("id", "url", "title", "text")))

@@ -33,7 +33,7 @@ from consumer.input.unpacking import (
 
 _CSV = {".csv", ".tsv"}
 _JSON = {".json", ".jsonl", ".ndjson"}
-_ZIP, _ARROW = b"PK\x03\x04", (b"PAR1", b"ARROW1")
+_ZIP, _ARROW = b"PK\x03\x04", (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 _UNREAD = {b"\xd0\xcf\x11\xe0": "an old or encrypted workbook", b"\x28\xb5\x2f\xfd": "Zstandard"}
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf|\s)*+(.?)")
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from clustering.decoding.bad_records import BadRecord, excerpt
@@ -29,23 +30,31 @@ def id_in_key(key: object, decoder: FieldDecoder) -> str:
     if isinstance(key, dict) and key.keys() == {"schema", "payload"}:
         key = key["payload"]
     if isinstance(key, dict):
-        key = _id_column(key, decoder)
+        key = _id_of(key, decoder)
+        if isinstance(key, str) and key.startswith(('{"$', '"')):  # As JSON, from MongoDB.
+            key = parse_key(key) or key
     if id_ := decoder.string("id", plain(key)):
         return id_
     raise BadRecord("the id in this key is blank")
 
 
-def _id_column(columns: dict[str, object], decoder: FieldDecoder) -> object:
+def id_column(columns: Mapping[str, object], decoder: FieldDecoder) -> object:
+    """The value of the column that holds the id, or None."""
     name = decoder.names["id"]
     # A value may keep its row in an envelope, as `after.id`, which its key lacks.
-    for path in (name, name.rpartition(".")[2]):
-        if (value := look_up(columns, spelled(columns, path))) is not None:
-            return value
+    found = (look_up(columns, spelled(columns, path)) for path in (name, name.rpartition(".")[2]))
+    return next((value for value in found if value is not None), None)
+
+
+def _id_of(columns: dict[str, object], decoder: FieldDecoder) -> object:
+    name = decoder.names["id"]
+    if (value := id_column(columns, decoder)) is not None:
+        return value
     # Where the user has named the id, another column may hold another article's id.
     if len(columns) == 1 and "id" not in decoder.fields:
         return next(iter(columns.values()))
     listed = ", ".join(excerpt(column, 30) for column in list(columns)[:8]) or "nothing"
-    option = decoder.FIELD_OPTION.format("id", "NAME")
+    option = decoder.field_option("id", "NAME")
     raise BadRecord(
         f"this key has {listed} and no {excerpt(name)}; "
         f"key the records by their id, or name its column with {option}"

@@ -10,6 +10,8 @@ class KafkaOptions:
     brokers: str
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The user's librdkafka settings, which may hold secrets."""
+    registry_settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Those of them that are for a schema registry's client."""
 
     def config(
         self, defaults: Mapping[str, Any] | None = None, required: Mapping[str, Any] | None = None

@@ -88,7 +88,9 @@ class StreamMetrics:
     standby = _Metric(Gauge, "1 on an instance that holds the state, ready to take over.")
     stopped = _Metric(Gauge, "1 while the stream waits for a person. The log says why.")
     lag_records = _Metric(Gauge, "Input offsets not yet taken into a batch.")
-    blocked_seconds = _Metric(Gauge, "How long an open transaction has held up an input partition.")
+    blocked_seconds = _Metric(
+        Gauge, "How long an open transaction or the schema registry has held up the input."
+    )
     changelog_lag_records = _Metric(Gauge, "Changelog offsets that a standby has yet to read.")
     redis_lag_batches = _Metric(Gauge, "Committed batches that Redis does not have yet.")
     redis_up = _Metric(Gauge, "1 on a leader whose latest call to Redis succeeded.")

@@ -42,7 +42,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.stream }} has input waiting that it does not take."
-          runbook: Look for a producer's open transaction on the input, and restart the leader if /healthz fails.
+          runbook: Look for a producer's open transaction on the input or a schema registry that is down, and restart the leader if /healthz fails.
 
       - alert: StarwireSlow
         expr: >-

@@ -4,6 +4,7 @@ from deploy.servers.kafka import Kafka
 from deploy.servers.programs import MissingProgram, find_program
 from deploy.servers.prometheus import Prometheus
 from deploy.servers.redis import Redis
+from deploy.servers.registry import SchemaRegistry
 from deploy.servers.relay import Relay
 from deploy.servers.replicated import KafkaCluster, RedisPair
 from deploy.servers.server import free_port, wait_until
@@ -17,6 +18,7 @@ __all__ = [
     "Redis",
     "RedisPair",
     "Relay",
+    "SchemaRegistry",
     "Starwire",
     "find_program",
     "free_port",

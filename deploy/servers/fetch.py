@@ -16,6 +16,7 @@ import click
 from deploy.servers.hosts import docker_answers
 from deploy.servers.kafka import fetch_jars
 from deploy.servers.programs import TOOLS, MissingProgram, find_program
+from deploy.servers.registry import fetch_registry
 
 
 class Source(NamedTuple):
@@ -36,6 +37,7 @@ SOURCES = {
     "java": Source(None, None, "openjdk>=17"),
     "mvn": Source(None, None, "maven"),
 }
+_JAVA_SERVERS = {"kafka": fetch_jars, "registry": fetch_registry}
 
 
 def missing(names: list[str]) -> list[str]:
@@ -97,20 +99,19 @@ def install_from_conda_forge(names: list[str]) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument("wanted", nargs=-1, type=click.Choice(["kafka", *SOURCES]))
+@click.argument("wanted", nargs=-1, type=click.Choice([*_JAVA_SERVERS, *SOURCES]))
 @click.option("--local", is_flag=True, help="Fetch the servers even if Docker could run them.")
 def main(wanted: tuple[str, ...], local: bool) -> None:
-    names = list(wanted or ["kafka", *(name for name in SOURCES if SOURCES[name].debian)])
+    names = list(wanted or [*_JAVA_SERVERS, *(name for name in SOURCES if SOURCES[name].debian)])
     if not local and docker_answers():
         names = [name for name in names if name not in ("kafka", "redis-server")]
-    needs_jars = "kafka" in names
-    if needs_jars:
-        names = [name for name in names if name != "kafka"] + ["java", "mvn"]
+    if servers := [name for name in names if name in _JAVA_SERVERS]:
+        names = [name for name in names if name not in servers] + ["java", "mvn"]
 
     unpack_from_debian(missing(names))
     install_from_conda_forge(missing(names))
-    if needs_jars and not missing(["mvn"]):
-        fetch_jars()
+    for server in () if missing(["mvn"]) else servers:
+        _JAVA_SERVERS[server]()
     for name in missing(names):
         click.echo(f"Could not fetch {name}. Install it, or what needs it cannot run.", err=True)
 

@@ -254,5 +254,5 @@ def test_words_drawn_from_real_titles_find_their_stories(stored, api, data_dir, 
     chance = random.Random(0)
     for row in chance.sample(stored.reader.articles([one.id for one in documents]), 100):
         kept = (c if unicodedata.category(c)[0] in "LMNC" else " " for c in row.title)
-        word = chance.choice(re.findall(r"\S*\w\S*", "".join(kept)))
+        word = chance.choice(re.findall(r"\S*\w\S*", "".join(kept))).lower()  # No operator.
         assert row.clusters[0] in pages(api, "/search", q=word, limit=100), word

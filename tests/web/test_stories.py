@@ -317,6 +317,7 @@ def test_every_field_and_parameter_is_described(api, url):
         for name, field in schema["properties"].items()
     ]
     for route in described["paths"].values():
-        fields += [(one["name"], one) for one in route["get"].get("parameters", [])]
+        for operation in route.values():
+            fields += [(one["name"], one) for one in operation.get("parameters", [])]
     assert len(fields) > 150
     assert [name for name, field in fields if not field.get("description")] == []

@@ -17,7 +17,6 @@ from clustering.model.chronicle import Chronicle
 from clustering.model.table import Story
 from consumer.cli.options import (
     file_engine_options,
-    format_option,
     input_options,
     sources_argument,
     storylines_option,
@@ -50,7 +49,14 @@ _encode_lines = msgspec.json.Encoder().encode_lines
     help="Corrections, as JSON lines. Each takes effect once its articles have been read.",
 )
 @storylines_option
-@format_option
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["auto", "table", "json", "csv"], case_sensitive=False),
+    default="auto",
+    help="`auto` is a table on a terminal and JSON lines elsewhere. `csv` has a row for each "
+    "article, with its story and storyline.",
+)
 @click.option(
     "--top",
     type=click.IntRange(min=1),
@@ -65,7 +71,7 @@ def cluster(
     events: str | None,
     edits: BinaryIO | None,
     storylines: bool,
-    readable: bool,
+    style: str,
     top: int,
     decoder: Decoder,
 ) -> None:
@@ -101,20 +107,32 @@ def cluster(
                 )
     # Held until the process leaves, which frees them at once and not object by object.
     atexit.register(lambda *_: None, stories, chronicle)
-    if events != "-" and readable and storylines:
+    if events != "-":
+        _print(stories, chronicle, style, storylines, top)
+    problems.finish(archive.used)
+
+
+def _print(
+    stories: list[Story], chronicle: Chronicle, style: str, storylines: bool, top: int
+) -> None:
+    is_table = style == "table" or (style == "auto" and sys.stdout.isatty())
+    if style == "csv":
+        from consumer.cli.display.article_table import print_articles
+
+        print_articles(stories, chronicle.storylines(stories))
+    elif is_table and storylines:
         from consumer.cli.display.story_table import print_storylines
 
         print_storylines(chronicle.storylines(stories), top)
-    elif events != "-" and storylines:
+    elif storylines:
         sys.stdout.buffer.write(_encode_lines(chronicle.storylines(stories)))
-    elif events != "-" and readable:
+    elif is_table:
         from consumer.cli.display.story_table import print_stories
 
         articles = {member.id for story in stories for member in story.members}
         print_stories(stories, len(articles), top)
-    elif events != "-":
+    else:
         sys.stdout.buffer.write(_encode_lines(map(_line, stories)))
-    problems.finish(archive.used)
 
 
 def _check_event_log(name: str, sources: Sequence[str], algorithm: str) -> None:

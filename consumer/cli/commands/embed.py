@@ -7,7 +7,7 @@ from functools import partial
 import click
 
 from clustering.model.settings import EMBEDDING, EngineSettings, Profile
-from consumer.cli.options import input_options, input_topic_option, kafka_options, log_options
+from consumer.cli.options import input_topic_option, kafka_options, log_options, topic_input_options
 from consumer.cli.values import Topic
 from consumer.errors import CommandError, say
 from consumer.input.records import Decoder
@@ -41,7 +41,7 @@ from consumer.kafka.access import KafkaOptions
     default=64,
     help="The most records in one transaction.",
 )
-@input_options
+@topic_input_options
 @log_options
 def embed(
     kafka: KafkaOptions,

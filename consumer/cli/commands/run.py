@@ -13,10 +13,10 @@ import click
 
 from consumer.cli.options import (
     engine_options,
-    input_options,
     kafka_options,
     log_options,
     output_topic_option,
+    topic_input_options,
 )
 from consumer.cli.service_options import (
     Pattern,
@@ -83,7 +83,7 @@ from consumer.service.topic_names import Names
     help="How long an instance may be silent before another takes its streams.",
 )
 @engine_options
-@input_options
+@topic_input_options
 @log_options
 def run(
     input_topic: Sequence[Sequence[str]], input_pattern: re.Pattern[str] | None, **options: Any

@@ -10,7 +10,7 @@ import click
 
 from consumer.cli.options import (
     engine_options,
-    input_options,
+    topic_input_options,
 )
 from consumer.cli.service_options import (
     StartPosition,
@@ -104,12 +104,12 @@ def seek(config: ServiceConfig, yes: bool) -> None:
 )
 @_yes_option
 @engine_options
-@input_options
+@topic_input_options
 def rebuild(config: ServiceConfig, engine: EngineOptions, decoder: Decoder, yes: bool) -> None:
     """Cluster the input again under new settings, and publish what differs. Stop the service first.
 
-    Stories keep their ids. Settings that are not given keep their stored values, but --field and
-    --date-order must be given as to `run`.
+    Stories keep their ids. Settings that are not given keep their stored values, but --field,
+    --date-order and --schema-registry must be given as to `run`.
     """
     from consumer.offline.replay import load_engine
     from consumer.service.admin import rebuilding

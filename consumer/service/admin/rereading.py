@@ -47,4 +47,5 @@ class InputRange:
                 yield entries
                 moved_at = time.monotonic()
             elif time.monotonic() - moved_at > _LONGEST_SILENCE:
-                raise Setback(f"Kafka delivers nothing of {self._stream.names.input}")
+                silence = f"Kafka delivers nothing of {self._stream.names.input}"
+                raise Setback(intake.obstacle or silence)

@@ -1,6 +1,7 @@
 """Reads every partition of the input into batches, evenly in event time and in bounded memory."""
 
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
@@ -8,10 +9,12 @@ from msgspec import Struct
 
 from clustering.decoding.bad_records import BadRecord
 from clustering.model.documents import Document, Record
+from consumer.input.records import RegistryDown
 from consumer.service.reading.interleaving import Lane, take
 from consumer.service.stream import Stream
 
 _IDLE_SECONDS = 0.1
+_RETRY_SECONDS = 1.0
 _TIMEOUT = 10.0
 """For how long the other partitions wait for one that has records and delivers none."""
 _ARCHIVE_SPAN = 3600.0
@@ -55,6 +58,10 @@ class Intake:
     def __init__(self, stream: Stream, consumer: Consumer, offsets: Sequence[int]) -> None:
         self.decoding_seconds = 0.0
         """Spent on the latest batch."""
+        self.obstacle: str | None = None
+        """Why records that have been fetched cannot be decoded yet."""
+        self._held: deque[Message] = deque()
+        self._held_since = self._retry_at = 0.0
         self._topic = stream.names.input
         self._decode = stream.config.decoder.decode
         self._size = stream.config.engine.batch_size
@@ -111,24 +118,28 @@ class Intake:
 
     def is_drained(self) -> bool:
         """Not while a producer's open transaction holds records back, though none can be read."""
-        return all(partition.at_end for partition in self._partitions) and not self.lag()
+        return all(one.at_end for one in self._partitions) and not (self._held or self.lag())
 
     def has_reached(self, ends: Sequence[int]) -> bool:
         """Whether batches have had all that can be read before these offsets."""
         return all(
-            offset >= end or (partition.at_end and not partition.items)
+            offset >= end or (partition.at_end and not (partition.items or self._held))
             for partition, offset, end in zip(self._partitions, self.offsets(), ends, strict=True)
         )
 
     def blocked_seconds(self) -> float:
-        """The longest that a partition has stood at an open transaction. Call it regularly."""
+        """The longest that a partition has stood at an open transaction, or for the registry.
+
+        Call it regularly.
+        """
         now = time.monotonic()
         for number, partition in enumerate(self._partitions):
             if not (partition.at_end and self._unfetched(number)):
                 partition.blocked = None
             elif not partition.blocked or partition.blocked[0] != partition.fetched:
                 partition.blocked = partition.fetched, now
-        return max((now - one.blocked[1] for one in self._partitions if one.blocked), default=0)
+        starts = [one.blocked[1] for one in self._partitions if one.blocked]
+        return now - min([*starts, self._held_since if self.obstacle else now])
 
     def _fill(self, batch: list[Entry], waits_since: float) -> None:
         """A backlog lingers from now, or else a slow batch would make the next a small one."""
@@ -144,15 +155,29 @@ class Intake:
                 break
 
     def _fetch(self, timeout: float) -> None:
-        if (first := self._consumer.poll(timeout)) is None:
+        if self._held:
+            time.sleep(min(timeout, _IDLE_SECONDS))
+            if time.monotonic() < self._retry_at:
+                return
+        elif (first := self._consumer.poll(timeout)) is None:
             return
-        messages = [first, *self._consumer.consume(max(self._size, 100), 0)]
+        else:
+            self._held += [first, *self._consumer.consume(max(self._size, 100), 0)]
         started, now = time.monotonic(), time.time()
-        for message in messages:
-            if error := message.error():
-                self._note(error, message)
-            else:
-                self._admit(message, now)
+        try:
+            while self._held:
+                if error := self._held[0].error():
+                    self._note(error, self._held[0])
+                else:
+                    self._admit(self._held[0], now)
+                self._held.popleft()
+            self.obstacle = None
+        except RegistryDown as error:
+            if not self.obstacle:
+                self._log.warning("waiting for the schema registry", cause=str(error))
+                self._held_since = started
+            self.obstacle = f"the schema registry is not answering: {error}"
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
         self.decoding_seconds += time.monotonic() - started
 
     def _note(self, error: KafkaError, message: Message) -> None:
@@ -175,6 +200,8 @@ class Intake:
                 moment = min(date.timestamp(), now)
         except BadRecord as problem:
             record = str(problem)
+        except RegistryDown:
+            raise
         except Exception as fault:  # It would come again after every recovery.
             self._log.exception("the decoder failed on a record; please report this")
             record = f"the decoder failed on this record ({type(fault).__name__})"

@@ -236,7 +236,7 @@ class StoryParams(Bundle):
     min_match: float
     """The similarity from which two articles with no other edges make a story."""
     assign_margin: float = 0.3
-    """A new vertex goes to a centre's story if their similarity exceeds `min_match` by this."""
+    """A new vertex goes to an old centre's story if their similarity is this over `min_match`."""
     merge_threshold: float = 0.044
     """The closeness, as in stories/agglomeration.py, at which two stories merge."""
     max_share: float = 0.5

@@ -32,14 +32,18 @@ _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 def assign(partition: Partition, graph: Graph, added: Ints, params: StoryParams) -> None:
     """Put each new vertex in the story of its closest centre, or else in a new story.
 
-    Centres are placed first.
+    Centres are placed first. A story that is made here asks for half the margin, since it is
+    reviewed before it is published, and many equally alike reports would not merge one by one.
     """
-    least = params.min_match + params.assign_margin
+    least, last_old_story = params.min_match + params.assign_margin, partition.last_story[0]
+    least_if_new = params.min_match + params.assign_margin / 2
     for centres in (True, False):
         for vertex in added.astype(np.int64):
             if graph.centre[vertex] != centres or graph.roundup[vertex]:
                 continue
-            centre = _closest_centre(partition, graph, vertex, wide(NONE), least)
+            centre = _closest_centre(partition, graph, vertex, wide(NONE), least_if_new)
+            if centre != vertex and partition.story[centre] <= last_old_story:
+                centre = _closest_centre(partition, graph, vertex, wide(NONE), least)
             story = partition.story[centre]
             move(partition, graph, vertex, story if story != NONE else new_story(partition))
 

@@ -49,6 +49,7 @@ def test_a_story_appears_grows_and_merges_without_a_reload(page, service, broker
     spill.click()
     expect(page.locator("#story .article")).to_have_count(2)
 
+    page.mouse.move(0, 0)  # The list holds still under the pointer.
     for n in range(4):
         report(f"both{n}", SHIP, SPILL)
     expect(rows.locator(".size")).to_have_text(["9"])

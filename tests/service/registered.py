@@ -33,7 +33,8 @@ def writer(kind, url, topic):
     client = SchemaRegistryClient({"url": url})
     context = SerializationContext(topic, MessageField.VALUE)
     if kind == "json-schema":
-        serialise = JSONSerializer('{"title": "Article", "type": "object"}', client)
+        schema = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "Article"}
+        serialise = JSONSerializer(json.dumps(schema), client)
         return lambda article: serialise(article, context)
     if kind == "protobuf":
         serialise = ProtobufSerializer(message := _protobuf_class(), client)

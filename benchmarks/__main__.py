@@ -23,6 +23,7 @@ ALL = (
     "service_flat",
     "service_scale",
     "restart",
+    "registry",
     "takeover",
     "queries",
     "searching",

@@ -58,9 +58,12 @@ class Rig:
             return seconds
 
     def send(self, records: Iterable[Record]) -> None:
-        for record in records:
-            value = msgspec.json.encode(record) if isinstance(record, Document) else None
-            self.producer.produce(self.topic, value, record.id)
+        encode = msgspec.json.encode
+        self.send_values((encode(r) if isinstance(r, Document) else None, r.id) for r in records)
+
+    def send_values(self, values_and_keys: Iterable[tuple[bytes | None, str]]) -> None:
+        for value, key in values_and_keys:
+            self.producer.produce(self.topic, value, key)
             self._sent += 1
         self.producer.flush()
 

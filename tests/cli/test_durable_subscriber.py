@@ -45,7 +45,7 @@ def catch_up(service):
         for member in story["members"]
     }
     sql = """SELECT cluster_id, version, headline, id, title
-             FROM story_members JOIN stories USING (cluster_id)"""
+             FROM story_members JOIN stories USING (cluster_id) WHERE status = 'open'"""
     wait_until(lambda: query(service, sql) == expected, "the table to equal the snapshot")
 
 
@@ -78,20 +78,20 @@ def test_it_is_killed_under_load_and_ends_equal_to_the_snapshot(service):
 
 
 def test_it_alerts_once_at_three_sources_and_never_on_a_backfill(service):
-    def reports(numbers, time):
+    def reports(numbers, time, place="Port Avery"):
         for number in numbers:
             one = article(number, published_at=time.isoformat(), source=f"Paper {number}")
-            said = f"The mayor of Port Avery said {one['text']} in Port Avery on the day."
+            said = f"The {one['title']} of {place} and {one['text']} in {place}."
             service.send([one | {"text": said, "lang": "en"}])
         catch_up(service)
 
     now = datetime.now(UTC)
     service.send([100])
     service.settle(240)
-    subscriber = service.subscribe("Port Avery")
+    subscriber = service.subscribe("Port Avery", "Lake Orrin")
     wait_until(lambda: query(service, "SELECT * FROM origin"), "the snapshot")
-    reports(range(8, 12), now.replace(year=now.year - 3, day=1))
-    assert query(service, "SELECT name, is_due FROM alerts") == {("Port Avery", 0)}
+    reports(range(8, 12), now.replace(year=now.year - 3, day=1), "Lake Orrin")
+    assert query(service, "SELECT name, is_due FROM alerts") == {("Lake Orrin", 0)}
     reports([0, 1], now)
     assert not subscriber.so_far().out
     reports([2], now)

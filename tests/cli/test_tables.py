@@ -19,7 +19,7 @@ def test_it_has_a_row_for_each_member_of_each_story(starwire, write, sample):
     table = rows(starwire("cluster", path, "--format=csv"))
     assert {row["id"] for row in table} == {one["id"] for one in sample}
     assert [(row["id"], row["headline"], int(row["story_size"])) for row in table] == [
-        (member["id"], story["headline"], story["size"])
+        (member, story["headline"], story["size"])
         for story in stories
         for member in story["members"]
     ]
@@ -50,7 +50,7 @@ def test_other_text_is_kept(starwire, write):
 def test_advice_works_when_it_is_pasted(starwire, write, record):
     path = write([record])
     first = starwire("cluster", path, "--format=json")
-    advice = re.findall(r"--field (?:'[^']*'|[\w.=]*\w)", first.err)
+    advice = re.findall(r"--field (?:'[^']*'|\w+=(?!NAME)[\w.]*\w)", first.err)
     assert advice, first.err
     second = starwire("cluster", path, "--format=json", *shlex.split(" ".join(advice)))
     assert (second.status, second.lines[0]["headline"]) == (0, "Bridge shut"), second.err

@@ -42,6 +42,16 @@ def test_both_names_and_other_words_must_agree():
     assert len(set.union(*storyline_ids)) == 3
 
 
+@pytest.mark.parametrize(("days_ago", "joins"), [(20, True), (1000, False)])
+def test_an_archive_joins_only_a_storyline_that_would_have_waited_for_it(days_ago, joins):
+    live = affair("a", "f", [0, 3, 6])
+    archive = [episode("a", "f", 10 + number, number - days_ago) for number in range(3)]
+    desk = fed(live)
+    for reports in archive:
+        desk.feed(reports)
+    assert bool(desk.storylines_of(*live) & desk.storylines_of(*archive)) == joins
+
+
 def test_a_story_after_months_of_silence_joins_its_storyline_and_a_single_story_does_not_wait():
     trial, lone = affair("a", "t", [0, 9, 18, 27, 120]), affair("b", "u", [0, 120])
     desk = fed(trial, lone, [episode(n, n, 0, day) for n, day in enumerate(range(30, 120, 5))])

@@ -57,7 +57,7 @@ def test_ordinary_records(value):
         ({"id": "1", "body": "x"}, "if one of 'body' holds it"),
         ({"id": True, "title": "x"}, "id must be a string"),
         ({"title": ["x"]}, "title must be a string, not an array"),
-        ({"title": "x", "source": {"label": "y"}}, "--field source=source.NAME"),
+        ({"title": "x", "source": {"label": "y"}}, "--field source=source.label"),
         ({"title": "x", "published_at": "soon"}, "'soon' is not a date"),
         ({"title": "x", "vector": [1, float("nan")]}, "finite numbers"),
         (b'{"id": "1", "title": "x", "vector": [1e999]}', "finite numbers"),

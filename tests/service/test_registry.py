@@ -52,7 +52,7 @@ def test_every_format_gives_the_events_that_json_gives(
         with Deployment(brokers, admin, redis_server, topic) as one:
             for number in range(40):
                 one.send_raw(f"a{number}".encode(), write(dated(number)), timestamp=1)
-            one.run_once(decoder=reading(registry), batch_size=40)
+            one.run_once(decoder=reading(registry))
             one.send_raw(b"a5" if kind == "json" else key({"id": "a5"}), None)
             one.run_once(decoder=reading(registry))
             assert ids(one.check()) == named(range(40)) - {"a5"}
@@ -135,15 +135,13 @@ def test_a_registry_that_is_down_holds_the_stream_up(deployment, registry, guard
     with Starwire([*deployment.arguments, option]) as service:
 
         def blocked_seconds():
-            lines = httpx.get(f"{service.url}/metrics", trust_env=False).text.splitlines()
-            found = (one for one in lines if one.startswith("starwire_input_blocked_seconds"))
-            return float(next(found, "0").split()[-1])
+            return service.gauge("starwire_blocked_seconds").get(deployment.stream, 0)
 
-        wait_until(lambda: blocked_seconds() > 2, "the stall to show", timeout=240)
+        wait_until(lambda: blocked_seconds() > 2, "the stall to show", timeout=120)
         guard.is_open = True
         assert deployment.settle().counts.dead == 0
         wait_until(lambda: blocked_seconds() == 0, "the stall to end")
-        log = service.log()
+        log = service.output()
     assert "waiting for the schema registry" in log
     assert SECRET not in log
 

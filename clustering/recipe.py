@@ -364,7 +364,7 @@ class StorylineParams(Bundle):
     # The moves.
     join_threshold: float = 0.013
     """The score at which a story joins a storyline."""
-    merge_factor: float = 2.0
+    merge_factor: float = 1.4
     """Two storylines of several stories need this many times the join threshold, since a wrong
     merge misplaces many stories."""
     merge_name_cosine: float = 0.4

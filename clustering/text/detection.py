@@ -11,7 +11,7 @@ import numpy as np
 from clustering.model.settings import DETECTED
 from clustering.native.growable import Scratchpad
 from clustering.native.kernel import Bytes, Ints, Longs, inline, kernel, wide
-from clustering.text.languages import language
+from clustering.text.languages import common_words
 from clustering.text.lexicon import UNLISTED
 from clustering.text.normalisation import lower_case
 from clustering.text.package_data import package_folder
@@ -120,7 +120,7 @@ def _english_words() -> Ints:
     """By slot, a word's _EVIDENCE of English, and a _BIT of its own if it is a function word."""
     table = np.zeros((_SLOTS, 2), np.int32)
     table[:, _EVIDENCE] = _NEUTRAL_CENTIBELS - UNLISTED
-    listed = language("en").centibels
+    listed = common_words("en")
     words = scan(list(map(str.encode, listed)), Scratchpad())
     centibels = np.fromiter(listed.values(), np.int32).repeat(np.diff(words.bounds))
     np.maximum.at(table[:, _EVIDENCE], words.keys % _SLOTS, _NEUTRAL_CENTIBELS - centibels)
@@ -171,7 +171,7 @@ def _guess(text: str, usual: str, counts: dict[str, int]) -> Guess:
 
 def _fits_better(text: str, code: str, usual: str) -> bool:
     """Whether the words are commoner in `code` than in `usual`."""
-    if not language(code).centibels:
+    if not common_words(code):
         return not text.isascii()
     words = _WORD.findall(text)
     return code == usual or _rarity(words, code) < _rarity(words, usual)
@@ -179,7 +179,7 @@ def _fits_better(text: str, code: str, usual: str) -> bool:
 
 def _rarity(words: list[str], code: str) -> tuple[int, int]:
     """The centibels of the words that are no part of a name, and then of all the words."""
-    listed = language(code).centibels
+    listed = common_words(code)
     centibels = [listed.get(lower_case(word, code), UNLISTED) for word in words]
     are_ordinary = (word.islower() and len(word) > _LONGEST_PARTICLE for word in words)
     return sum(compress(centibels, are_ordinary)), sum(centibels)

@@ -1,7 +1,7 @@
 """What is known of each language: its stemmer, its stop words and how common its words are."""
 
 from collections.abc import Callable, Mapping, Set
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def published_code(tag: str) -> str | None:
 @lru_cache(64)
 def language(code: str) -> Language:
     """An unknown language has no stop words, and all its words count as rare."""
-    centibels = word_frequencies(_ALIASES.get(code, code))
+    centibels = common_words(code)
     if code == "en":  # Its stemmer reads no marks.
         return Language(_stemmer(code, centibels), word_lists.STOP_WORDS, centibels, {})
     rarest_first = list(reversed(centibels))
@@ -71,6 +71,12 @@ def language(code: str) -> Language:
         centibels,
         {bare: word for bare, word in commonest.items() if bare != word},
     )
+
+
+@lru_cache(64)
+def common_words(code: str) -> dict[str, int]:
+    """A language's `centibels` alone, which load several times sooner than the whole of it."""
+    return word_frequencies(_ALIASES.get(code, code))
 
 
 def word_frequencies(code: str, size: str = "small") -> dict[str, int]:
@@ -86,8 +92,7 @@ def _stemmer(code: str, centibels: Mapping[str, int]) -> Callable[[list[str]], l
     try:
         Stemmer.Stemmer(algorithm)
     except (KeyError, UnicodeError):
-        # Learned at first use, as detection loads languages only for their lists.
-        affixes = cache(lambda: AffixStemmer(centibels))
-        return lambda words: list(map(affixes().stem, words))
+        affixes = AffixStemmer(centibels)
+        return lambda words: list(map(affixes.stem, words))
     # A stemmer serves one thread. It needs no cache: it sees each word once.
     return lambda words: Stemmer.Stemmer(algorithm, 0).stemWords(words)

@@ -1,5 +1,6 @@
 """What part a word can play in a name that is shown. Matching does not read it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -151,9 +152,11 @@ def _german(word: str) -> int:
     """Every German noun has a capital, so the word itself must show that it is a name."""
     if word in _GERMAN_LOCATIVES:
         return LOCATIVE
-    if word in (names := _international_names()):
-        return names[word]
-    if word in _english_parts() or _GERMAN_NOUN.fullmatch(word) or _inflects(word):
+    if word in _english_parts() or _inflects(word):
+        return NO_PART
+    if (gap := _rarer_abroad(word)) <= _ABROAD_CENTIBELS and _compounds()[word] < _NOUN_COMPOUNDS:
+        return DISTINCTIVE if gap <= _SURELY_ABROAD_CENTIBELS else ORDINARY
+    if _GERMAN_NOUN.fullmatch(word):
         return NO_PART
     is_noun = any(map(_inflects, _heads(word))) and not _GERMAN_PLACE.fullmatch(word)
     return NO_PART if is_noun else DOUBTFUL
@@ -181,25 +184,27 @@ def _inflects(word: str) -> bool:
     )
 
 
+def _rarer_abroad(word: str) -> float:
+    """In centibels, how much rarer a word is in English text than in German."""
+    german, english = language("de").centibels, _all_english()
+    return english.get(word, math.inf) - german.get(word, next(reversed(german.values())))
+
+
 @cache
-def _international_names() -> dict[str, int]:
-    """The parts of the words that German and English share, and that behave as nouns in neither."""
-    german, ordinary = language("de").centibels, _english_parts()
-    rarest = max(german.values())
-    compounds = Counter(
+def _all_english() -> dict[str, int]:
+    return word_frequencies("en", "large")
+
+
+@cache
+def _compounds() -> Counter[str]:
+    """How many common German compounds each word ends."""
+    german = language("de").centibels
+    return Counter(
         head
         for word in german
         for head in _heads(word)
         if word.removesuffix(head).removesuffix("s") in german
     )
-    return {
-        word: DISTINCTIVE if gap <= _SURELY_ABROAD_CENTIBELS else ORDINARY
-        for word, centibels in word_frequencies("en", "large").items()
-        if (gap := centibels - german.get(word, rarest)) <= _ABROAD_CENTIBELS
-        and word not in ordinary
-        and compounds[word] < _NOUN_COMPOUNDS
-        and not _inflects(word)
-    }
 
 
 def _unlisted(word: str) -> int:

@@ -23,6 +23,7 @@ ALL = (
     "service_flat",
     "service_scale",
     "restart",
+    "last_release",
     "registry",
     "takeover",
     "queries",

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from clustering.text.languages import language, word_frequencies
+from clustering.text.languages import common_words, word_frequencies
 
 DISTINCTIVE, CASELESS, ORDINARY, DOUBTFUL = range(4)
 """These can be a name alone. ORDINARY may be an everyday word, as `Apple` or `Gate`.
@@ -136,7 +136,7 @@ def name_parts(words: Sequence[str], code: str) -> list[int]:
 @cache
 def _english_parts() -> dict[str, int]:
     """The listed words, and those that have another form of about the same frequency."""
-    centibels, ordinary = language("en").centibels, set()
+    centibels, ordinary = common_words("en"), set()
     for ending in _ENGLISH_ENDINGS:
         for form in [word for word in centibels if word.endswith(ending)]:
             stem = form.removesuffix(ending)
@@ -169,7 +169,7 @@ def _heads(word: str) -> list[str]:
 
 def _inflects(word: str) -> bool:
     """Whether a common German word has a longer or shorter form of about the same frequency."""
-    centibels = language("de").centibels
+    centibels = common_words("de")
     if word not in centibels:
         return False
     longer = (word + ending for ending in _GERMAN_ENDINGS)
@@ -186,7 +186,7 @@ def _inflects(word: str) -> bool:
 
 def _rarer_abroad(word: str) -> float:
     """In centibels, how much rarer a word is in English text than in German."""
-    german, english = language("de").centibels, _all_english()
+    german, english = common_words("de"), _all_english()
     return english.get(word, math.inf) - german.get(word, next(reversed(german.values())))
 
 
@@ -198,7 +198,7 @@ def _all_english() -> dict[str, int]:
 @cache
 def _compounds() -> Counter[str]:
     """How many common German compounds each word ends."""
-    german = language("de").centibels
+    german = common_words("de")
     return Counter(
         head
         for word in german

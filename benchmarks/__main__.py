@@ -22,7 +22,6 @@ ALL = (
     "service_latency",
     "service_flat",
     "service_scale",
-    "restart",
     "last_release",
     "registry",
     "takeover",

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from benchmarks.engine_rate import reference
-from benchmarks.rig import TIMED, articles, table
+from benchmarks.rig import TIMED, articles, dated, table
 from benchmarks.streams import news_stream, turning_over
 from clustering import Clusterer, Document
 from clustering.engine import Engine, warm_up
@@ -48,20 +48,17 @@ def start_up(path):
         yield f"`{code}`", f"{seconds:.2f}", f"{ours:.2f}", f"{ours / seconds:.2f}"
 
 
-def against_reference(path, name):
+def against_reference(path, name, read, *options):
     """The command's start is its time on the first ten documents, and is taken off."""
-    documents, opening = [d for d in articles(name) if d.title or d.text], path.with_stem("opening")
+    documents, opening = [d for d in read(name) if d.title or d.text], path.with_stem("opening")
     path.write_bytes(lines(documents))
     opening.write_bytes(lines(documents[:10]))
     whole, start, theirs = fastest(
         3,
-        *(
-            python("-m", "consumer", "cluster", file, "--window", "none")
-            for file in (path, opening)
-        ),
+        *(python("-m", "consumer", "cluster", file, *options) for file in (path, opening)),
         lambda: reference(path.read_bytes().splitlines()),
     )
-    return name, f"{whole - start:.2f}", f"{theirs:.2f}", f"{theirs / (whole - start):.1f}x"
+    return name, f"{whole - start:.2f}", f"{theirs:.2f}", f"{theirs / (whole - start):.2f}x"
 
 
 def rates(path, count, size):
@@ -89,7 +86,9 @@ def main():
         header = ["Against", "Its seconds", "The command's", "Ratio"]
         table("`starwire cluster` on 10 documents", header, start_up(path))
         header = ["Input", "The command's seconds", "The reference's", "Ratio"]
-        table("On two cores", header, (against_reference(path, name) for name in TIMED))
+        inputs = [(name, articles, "--window=none") for name in TIMED]
+        inputs.append(("wire/rss_2026", dated))
+        table("On two cores", header, (against_reference(path, *one) for one in inputs))
         header = ["Documents", "Batch", "Engine", "`Clusterer`", "`starwire cluster`"]
         rows = rates(path, 60_000, 1000), rates(path, 10_000, 1)
         table("Documents a second, with expiry and revisions", header, rows)

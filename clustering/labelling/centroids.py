@@ -22,7 +22,7 @@ def story_centroids(
     what a story quotes erases its centroid too.
     """
     topic_vectors = corpus.texts.topic_vectors(vertices)
-    if corpus.has_topic_vectors and not topic_vectors[:, 0].all():
+    if corpus.has_topic_vectors:
         _fill_in(corpus.index, corpus.hashes, vertices, topic_vectors)
     are_quoted = np.zeros(len(vertices), np.bool_)
     are_quoted[quoted] = True

@@ -86,9 +86,9 @@ class MatchParams(Bundle):
     """The heaviest terms, which are always searched. Lighter ones are searched only if rare."""
     max_candidates: int = 24
     """The most candidates whose exact cosine is computed. It bounds the cost of an article."""
-    min_cosine: float = 0.1
+    min_cosine: float = 0.07
     """A candidate of a lower cosine is not scored, since it would hardly ever make an edge."""
-    max_misses: int = 3
+    max_misses: int = 5
     """Scoring stops after this many candidates have made no edge, as the rest are less alike."""
     max_edges: int = 24
     """The most edges that a new vertex gets. It bounds the size of the graph."""

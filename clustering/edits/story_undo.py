@@ -226,11 +226,17 @@ def _restore_articles(
             gained = [story for story in view.stories_of(id_) if story not in homes.values()]
             for story in stories:
                 is_out = story in homes and homes[story] not in view.stories_of(id_)
-                if is_out and view.key(homes[story]) is None:
+                if is_out and _may_reopen(operations, store, homes[story]):
                     view.note_restored(homes[story], new := operations.reopen(homes[story]))
                     homes[story] = new
             former = (homes.get(story) or view.successor(story) for story in stories)
             operations.share(id_, list(dict.fromkeys([*former, *gained])))
+
+
+def _may_reopen(operations: StoryOperations, store: EditStore, story: str) -> bool:
+    """Whether it has ended, and no edit links a member to a forgotten one, which cannot follow."""
+    view, groups = operations.view, linked_groups(store, story)
+    return view.key(story) is None and all(view.knows(id_) for group in groups for id_ in group)
 
 
 def _may_rejoin(operations: StoryOperations, store: EditStore, article: str, vertex: int) -> bool:

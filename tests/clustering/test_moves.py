@@ -155,9 +155,15 @@ def test_the_sums_follow_moves_and_removals(seed):
 def test_assign(seed):
     scene = Scene(seed, lambda rng, vertex: scattered(rng, vertex) * (vertex % 3 > 0))
     story, new = scene.story, EVERYONE[::3].copy()
+
+    def closest(vertex, margin):
+        return scene.closest_centre(vertex, PARAMS.min_match + margin, story.__getitem__)
+
     for vertex in sorted(new.tolist(), key=lambda vertex: not scene.graph.centre[vertex]):
-        least = PARAMS.min_match + PARAMS.assign_margin
-        story[vertex] = story[scene.closest_centre(vertex, least, story.__getitem__)] or -1 - vertex
+        centre = closest(vertex, PARAMS.assign_margin / 2)
+        if story[centre] > 0:  # The stories that are made here have negative numbers.
+            centre = closest(vertex, PARAMS.assign_margin)
+        story[vertex] = story[centre] or -1 - vertex
     assign(scene.partition, scene.graph, new, PARAMS)
     assert scene.outcome() == set(grouped(story))
 

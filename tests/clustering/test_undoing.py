@@ -171,3 +171,19 @@ def test_an_undone_edit_says_who_undid_it_and_keeps_nothing_erased(desk):
     for _ in range(2):
         desk.feed([], idle=10 * DAY)
     assert not desk.engine.rows().edits
+
+
+def test_an_ended_story_is_not_reopened_where_that_would_break_another_edit():
+    desk = Desk(window=timedelta(2), retention=timedelta(3))
+    desk.feed(articles("fire", 4) + articles("vote", 4))
+    digest = article("digest", 0, 1.6, text=f"{report('fire', 9)}. {report('vote', 9)}.")
+    desk.trickle([article("fire", 4, 1.5), digest])
+    assert len(desk.stories_of("digest0")) == 2
+    desk.edit("link", "together", "fire0", "fire4")
+    desk.edit("move", "move", "digest0", "vote0")
+    desk.trickle(article("vote", 10 + step, 2 + step / 4) for step in range(17))
+    assert {"fire0", "fire4"} & desk.engine.rows().articles.keys() == {"fire4"}
+
+    desk.edit("move")
+    assert desk.engine.rows().edits["link"].status == "standing"
+    assert desk.stories_of("fire4") == desk.stories_of("fire0")

@@ -30,7 +30,7 @@ def test_every_route_of_the_api_refuses_an_unknown_parameter(stored, serving):
 @pytest.mark.parametrize(
     ("path", "ending"),
     [
-        ("/articles/a?q=ferry", "'q'. It takes none."),
+        ("/documents/a?q=ferry", "'q'. It takes none."),
         ("/stories/a?limit=1", "'limit'. It takes none."),
         ("/edits?Limit=1", "'Limit'; the nearest is `limit`. It takes `limit`, `story`, `undone`."),
         ("/search?query=ferry", "'query'; the nearest is `q`."),

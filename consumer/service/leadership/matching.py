@@ -65,6 +65,12 @@ class SharedEngine:
         finally:
             self._lock.release()
 
+    def close(self) -> None:
+        """Frees the engine, though a thread that waits for questions may still hold this."""
+        with self._lock:
+            self._is_sound = False
+            del self._engine
+
 
 def ask_the_leader(stream: Stream, document: Document) -> list[StoryMatch]:
     """Raises as `SharedEngine.match` does, or one of REDIS_ERRORS."""

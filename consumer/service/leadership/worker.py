@@ -4,7 +4,7 @@ import gc
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from copy import deepcopy
 from typing import Literal
 
@@ -139,7 +139,7 @@ class Worker(threading.Thread):
             engine = Engine(head.settings, stream.names.input, head.history, rows, bulk=bulk)
             del rows, tables
             give_back_memory()
-            self._engine = shared = SharedEngine(engine)
+            self._engine = shared = leading.enter_context(closing(SharedEngine(engine)))
             leading.callback(setattr, self, "_engine", None)
             leading.enter_context(answering(stream, shared))
             leader = Leader(

@@ -9,7 +9,7 @@ import numpy as np
 from clustering.model.times import DAY, UNDATED
 from clustering.native.column_table import Records
 from clustering.native.kernel import Ints, Longs, inline, kernel, wide
-from clustering.native.linked_lists import END, following, link, unlink
+from clustering.native.linked_lists import following, link, unlink
 from clustering.native.sparse_set import add_to_set
 from clustering.recipe import StorylineParams
 from clustering.storylines.arrays import MUST_LINKED, PINNED, StorylineArrays
@@ -93,20 +93,18 @@ def keep_best(keys: Longs, slots: Ints, count: int, key: int, slot: int) -> int:
 
 
 @kernel
-def choose_representatives(arrays: StorylineArrays, storyline: int, params: StorylineParams) -> int:
+def choose_representatives(arrays: StorylineArrays, members: Ints, params: StorylineParams) -> int:
     """Fill the scratch `slots` and `weights` with the latest and largest stories, the best first.
 
     Returns how many there are.
     """
-    keys, slots = arrays.scratch.keys, arrays.scratch.slots
-    count, story = 0, wide(arrays.totals[storyline].head - 1)
-    while story != END:
+    keys, slots, count = arrays.scratch.keys, arrays.scratch.slots, 0
+    for story in members:
         row = arrays.stories[story]
         day = max(row.last_time // DAY + _DAY_OFFSET, 0)
         rank = day + int(params.days_per_doubling * np.log2(max(row["size"], 1)))
         rank += params.must_link_days * (arrays.assignments[story].pin == MUST_LINKED)
-        count = keep_best(keys, slots, wide(count), rank << BIRTH_BITS | row.birth, story)
-        story = following(arrays.links, story)
+        count = keep_best(keys, slots, wide(count), rank << BIRTH_BITS | row.birth, wide(story))
     for i in range(count):
         arrays.scratch.weights[i] = story_weight(arrays, wide(slots[i]), params)
     return count
@@ -120,7 +118,8 @@ def representatives_of(
     bounds = np.zeros(len(storylines) + 1, np.int64)
     stories = np.empty(len(storylines) * MAX_AVERAGED, np.int32)
     for i, storyline in enumerate(storylines):
-        bounds[i + 1] = bounds[i] + choose_representatives(arrays, wide(storyline), params)
+        members = members_of(arrays.totals, arrays.links, wide(storyline))
+        bounds[i + 1] = bounds[i] + choose_representatives(arrays, members, params)
         for j in range(bounds[i + 1] - bounds[i]):
             stories[bounds[i] + j] = arrays.scratch.slots[j]
     return bounds, stories[: bounds[-1]]
@@ -130,8 +129,10 @@ def representatives_of(
 def update_centroid(arrays: StorylineArrays, storyline: int, params: StorylineParams) -> None:
     """Recompute a storyline's totals, representatives and centroid, and index the centroid."""
     totals, scratch = arrays.totals[storyline], arrays.scratch
-    _sum_stories(arrays, storyline)
-    count = choose_representatives(arrays, storyline, params)
+    # Listed first, the stories' rows load side by side, and not each after the link to it.
+    members = members_of(arrays.totals, arrays.links, storyline)
+    _sum_stories(arrays, storyline, members)
+    count = choose_representatives(arrays, members, params)
     if not count:
         unindex(arrays, storyline)
         return
@@ -150,7 +151,7 @@ def update_centroid(arrays: StorylineArrays, storyline: int, params: StorylinePa
         scratch.mean_scratch,
         centroid,
     )
-    weight = max(weight, _recent_weight(arrays, storyline, params))
+    weight = max(weight, _recent_weight(arrays, members, totals.last_time, params))
     totals.mean_story_size, totals.stale_changes = totals.articles / totals.stories, 0
     _reindex(arrays, storyline, weight, wide(LARGE if count > params.small_stories else SMALL))
 
@@ -194,13 +195,12 @@ def _boost_must_linked(
 
 
 @kernel
-def _sum_stories(arrays: StorylineArrays, storyline: int) -> None:
+def _sum_stories(arrays: StorylineArrays, storyline: int, members: Ints) -> None:
     """Fill in a storyline's dates and counts, and clear its stories' `is_representative`."""
     totals = arrays.totals[storyline]
     totals.first_published_at = totals.last_published_at = totals.last_time = UNDATED
     totals.articles, totals.is_dormant = 0, True
-    story = wide(totals.head - 1)
-    while story != END:
+    for story in members:
         row, first = arrays.stories[story], arrays.stories[story].first_published_at
         if totals.first_published_at == UNDATED or UNDATED < first < totals.first_published_at:
             totals.first_published_at = first
@@ -209,16 +209,15 @@ def _sum_stories(arrays: StorylineArrays, storyline: int) -> None:
         totals.articles += row["size"]
         totals.is_dormant &= row.status != OPEN
         arrays.assignments[story].is_representative = False
-        story = following(arrays.links, story)
 
 
 @inline
-def _recent_weight(arrays: StorylineArrays, storyline: int, params: StorylineParams) -> int:
-    """The weight of the stories that had news within `wait_per_story` of the storyline's latest."""
-    totals = arrays.totals[storyline]
-    weight, story = 0, wide(totals.head - 1)
-    while story != END:
-        if arrays.stories[story].last_time >= totals.last_time - params.wait_per_story:
-            weight += story_weight(arrays, story, params)
-        story = following(arrays.links, story)
+def _recent_weight(
+    arrays: StorylineArrays, members: Ints, latest: int, params: StorylineParams
+) -> int:
+    """The weight of the stories that had news within `wait_per_story` of the `latest`."""
+    weight = 0
+    for story in members:
+        if arrays.stories[story].last_time >= latest - params.wait_per_story:
+            weight += story_weight(arrays, wide(story), params)
     return weight

@@ -8,7 +8,7 @@ resources: [starwire.yaml]
 images:
   - name: starwire
     newName: starwire
-    newTag: 0.2.0
+    newTag: 0.3.0
 
 # Any option of `starwire run`. A change here restarts the pods, one at a time.
 configMapGenerator:

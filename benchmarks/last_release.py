@@ -1,4 +1,4 @@
-"""The service's rate and memory beside the last release's. Name `rates` or `memory` for one."""
+"""The service beside the last release's. Name `rates`, `memory` or `redis` for one part."""
 
 import sys
 from functools import partial
@@ -32,23 +32,29 @@ def rates(address):
         yield f"{name}, in batches of {batch:,}", *_compared(*map(max, zip(*rounds, strict=True)))
 
 
-def bytes_each(address, program, window):
-    """What one more article takes in the service, and in Redis."""
+def service_bytes(address, program, window):
+    """What one more article takes. The real wires are too short to outweigh the buffers."""
     documents, held = news_stream(_SETTLED + _MEASURED, seed=1), []
     with rig(address, program) as stream, stream.running(f"--window={window}"):
         for count in (_SETTLED, _MEASURED):
             for _ in range(count // CHUNK):
                 stream.send(islice(documents, CHUNK))
             stream.settle()
-            held.append((stream.service_bytes(), stream.redis_bytes()))
-    return [(after - before) / _MEASURED for before, after in zip(*held, strict=True)]
+            held.append(stream.service_bytes())
+    return (held[1] - held[0]) / _MEASURED
 
 
-def memory(address):
-    for state, window in (("live", "7d"), ("remembered", "6h")):
-        sizes = (bytes_each(address, program, window) for program in PROGRAMS)
-        for place, ours, theirs in zip(("The service", "Redis"), *sizes, strict=True):
-            yield f"{place}, {state}", *_compared(ours, theirs)
+def redis_bytes(address, program, window):
+    """On a real wire, since generated text has no names to index."""
+    documents = [one for one in dated("reuters21578") if one.title or one.text]
+    with rig(address, program) as stream, stream.running(f"--window={window}", "--retention=400d"):
+        stream.rate(documents)
+        return stream.redis_bytes() / len(documents)
+
+
+def memory(address, measure, live_window):
+    for state, window in (("Live", live_window), ("Remembered", "6h")):
+        yield state, *_compared(*(measure(address, program, window) for program in PROGRAMS))
 
 
 def _compared(ours, theirs):
@@ -62,8 +68,10 @@ def main(parts):
         if "rates" in parts:
             table("Articles a second, committed and in Redis", header, rates(address))
         if "memory" in parts:
-            table("Bytes for each article", header, memory(address))
+            table("The service's bytes an article", header, memory(address, service_bytes, "7d"))
+        if "redis" in parts:
+            table("Redis's bytes an article", header, memory(address, redis_bytes, "none"))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["rates", "memory"])
+    main(sys.argv[1:] or ["rates", "memory", "redis"])

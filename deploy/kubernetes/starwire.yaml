@@ -63,7 +63,7 @@ spec:
           resources:
             requests: {cpu: "1", memory: 2Gi}
             # For the default cap and retention: see "Sizing" in docs/performance.md.
-            limits: {memory: 20Gi}
+            limits: {memory: 26Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

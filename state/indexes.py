@@ -234,7 +234,7 @@ def _keeps_its_entry(new: ClusterRow | None, old: ClusterRow | None) -> bool:
 
 
 def _storyline_entry(row: ClusterRow | None) -> str:
-    if row is None or not row.is_chapter:
+    if row is None or not row.is_in_storyline:
         return ""
     return f"{row.storyline}{time_place(story_time(row))} {row.id}"
 

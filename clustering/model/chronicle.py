@@ -43,9 +43,9 @@ class Chronicle:
             self._table.fold(event)
         for change in storyline_events:
             self._latest[change.storyline_id], home = change, (change.batch, change.storyline_id)
-            for chapter in change.added:
-                if self._homes.setdefault(chapter.id, home) < home:
-                    self._homes[chapter.id] = home
+            for member in change.added:
+                if self._homes.setdefault(member.id, home) < home:
+                    self._homes[member.id] = home
 
     def stories(self) -> list[Story]:
         """As the table has them, but each in the storyline that it is in after every merge."""

@@ -18,7 +18,9 @@ class Member(Struct, gc=False, omit_defaults=True):
     primary: Annotated[bool, Meta(description="True in exactly one of the document's clusters.")]
     title: Annotated[str, Meta(description="Its title as plain text, or else its first words.")]
     url: Annotated[str | None, Meta(description="Its URL, as given.")]
-    source: Annotated[str | None, Meta(description="Its publisher, as given.")]
+    source: Annotated[
+        str | None, Meta(description="Its publisher, as given, up to 200 characters.")
+    ]
     published_at: Annotated[
         datetime | None, Meta(description="When it was published, or else received, if known.")
     ]
@@ -37,7 +39,8 @@ class Event(Struct, gc=False, omit_defaults=True):
 
     schema: Annotated[int, Meta(description="The version of this format.")]
     type: Annotated[
-        EventType, Meta(description="After `merged` or `closed`, things are only taken back.")
+        EventType,
+        Meta(description="After `merged` or `closed`, events only remove members or undo edits."),
     ]
     stream: Annotated[str, Meta(description="The input topic.")]
     cluster_id: Annotated[str, Meta(description="Opaque, and never reused. The record's key.")]
@@ -82,12 +85,13 @@ class Event(Struct, gc=False, omit_defaults=True):
     ] = False
     edited: Annotated[bool, Meta(description="True while an edit shapes the cluster.")] = False
     storyline_id: Annotated[
-        str, Meta(description="Its storyline. Once it has ended, only that topic tells of changes.")
+        str,
+        Meta(description="Once the cluster has ended, only the storylines topic shows a change."),
     ] = ""
     repercussions: Annotated[int, Meta(description="Always 0, and so left out.")] = 0
 
 
-class Chapter(Struct, gc=False):
+class Chapter(Struct, gc=False):  # Pickles and the published schema have this name.
     """A story as its storyline holds it."""
 
     id: Annotated[str, Meta(description="The story's `cluster_id`.")]

@@ -133,7 +133,7 @@ class ClusterRow(Struct, array_like=True, gc=False):
         return self.restored_as or self.into
 
     @property
-    def is_chapter(self) -> bool:
+    def is_in_storyline(self) -> bool:
         """Whether it is a member of the storyline that it names."""
         return bool(self.storyline and self.size and not self.into)
 

@@ -142,10 +142,10 @@ class _Copy:
     def keep_clusters(self, rows: _Encoded) -> None:
         for id, data in rows.items():
             self._storyline_members.pop(id, None)
-            if (cluster := decode_cluster(data) if data else None) and cluster.is_chapter:
+            if (cluster := decode_cluster(data) if data else None) and cluster.is_in_storyline:
                 dates = moment(cluster.first_published_at), moment(cluster.last_published_at)
-                chapter = Chapter(cluster.id, cluster.size, *dates)
-                self._storyline_members[id] = cluster.storyline, story_time(cluster), chapter
+                story = Chapter(cluster.id, cluster.size, *dates)
+                self._storyline_members[id] = cluster.storyline, story_time(cluster), story
             if cluster and cluster.status == "open":
                 self._open[cluster.id] = cluster
             else:
@@ -212,8 +212,8 @@ class _Copy:
 
     def _whole_storylines(self) -> Iterator[WholeStoryline]:
         held: dict[str | None, list[Chapter]] = defaultdict(list)
-        for storyline, _, chapter in sorted(self._storyline_members.values(), key=itemgetter(1)):
-            held[storyline].append(chapter)
+        for storyline, _, story in sorted(self._storyline_members.values(), key=itemgetter(1)):
+            held[storyline].append(story)
         for row in map(decode_storyline, filter(None, self._storylines.values())):
             if not row.into:
                 yield describe_storyline(WholeStoryline, row, members=held[row.id])

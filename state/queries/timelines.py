@@ -94,7 +94,7 @@ def search_storylines(
     chunk = MatchChunk(reader, criteria, start, size=CHUNK_SIZE, level="storyline")
     matching: defaultdict[str, list[ClusterRow]] = defaultdict(list)
     for story in reader.clusters(chunk.ids):
-        if story.is_chapter:
+        if story.is_in_storyline:
             matching[story.storyline or ""].append(story)
     rows = {row.id: row for row in reader.storylines([*matching])}
     closed = reader.story_counts([id for id in matching if id not in rows])

@@ -198,3 +198,15 @@ def test_edits_are_read_however_they_were_saved(starwire, tmp_path, layout, line
     result = starwire("cluster", SAMPLE, "--edits", path)
     assert result.lines[0]["headline"] == "Retitled"
     assert f"edits.json:{line}: " in result.err
+
+
+@pytest.mark.parametrize(
+    "options", ["--format=json", "--format=csv", "--format=table", "--events=-"]
+)
+def test_a_reader_that_leaves_early_gets_no_traceback(write, sample, options):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "consumer", "cluster", write(sample), options]
+    result = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert result.stderr == b""

@@ -1,7 +1,7 @@
 """Every article with its story and storyline, as CSV for a spreadsheet."""
 
+import codecs
 import csv
-import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +18,12 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20](?![\d.]*\Z)")
 
 def print_articles(stories: Sequence[Story], storylines: Iterable[Storyline]) -> None:
     """The byte order mark tells Excel that it is UTF-8. Times are in UTC."""
-    text = io.TextIOWrapper(sys.stdout.buffer, "utf-8-sig", newline="")
+    text = codecs.getwriter("utf-8-sig")(sys.stdout.buffer)
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     table.writerow(_COLUMNS.split())
     shown = (lambda cell: printable(_inert(cell))) if sys.stdout.isatty() else _inert
     for row in _rows(stories, {one.storyline_id: one.name for one in storylines}):
         table.writerow([shown(cell) if isinstance(cell, str) else cell for cell in row])
-    text.detach()  # It flushes, and leaves standard output open.
 
 
 def _rows(stories: Sequence[Story], names: dict[str, str]) -> Iterator[tuple[object, ...]]:

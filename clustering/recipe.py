@@ -122,6 +122,9 @@ class MatchParams(Bundle):
     """A template also has more than this share of its shared terms in the same order."""
     template_max_names: float = 0.85
     """A text with this weight of names has too few other words to be judged a template."""
+    template_max_guessed: float = 0.5
+    """Without capitals, names are guessed from rarity. If they give this share of the cosine, they
+    cannot be told from wording, as among the character pairs of Chinese, and the scorer decides."""
 
     conflict_min_lacking: float = 0.02
     """Two articles' names conflict only if each has this weight of names that the other lacks."""

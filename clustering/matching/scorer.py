@@ -84,7 +84,7 @@ NEIGHBOURHOOD = (
 """A match that is good in a quiet region is ordinary in a busy one, where a day is also long."""
 _ONE_SIDED = range(len(SHARED), len(SHARED) + 2 * len(ONE_SIDED), 2)
 FEATURES = _ONE_SIDED.stop + len(NEIGHBOURHOOD)
-JACCARD, DAYS, TERMS, ORDER = 1, 2, 9, 13
+JACCARD, DAYS, COSINE_OF_NAMES, TERMS, IS_CASED, ORDER = 1, 2, 3, 9, 12, 13
 NAMES_SHARED, NAMES_LACKING, _, KEPT, NAMES, _, _, NUMBERS_LACKING = _ONE_SIDED[:8]
 SUBJECT_LACKING = _ONE_SIDED[-1]
 RANK, BEST, RECENCY, IS_EMBEDDED, EMBEDDING, BEST_EMBEDDING = range(_ONE_SIDED.stop, FEATURES)
@@ -187,10 +187,11 @@ def measure(
     cosine, whole = product * scale, product + 1e-6
     terms = max(common, int(terms / scale**2 + 0.5))
     out[0], out[JACCARD] = math.log(cosine + 0.01), common / (len(query.bag) + terms - common)
-    out[DAYS], out[3], out[4], out[5] = math.log1p(days), named / whole, rare / whole, burst / whole
+    out[DAYS], out[COSINE_OF_NAMES] = math.log1p(days), named / whole
+    out[4], out[5] = rare / whole, burst / whole
     out[6], out[7], out[8] = top_burst, math.sqrt(top_term * scale), math.sqrt(top_name * scale)
     out[TERMS], out[10] = math.log(1 + shared), math.log(1 + rarities)
-    out[11], out[12] = runs / max(common, 1), is_cased > 0
+    out[11], out[IS_CASED] = runs / max(common, 1), is_cased > 0
     out[ORDER] = _order(index, vector, flags, places)
     ours = _side(
         query.vector, query.term_flags, EVERY_TERM, query_matched >> 1, len(query.bag), 1.0

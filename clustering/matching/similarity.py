@@ -16,9 +16,11 @@ from clustering.matching.query import WEIGHT, Query
 from clustering.matching.scorer import (
     BEST,
     BEST_EMBEDDING,
+    COSINE_OF_NAMES,
     EMBEDDING,
     EVERY_TERM,
     FEATURES,
+    IS_CASED,
     IS_EMBEDDED,
     JACCARD,
     KEPT,
@@ -227,6 +229,7 @@ def _is_template(features: Singles, params: MatchParams) -> bool:
         explained += features[lacking + 1]
     return bool(
         double(features[NAMES + 1]) < params.template_max_names
+        and (features[IS_CASED] or double(features[COSINE_OF_NAMES]) < params.template_max_guessed)
         and double(features[ORDER]) > params.template_min_order
         and explained > params.template_min_explained
         and subjects_conflict(features, params)

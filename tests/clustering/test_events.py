@@ -18,6 +18,12 @@ TEMPLATES = {
     "shares": ("en", LATIN, "{} raises quarterly dividend by {n} cents", ""),
     "capitals": ("en", [name.upper() for name in LATIN], "{} NAMES NEW FINANCE CHIEF", ""),
     "title case": ("en", LATIN, "Council In {} Approves School Budget For Next Year", ""),
+    "names in the wording": (
+        "en",
+        LATIN,
+        "MOODY'S DOWNGRADES {} DEBT",
+        "Moody's Investors Service Inc said it lowered {n} mln dlrs of debt of {}.",
+    ),
     "tides": (
         "en",
         LATIN,
@@ -144,6 +150,16 @@ def test_one_wording_about_different_names_makes_no_story(desk, kind):
         for i, name in enumerate(names)
     )
     assert told(desk) == [[name] for name in sorted(names)]
+
+
+@pytest.mark.parametrize("news", ["临江市中心医院发生火灾", "南港国际机场宣布关闭"])
+def test_chinese_headlines_that_differ_only_in_their_endings_are_no_template(desk, news):
+    endings = "警方表示正在调查原因", "警方继续调查"
+    desk.trickle(
+        Document(str(i), f"{news} {ending}", "", START, lang="zh")
+        for i, ending in enumerate(endings)
+    )
+    assert told(desk) == [["0", "1"]]
 
 
 @pytest.mark.parametrize("feed", [Desk.feed, Desk.trickle])

@@ -1,4 +1,4 @@
-"""Agglomerative clustering of groups of vertices: of stories for a merge, and of stars for a split.
+"""Agglomerative clustering of groups: of stories for a merge, and of close vertices for a split.
 
 In a large affair every group has edges to many others, so no fixed weight tells its events apart.
 A link between two groups is therefore judged against all the other links that they have.
@@ -155,6 +155,7 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
         # A group that is part of a closer pair waits for the next round before it is absorbed.
         # A group at most doubles in a round, or it could join groups that share nothing else.
         # It absorbs one constrained group a round, as two may have a cannot-link between them.
+        # A group of few outlets counts every broad one as constrained, or it could join two.
         absorbed, busy = np.zeros(len(groups), np.int64), np.zeros(len(groups), np.bool_)
         took_constrained = np.zeros(len(groups), np.bool_)
         for place in ascending(distance[:count]):
@@ -162,11 +163,13 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
             if groups[large, SIZE] < groups[small, SIZE]:
                 large, small = small, large
             is_full = absorbed[large] > max(groups[large, SIZE] - groups[small, SIZE], 0)
-            must_wait = busy[small] | is_full | (is_constrained[small] & took_constrained[large])
+            is_broader = _are_several(groups[small, OUTLETS]) > _are_several(groups[large, OUTLETS])
+            constrained = is_constrained[small] | is_broader
+            must_wait = busy[small] | is_full | (constrained & took_constrained[large])
             if not must_wait and target[large] == large:
                 target[small] = large
                 absorbed[large] += groups[small, SIZE]
-                took_constrained[large] |= is_constrained[small]
+                took_constrained[large] |= constrained
             busy[small] = busy[large] = True
         links = _contract(links, groups, target)
     for group in range(len(target)):

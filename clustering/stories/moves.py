@@ -41,18 +41,16 @@ def assign(partition: Partition, graph: Graph, added: Ints, params: StoryParams)
         for vertex in added.astype(np.int64):
             if graph.centre[vertex] != centres or graph.roundup[vertex]:
                 continue
-            centre = _closest_centre(partition, graph, vertex, wide(NONE), least_if_new)
+            centre = _closest_centre(partition, graph, vertex, least_if_new)
             if centre != vertex and partition.story[centre] <= last_old_story:
-                centre = _closest_centre(partition, graph, vertex, wide(NONE), least)
+                centre = _closest_centre(partition, graph, vertex, least)
             story = partition.story[centre]
             move(partition, graph, vertex, story if story != NONE else new_story(partition))
 
 
 @kernel
-def _closest_centre(
-    partition: Partition, graph: Graph, vertex: int, within: int, least: float
-) -> int:
-    """The closest adjacent centre in the story `within`, or in any story if that is NONE.
+def _closest_centre(partition: Partition, graph: Graph, vertex: int, least: float) -> int:
+    """The closest adjacent centre that has a story.
 
     Returns the vertex itself if it is a centre, or has no such edge above the similarity `least`.
     """
@@ -62,10 +60,8 @@ def _closest_centre(
     neighbours = pairs_of(graph.edges, vertex)
     for i in range(len(neighbours)):
         other = neighbours[i, KEY]
-        if graph.centre[other] and neighbours[i, VALUE] > weight:
-            story = partition.story[other]
-            if story != NONE and (within == NONE or story == within):
-                closest, weight = other, neighbours[i, VALUE]
+        if graph.centre[other] and neighbours[i, VALUE] > weight and partition.story[other] != NONE:
+            closest, weight = other, neighbours[i, VALUE]
     return closest
 
 
@@ -149,7 +145,7 @@ def merge(
 
 @kernel
 def split(partition: Partition, graph: Graph, stories: Longs, params: StoryParams) -> Longs:
-    """Cluster each story's stars again, and make new stories of the pieces that stay apart.
+    """Cluster each story's vertices again, and make new stories of the pieces that stay apart.
 
     The largest piece keeps the story. Returns a (vertex, former story) row for each that left.
     """
@@ -205,23 +201,47 @@ def candidate_pieces(
 def _pieces(
     partition: Partition, graph: Graph, story: int, params: StoryParams
 ) -> tuple[Longs, Longs]:
-    """A story's vertices, star by star, and the piece that each falls in."""
-    unsorted, star = members(partition, story), partition.star
-    pieces = np.empty(len(unsorted), np.int64)
+    """A story's vertices, and the piece that each falls in.
+
+    It starts from chains of closest neighbours. Single vertices would not do, as in a dense story
+    no pair stands out; nor would stars, as that of an article which blends two stories has both.
+    """
+    unsorted, label = members(partition, story), partition.label
     least = (params.min_match + 1) / 2  # Only very close vertices are sure to stay together.
+    for vertex in unsorted:
+        label[vertex] = 1 + _closest_in_story(partition, graph, vertex, least)
+    pieces = np.empty(len(unsorted), np.int64)
     for i, vertex in enumerate(unsorted):
-        pieces[i] = star[vertex] = 1 + _closest_centre(partition, graph, vertex, story, least)
+        end = vertex
+        while label[label[end] - 1] - 1 != end:  # A chain ends in two that choose each other.
+            end = label[end] - 1
+        pieces[i] = min(end + 1, label[end])
     vertices = ascending(pieces)
     for i, place in enumerate(vertices):
-        vertices[i] = unsorted[place]
-    links, groups = group_graph(partition, graph, vertices, star, params)
+        vertices[i], label[unsorted[place]] = unsorted[place], pieces[place]
+    links, groups = group_graph(partition, graph, vertices, label, params)
     targets = agglomerate(links, groups, params.merge_threshold / params.split_factor, params)
     group = 0
     for i, vertex in enumerate(vertices):
-        group += star[vertex] != groups[group, LABEL]
-        pieces[i], star[vertex] = targets[group], 0
+        group += label[vertex] != groups[group, LABEL]
+        pieces[i], label[vertex] = targets[group], 0
     _join_the_attached(partition, story, vertices, pieces, groups, params)
     return vertices, pieces
+
+
+@kernel
+def _closest_in_story(partition: Partition, graph: Graph, vertex: int, least: float) -> int:
+    """The closest neighbour above the similarity `least`, or else the vertex itself.
+
+    The earliest wins a tie, so that no chain of closest neighbours runs in a circle.
+    """
+    closest, weight = vertex, 0
+    neighbours = pairs_of(graph.edges, vertex)
+    for i in range(len(neighbours)):
+        other, its = wide(neighbours[i, KEY]), wide(neighbours[i, VALUE])
+        if partition.story[other] == partition.story[vertex] and (its, -other) > (weight, -closest):
+            closest, weight = other, its
+    return closest if weight > least * WEIGHT_SCALE else vertex
 
 
 @kernel

@@ -15,7 +15,7 @@ from clustering.native.renumbering import Renumbering
 NONE = 0
 """The story of a vertex that has none: a new one, or a roundup. Stories count from 1."""
 
-_BY_VERTEX = ("story", "vertex_inner", "vertex_edges", "vertex_total", "star", "after", "before")
+_BY_VERTEX = ("story", "vertex_inner", "vertex_edges", "vertex_total", "label", "after", "before")
 _BY_STORY = ("member", "size", "inner_weight", "edges", "total_weight", "scratch")
 
 
@@ -34,8 +34,8 @@ class Partition(Bundle):
     """For each vertex, the number of those edges."""
     vertex_total: Longs
     """For each vertex that has a story, the summed cubed weight of its edges into any story."""
-    star: Ints
-    """For each vertex, scratch for its star's label. It is all zero between kernels."""
+    label: Ints
+    """For each vertex, scratch for its group in a split. It is all zero between kernels."""
     after: Ints
     before: Ints
     """Each story's vertices form a circular doubly linked list, in no particular order."""
@@ -58,7 +58,7 @@ class Partition(Bundle):
             vertex_inner=np.zeros(0, np.int64),
             vertex_edges=np.zeros(0, np.int32),
             vertex_total=np.zeros(0, np.int64),
-            star=np.zeros(0, np.int32),
+            label=np.zeros(0, np.int32),
             after=np.zeros(0, np.int32),
             before=np.zeros(0, np.int32),
             member=np.zeros(0, np.int32),

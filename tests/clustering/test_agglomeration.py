@@ -20,7 +20,7 @@ PARAMS = StoryParams(0.38, merge_threshold=0.04, max_share=0.6, reach=128, split
 
 
 class Groups:
-    """Groups of one size, each with its first vertex as its centre and the same inner edges."""
+    """Groups of one size, each with the same inner edges."""
 
     def __init__(self, count, size, inner_pairs, similarity=0.7):
         self.count, self.size, self.edges, self.outlets = count, size, [], 0
@@ -50,7 +50,6 @@ class Groups:
         everyone = np.arange(self.count * self.size, dtype=np.int32)
         graph = Graph.empty().with_capacity(len(everyone), len(self.edges))
         insert(graph, everyone, np.array(sorted(self.edges), np.int32))
-        graph.centre[everyone[:: self.size]] = True
         graph.outlet[everyone] = self.outlets
         partition = Partition.empty().with_capacity(len(everyone))
         partition.last_story[0] = self.count
@@ -68,7 +67,9 @@ def parallel(count):
 
 
 def two_stars(size, cut_edges):
-    return Groups(2, size, [(0, n) for n in range(1, size)]).link(0, 1, parallel(cut_edges))
+    """Each vertex is just closer to its centre than to the other star."""
+    stars = Groups(2, size, [(0, n) for n in range(1, size)], 0.7001)
+    return stars.link(0, 1, parallel(cut_edges))
 
 
 @pytest.mark.parametrize(("similarity", "sizes"), [(0.37, [1, 1]), (0.39, [2])])
@@ -132,5 +133,5 @@ def test_one_outlet_joins_no_two_groups_of_several(due, outlets, sizes):
 
 @pytest.mark.parametrize("size", [5, 12, 24])
 def test_articles_that_all_match_each_other_stay_together(size):
-    """At 0.55 no vertex is in another's star, and each edge is a small share of a vertex's."""
+    """At 0.55 no pair is sure to stay together, and each edge is a small share of a vertex's."""
     assert Groups(1, size, list(combinations(range(size), 2)), 0.55).after_split() == [size]

@@ -22,11 +22,13 @@ def blends(count):
         yield article("blend", number, text=" ".join(words), source="Mill")
 
 
-@pytest.mark.parametrize(("outlets", "count"), [(6, 1), (6, 3), (9, 7), (15, 25)])
-def test_one_outlets_blends_leave_two_stories_apart(feed, outlets, count):
+@pytest.mark.parametrize("at_once", [False, True])
+@pytest.mark.parametrize(("outlets", "count"), [(6, 1), (6, 3), (9, 7), (6, 25), (15, 25)])
+def test_one_outlets_blends_leave_two_stories_apart(feed, outlets, count, at_once):
     desk, ferry, strike = Desk(language="en"), covered("ferry", outlets), covered("strike", outlets)
-    feed(desk, ferry + strike)
-    feed(desk, list(blends(count)))
+    parts = [ferry + strike, list(blends(count))]
+    for part in [parts[0] + parts[1]] if at_once else parts:
+        feed(desk, part)
     stories = [[id_ for id_ in story if not id_.startswith("blend")] for story in desk.stories()]
     assert sorted(filter(None, stories)) == ids(ferry, strike)
 

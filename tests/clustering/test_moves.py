@@ -75,18 +75,32 @@ class Scene:
             for theirs, weight in self.weights[mine].items()
             if theirs in other and weight >= PARAMS.min_match * WEIGHT_SCALE
         ]
-        are_broad = all(len({self.outlets[v] for v in group}) > 2 for group in (one, other))
+        are_broad = self.is_broad(one) and self.is_broad(other)
         return are_broad and matches and set.intersection(*matches)
 
-    def closest_centre(self, vertex, similarity, allowed):
+    def is_broad(self, group):
+        return len({self.outlets[vertex] for vertex in group}) > 2
+
+    def closest_centre(self, vertex, similarity):
         near, least = self.weights[vertex], similarity * WEIGHT_SCALE
-        centres = [o for o in near if self.graph.centre[o] and near[o] > least and allowed(o)]
+        centres = [o for o in near if self.graph.centre[o] and near[o] > least and self.story[o]]
         return vertex if self.graph.centre[vertex] else max(centres, key=near.get, default=vertex)
+
+    def chains(self, story):
+        """The groups that result if each vertex joins its closest neighbour, where that is sure."""
+        groups, least = {v: frozenset([v]) for v in story}, (PARAMS.min_match + 1) / 2
+        for vertex in story:
+            near = {o: w for o, w in self.weights[vertex].items() if o in story}
+            if near and max(near.values()) > least * WEIGHT_SCALE:
+                both = groups[vertex] | groups[max(near, key=near.get)]
+                groups |= dict.fromkeys(both, both)
+        return sorted(set(groups.values()), key=min)
 
     def joined(self, groups, threshold):
         """In each round the close pairs join, the closest first.
 
-        A pair waits if the smaller is in a closer pair, or the larger would more than double.
+        A pair waits if the smaller is in a closer pair, or the larger would more than double,
+        or the larger is not broad and has already taken a group that is.
         """
         while True:
             closeness = {pair: self.closeness(*pair) for pair in combinations(groups, 2)}
@@ -94,12 +108,14 @@ class Scene:
             close = [pair for pair in close if not self.rests_on_one_outlet(*pair)]
             if not close:
                 return set(groups)
-            busy, grown = set(), {group: group for group in groups}
+            busy, broadened, grown = set(), set(), {group: group for group in groups}
             for pair in sorted(close, key=closeness.get, reverse=True):
                 large, small = sorted(pair, key=len, reverse=True)
-                is_free = small not in busy and large in grown
+                broadens = {large} if self.is_broad(small) > self.is_broad(large) else set()
+                is_free = small not in busy and large in grown and not broadens & broadened
                 if is_free and len(grown[large] | small) <= 2 * len(large):
                     grown[large] |= grown.pop(small)
+                    broadened |= broadens
                 busy |= {small, large}
             groups = list(grown.values())
 
@@ -122,7 +138,7 @@ class Scene:
                 assert by_vertex[vertex].tolist() == sums([vertex], group)
         assert by_story.sum(0).tolist() == by_vertex.sum(0).tolist()
         assert not partition.scratch.any()
-        assert not partition.star.any()
+        assert not partition.label.any()
         return set(grouped(story))
 
     def merge(self, due):
@@ -157,7 +173,7 @@ def test_assign(seed):
     story, new = scene.story, EVERYONE[::3].copy()
 
     def closest(vertex, margin):
-        return scene.closest_centre(vertex, PARAMS.min_match + margin, story.__getitem__)
+        return scene.closest_centre(vertex, PARAMS.min_match + margin)
 
     for vertex in sorted(new.tolist(), key=lambda vertex: not scene.graph.centre[vertex]):
         centre = closest(vertex, PARAMS.assign_margin / 2)
@@ -190,11 +206,8 @@ def test_a_merge_does_not_depend_on_the_stories_numbers(seed):
 @pytest.mark.parametrize("size", [35, SIZE])
 def test_split(seed, size):
     scene = Scene(seed, lambda rng, vertex: 1 if vertex < size else 2)
-    least, whole = (PARAMS.min_match + 1) / 2, frozenset(range(size))
-    centres = [scene.closest_centre(vertex, least, whole.__contains__) for vertex in range(size)]
-    stars = sorted(grouped([1 + centre for centre in centres]), key=lambda s: centres[min(s)])
-    threshold = PARAMS.merge_threshold / PARAMS.split_factor
-    pieces = scene.joined(stars, threshold)
+    whole, threshold = frozenset(range(size)), PARAMS.merge_threshold / PARAMS.split_factor
+    pieces = scene.joined(scene.chains(whole), threshold)
     small = [piece for piece in pieces if len(piece) < PARAMS.min_piece]
     attached = {piece for piece in small if scene.closeness(piece, whole - piece) >= threshold}
     leavers = split(scene.partition, scene.graph, np.array([1]), PARAMS)

@@ -28,6 +28,8 @@ _LONGEST = 40
 """Characters. A longer word is no term."""
 _LONGEST_SPELLING = 9 * _LONGEST
 """Bytes. Normalising joins up to three characters of three bytes into one."""
+_EXPANDED = re.compile(f"^.{{{_LONGEST_SPELLING + 1},}}", re.MULTILINE)
+"""A word that normalising has made too long, as one ligature can become 18 characters."""
 _INNER_MARKS = re.compile(f"[{JOINERS}{QUOTES}]")
 _FIRST_UNSPACED = "\u0e00"
 """From this letter on, a script may have words of a single letter that mean something."""
@@ -77,6 +79,7 @@ class Lexicon:
         """Analyse spellings of one language that have just been numbered, at `spans` of `text`."""
         known = language(code)
         lines = lower_case(str(_as_lines(text, spans).data, "utf-8"), code)
+        lines = _EXPANDED.sub("x" * (_LONGEST + 1), lines)
         written, bare = lines.split("\n"), _INNER_MARKS.sub("", lines)
         words = written if len(bare) == len(lines) else bare.split("\n")
         plain = plain_spelling(lines, code)

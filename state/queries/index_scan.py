@@ -92,7 +92,10 @@ def _common(
 
 
 def _planned(reader: Reader, conditions: list[_Condition], segments: list[int]) -> list[_Condition]:
-    """Orders the probes, rarest first, and drops a few that most articles would pass."""
+    """Orders the probes, rarest first, and drops a few that most articles would pass.
+
+    A period stays, since one that is common in the latest segments can still exclude their end.
+    """
     if len(conditions) < 2 or not segments:
         return conditions
     probes = [one for one in conditions if isinstance(one, Probe)]
@@ -100,6 +103,7 @@ def _planned(reader: Reader, conditions: list[_Condition], segments: list[int]) 
     common = sum(count > SEGMENT_SIZE // 2 for count in counts)
     order = sorted(range(len(probes)), key=counts.__getitem__)
     kept = order[: len(probes) - min(common, _MOST_UNREAD, len(conditions) - 1)]
+    kept += [n for n in order[len(kept) :] if probes[n].is_period]
     return [*(probes[n] for n in kept), *(one for one in conditions if isinstance(one, _Either))]
 
 
@@ -113,7 +117,8 @@ def _conditions(reader: Reader, criteria: Criteria) -> list[_Condition]:
         if not (days := days_of(reader, criteria.period, _MOST_DAYS)):
             return []
         if len(days) <= _MOST_DAYS:
-            conditions.append(Probe([label for day in days for label in _of_day(day, criteria)]))
+            lists = [label for day in days for label in _of_day(day, criteria)]
+            conditions.append(Probe(lists, is_period=True))
     return conditions or [Probe([EVERY_ARTICLE])]
 
 

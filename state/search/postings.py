@@ -74,6 +74,7 @@ class Probe(NamedTuple):
     code: int | None = None
     unknown_bits: int = 0
     letters: int = 0
+    is_period: bool = False
 
     def fields(self, segments: Sequence[int]) -> list[str]:
         return [f"{segment} {name}" for segment in segments for name in self.lists]

@@ -67,7 +67,7 @@ def main():
         titles = rows(name, OF_TITLES, lambda document: replace(document, text=""))
         figures += [[f"{name}, titles alone", *row] for row in titles]
         figures += [[name, *row] for row in rows(name, OF_TEXTS, lambda document: document)]
-    table("Furniture", ["Set", "Clutter", "Batches of 10", "Batches of 1,000"], figures)
+    table("Boilerplate", ["Set", "Clutter", "Batches of 10", "Batches of 1,000"], figures)
 
 
 if __name__ == "__main__":

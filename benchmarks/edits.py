@@ -80,22 +80,23 @@ def gains(name):
     documents, labels = labelled(f"stories/{name}")
     half = len(documents) // 2
     edits, before, unedited = corrections(documents[:half], labels[:half]), None, None
-    for count in dict.fromkeys(min(count, len(edits)) for count in COUNTS):
-        found, rows = stream(documents, edits[:count])
+    trials = [edits[:count] for count in dict.fromkeys(min(count, len(edits)) for count in COUNTS)]
+    trials += ([edit for edit in edits[:50] if edit.action == one] for one in ("together", "apart"))
+    for chosen in trials:
+        found, rows = stream(documents, chosen)
         unedited = unedited or found
         score = bcubed([found[d.id] or [d.id] for d in documents], labels).f
         before = before or score
         untrue = sum(
             set(found[one]).isdisjoint(found[other]) == (edit.action == "together")
-            for edit in edits[:count]
+            for edit in chosen
             for one, other in combinations(edit.documents, 2)
         )
-        kinds = Counter(edit.action for edit in edits[:count])
+        kinds = Counter(edit.action for edit in chosen)
         not_standing = sum(row.status != "standing" for row in rows)
         made = kinds["together"], kinds["apart"]
         allowed = (
-            bcubed(corrected_by_oracle(documents, labels, unedited, edits[:count]), labels).f
-            - before
+            bcubed(corrected_by_oracle(documents, labels, unedited, chosen), labels).f - before
         )
         yield (
             name,

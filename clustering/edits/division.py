@@ -21,6 +21,9 @@ FREE = -1
 _PERIODS = (8 * HOUR, 24 * HOUR)
 """An article's period of each length is one of its terms, where that tells the sides apart."""
 _ROUNDS = 4
+_SIZE_POWER = 0.2
+"""A side attracts by this power of its size. Otherwise k-means tends to halve a story, even where
+only a few articles are foreign to it."""
 
 
 def divide_articles(
@@ -83,13 +86,15 @@ def _seeded_kmeans(owners: Longs, terms: Longs, weights: Floats, seeds: Longs) -
     for _ in range(_ROUNDS):
         best, closest = np.full(members, 1e-9), sides.copy()
         for side in np.unique(seeds[~is_free]).tolist():
-            own = weights * (sides == side)[owners]
+            is_own = sides == side
+            own = weights * is_own[owners]
             centre = np.bincount(terms, own, len(counts))
             # A member's own terms are left out, or it would never change sides.
             products = np.bincount(owners, weights * (centre[terms] - own), members)
             cosines = products / max(float(np.linalg.norm(centre)), 1e-9)
-            closest[is_free & (cosines > best)] = side
-            best = np.maximum(best, cosines)
+            scores = cosines * is_own.sum() ** _SIZE_POWER
+            closest[is_free & (scores > best)] = side
+            best = np.maximum(best, scores)
         sides = closest
     sides[sides == FREE] = np.bincount(sides[sides != FREE]).argmax()
     return sides

@@ -14,8 +14,9 @@ from clustering.matching.index import (
     search,
     store,
 )
+from clustering.matching.parts import Parts, cut_into_parts
 from clustering.matching.query import Query, load_query, query_buffers, query_of, unload_query
-from clustering.matching.roundups import Parts, cut_into_parts, match_parts, similarity_to_part
+from clustering.matching.roundups import match_parts, similarity_to_part
 from clustering.matching.scorer import JACCARD, Scorer
 from clustering.matching.similarity import (
     NO_EMBEDDING,

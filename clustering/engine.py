@@ -144,6 +144,9 @@ class Engine:
         """The whole state. Its `progress` is the engine's own, and changes with the next batch."""
         return self._rows(changed=False)
 
+    def has_waiting_edits(self) -> bool:
+        return self._editor.store.counts["waiting"] > 0
+
     def has_overdue_edits(self, give_up_before: int | None) -> bool:
         return bool(self._editor.overdue(give_up_before))
 

@@ -51,7 +51,7 @@ class Head(Struct, frozen=True, kw_only=True):
     """The next offset to read, for each partition."""
     edits_read: EditsRead = EditsRead()
     edits_refused: frozenset[tuple[int, int]] = frozenset()
-    """The partition and offset of edits that are to be read again, and have had a dead letter."""
+    """While lost edits are read again: each partition, with its last offset that was refused."""
     output_topic: str
     output_id: str
     output_partitions: int

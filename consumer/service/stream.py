@@ -2,11 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import structlog
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
 
 from consumer.kafka.connections import connect, explain
 from consumer.service import stops
@@ -33,6 +40,8 @@ _DENIALS = {
 
 _TIMEOUT = 10
 _CLOSING_SECONDS = 3.0
+_SILENCE_SECONDS = 90.0
+"""Longer than another stream's dead leader can leave a transaction open on a shared topic."""
 _CONSUMER_DEFAULTS = {
     **RECONNECTING,
     "fetch.wait.max.ms": 100,
@@ -101,6 +110,22 @@ class Stream:
         # Otherwise librdkafka may look for the partitions' leaders only a second later.
         consumer.list_topics(topic, _TIMEOUT)
         return consumer
+
+    def committed_messages(self, topic: str, partitions: int) -> Iterator[Message]:
+        """From the start of the topic to where it ends now."""
+        ends = dict(enumerate(self.topics.offsets(topic, partitions, "latest")))
+        with closing(self.consumer(topic)) as consumer:
+            consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in ends])
+            while ends:
+                if (message := consumer.poll(_SILENCE_SECONDS)) is None:
+                    raise KafkaException(KafkaError(KafkaError._TIMED_OUT, f"{topic} is silent"))
+                if (error := message.error()) and error.code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(error)
+                number = message.partition() or 0
+                if (message.offset() or 0) >= ends.get(number, 0):
+                    ends.pop(number, None)
+                elif not error:
+                    yield message
 
     def input_ends(self, partitions: int) -> list[int]:
         return self.topics.offsets(self.names.input, partitions, "latest")

@@ -22,6 +22,7 @@ def batch(*numbers, **rows):
         offsets=[numbers[-1]],
         timestamps=list(numbers),
         edits_read=EditsRead("edits", numbers[-1:]),
+        has_waiting_edits=numbers[-1] % 2 == 0,
         spent_edits=list(map(str, numbers)),
         edit_outcomes=Counter(edit=len(numbers)),
     )

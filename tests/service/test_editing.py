@@ -222,6 +222,26 @@ def test_storylines_are_edited_by_every_route_and_hold_through_a_rebuild(running
     assert not running.dead_letters()
 
 
+def test_refused_edits_get_no_second_dead_letter_after_the_state_is_lost(running, monkeypatch):
+    monkeypatch.setattr(leader, "_EDIT_TIMEOUT", 1000)
+    for number in range(1500):
+        running.producer.produce(running.names.edits, b"{", f"bad{number}")
+    put(running, "orphan", {"action": "detach", "documents": ["nobody"]})
+    wait_until(lambda: len(running.dead_letters()) == 1501, "the refusals", 60)
+    running.instances.pop().stop()
+    running.delete_topic(running.names.changelog)
+    running.redis.delete(*running.keys)
+    rebuilt = CliRunner().invoke(starwire, ["stream", "rebuild", "--yes", *running.arguments])
+    assert not rebuilt.exit_code, rebuilt.output
+    assert running.head().edits_refused == {(0, 1500)}
+
+    running.start().becomes("leading")
+    put(running, "new", b"{")
+    wait_until(lambda: not running.head().edits_refused, "the end of the rereading", 60)
+    offsets = [letter["offset"] for letter in running.dead_letters()]
+    assert len(offsets) == len(set(offsets)) == 1502
+
+
 def test_edits_hold_through_a_rebuild(running):
     put(running, "join", {"action": "together", "documents": ["a0", "a4"]})
     put(running, "part", {"action": "detach", "documents": ["a1"]})

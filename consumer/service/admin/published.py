@@ -1,35 +1,21 @@
 """Works out what a stream has published, from the best copy of its state or else its events."""
 
-from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from copy import deepcopy
 from typing import NamedTuple
 
 import msgspec
-from confluent_kafka import (
-    OFFSET_BEGINNING,
-    KafkaError,
-    KafkaException,
-    Message,
-    TopicPartition,
-    murmur2,
-)
+from confluent_kafka import murmur2
 
 from clustering.model.events import Event, StorylineEvent
 from clustering.model.rows import ProgressRow, Rows
 from clustering.rebuild.from_events import rows_from_events
-from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.stream import Stream
 from state.codec import Tables, decode_article, decode_cluster, decode_rows, decode_storyline
 from state.head import Head
 from state.migration import is_outdated, migrated
 from state.replica import Replica
-
-_REFUSALS = 1000
-"""The most refused edits that the head lists."""
-_TIMEOUT = 90.0
-"""Longer than another stream's dead leader can leave a transaction open on the output."""
 
 
 class PublishedState(NamedTuple):
@@ -70,14 +56,6 @@ def published_state(stream: Stream, logged: Replica, is_sound: bool) -> Publishe
     return PublishedState(rows, False, head, batch, spread)
 
 
-def refused_edits(stream: Stream) -> frozenset[tuple[int, int]]:
-    """The partition and offset of the latest edits that have had a dead letter."""
-    decode, names = msgspec.json.Decoder(DeadLetter).decode, stream.names
-    letters = (decode(one.value() or b"") for one in _messages(stream, names.dead_letters, 1))
-    places = ((one.partition, one.offset) for one in letters if one.topic == names.edits)
-    return frozenset(deque(places, _REFUSALS))
-
-
 def _up_to_date(stream: Stream, head: Head) -> Head:
     return migrated(head, stream.config.engine.given) if is_outdated(head) else head
 
@@ -102,7 +80,7 @@ def _decodable(tables: Tables) -> Rows:
 def _events(stream: Stream, partitions: int, spreads: set[int]) -> Iterator[Event]:
     """The stream's events. Removes from `spreads` the partition counts that they rule out."""
     decode = msgspec.json.Decoder(Event).decode
-    for message in _messages(stream, stream.names.output, partitions):
+    for message in stream.committed_messages(stream.names.output, partitions):
         if (event := decode(message.value() or b"")).stream == stream.names.input:
             if event.type == "created":
                 key = event.cluster_id.encode()
@@ -113,23 +91,7 @@ def _events(stream: Stream, partitions: int, spreads: set[int]) -> Iterator[Even
 def _storyline_events(stream: Stream) -> Iterator[StorylineEvent]:
     decode = msgspec.json.Decoder(StorylineEvent).decode
     for message in (
-        _messages(stream, stream.names.storylines, 1) if stream.publishes_storylines else ()
+        stream.committed_messages(stream.names.storylines, 1) if stream.publishes_storylines else ()
     ):
         if (event := decode(message.value() or b"")).stream == stream.names.input:
             yield event
-
-
-def _messages(stream: Stream, topic: str, partitions: int) -> Iterator[Message]:
-    ends = dict(enumerate(stream.topics.offsets(topic, partitions, "latest")))
-    with closing(stream.consumer(topic)) as consumer:
-        consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in ends])
-        while ends:
-            if (message := consumer.poll(_TIMEOUT)) is None:
-                raise KafkaException(KafkaError(KafkaError._TIMED_OUT, f"{topic} is silent"))
-            if (error := message.error()) and error.code() != KafkaError._PARTITION_EOF:
-                raise KafkaException(error)
-            number = message.partition() or 0
-            if (message.offset() or 0) >= ends.get(number, 0):
-                ends.pop(number, None)
-            elif not error:
-                yield message

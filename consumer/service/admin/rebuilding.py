@@ -15,12 +15,13 @@ from clustering.rebuild.id_matching import RebuildBatch
 from clustering.rebuild.reclustering import Reclustering
 from clustering.tracking.event_versions import BatchStamp
 from consumer.errors import CommandError
-from consumer.service.admin.published import PublishedState, published_state, refused_edits
+from consumer.service.admin.published import PublishedState, published_state
 from consumer.service.admin.repairs import in_charge
 from consumer.service.admin.rereading import InputRange
 from consumer.service.commit.batches import dead_letters_of, wall_clock
 from consumer.service.commit.dead_letters import DeadLetter
 from consumer.service.commit.poison import find_poison
+from consumer.service.commit.refusals import SentRefusals
 from consumer.service.leadership import recovery
 from consumer.service.reading.polling import Entry
 from consumer.service.stream import Stream
@@ -103,7 +104,7 @@ def _next_head(stream: Stream, held: PublishedState) -> Head:
             head, recipes=old.recipes, edits_read=old.edits_read, edits_refused=old.edits_refused
         )
     # The edits are lost too, and their topic is read again.
-    return replace(head, edits_refused=refused_edits(stream))
+    return replace(head, edits_refused=SentRefusals(stream).last_offsets())
 
 
 def _taken_offsets(stream: Stream, held: PublishedState, head: Head) -> list[int]:

@@ -31,6 +31,7 @@ class Batch(NamedTuple):
     offsets: list[int]
     timestamps: list[int]
     edits_read: EditsRead
+    has_waiting_edits: bool
     spent_edits: list[str]
     edit_outcomes: Counter[str]
 
@@ -80,6 +81,7 @@ def compute(
         offsets=offsets,
         timestamps=[entry.timestamp for entry in entries],
         edits_read=mail.read,
+        has_waiting_edits=engine.has_waiting_edits(),
         spent_edits=update.spent_edits,
         edit_outcomes=Counter(["edit" if one.edit else "undo" for one in mail.submissions])
         + Counter(refused=len(refusals)),

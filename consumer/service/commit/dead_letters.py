@@ -45,12 +45,3 @@ def refusal(topic: str, row: EditRow) -> DeadLetter:
     key, value = row.edit.id.encode(), msgspec.json.encode(row.edit)
     origin, reason = row.origin or (0, 0), row.reason or ""
     return DeadLetter(SCHEMA_VERSION, reason, topic, *origin, key, value[:KEPT_BYTES], len(value))
-
-
-def unsent(
-    letters: list[DeadLetter], topic: str, sent: frozenset[tuple[int, int]]
-) -> tuple[list[DeadLetter], frozenset[tuple[int, int]]]:
-    """The letters but for those about the topic's places in `sent`, and what is left of `sent`."""
-    met = sent & {(one.partition, one.offset) for one in letters if one.topic == topic}
-    new = [one for one in letters if one.topic != topic or (one.partition, one.offset) not in met]
-    return new, sent - met

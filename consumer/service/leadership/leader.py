@@ -13,8 +13,8 @@ from consumer.service.commit.batches import (
     wall_clock,
 )
 from consumer.service.commit.committer import Committer
-from consumer.service.commit.dead_letters import unsent
 from consumer.service.commit.redis_writer import RedisWriter
+from consumer.service.commit.refusals import SentRefusals, marks_after
 from consumer.service.commit.transactions import Publisher
 from consumer.service.leadership.matching import SharedEngine
 from consumer.service.reading.edit_inbox import EditInbox
@@ -66,6 +66,7 @@ class Leader:
         if inbox.is_open:
             self._topic_ids[names.edits] = inbox.read.topic_id
             compacted.append(names.edits)
+        self._sent_refusals = SentRefusals(stream) if committed.head.edits_refused else None
         self._give_up_before: int | None = None
         self._offsets = committed.head.input_offsets
         self._quiet_seconds = 0.0
@@ -143,7 +144,9 @@ class Leader:
         # Step 2: seal the head with the checksum of the rows.
         counts = before.counts + batch.counts
         head = replace(before, progress=batch.progress, input_offsets=batch.offsets, counts=counts)
-        letters, refused = unsent(batch.dead_letters, self._stream.names.edits, head.edits_refused)
+        letters, refused = batch.dead_letters, marks_after(batch, head.edits_refused)
+        if self._sent_refusals and head.edits_refused:
+            letters = self._sent_refusals.unsent(letters)
         head = replace(head, edits_read=batch.edits_read, edits_refused=refused)
         if self._redis.has_compared:
             head = replace(head, unchecked_since=None)

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from clustering.native.instructions import borrowed
 from clustering.native.kernel import Bytes, Ints, Longs, kernel
 from clustering.text.analyser import Tokenised
 from clustering.text.capitals import CAPITAL, NO_CASE, letter_case, letter_cases
@@ -54,13 +55,13 @@ def possible_flashes(tokenised: Tokenised) -> Bytes:
     offsets = scan.offsets.tolist()
     for place in np.flatnonzero(flags).tolist():
         body = scan.text[offsets[2 * place] : offsets[2 * place + 1]].decode().lower()
-        flags[place] = not _notice_pattern(codes[place]).search(body)
+        flags[place] = not _notice_pattern(codes[place]).search(f" {body}")
     return flags
 
 
 @lru_cache(256)
 def _notice_pattern(code: str) -> re.Pattern[str]:
-    boundary = "" if code in _JOINED else r"\b"
+    boundary = "" if code in _JOINED else r"\W"  # A search skips ahead to it, but not to a \b.
     return re.compile(
         f"{boundary}(?:{_WEBSITE_WORDS}|{_NOTICE_WORDS.get(code, _NOTICE_WORDS['en'])})"
     )
@@ -81,6 +82,7 @@ def _find_named(
     On entry, `flags` says whose language has notice words. Rarity alone is weak evidence, so only
     in those languages does it make a name in a script without case.
     """
+    text, cases = borrowed(text), borrowed(cases)
     for document in range(len(flags)):
         start, stop = bounds[2 * document], bounds[2 * document + 1]
         names = numbers = capitals = length = 0

@@ -39,6 +39,15 @@ def pairs_at(array: NDArray[Any], start: int, count: Any) -> NDArray[Any]:
     return array.reshape(-1, 2)[start:][:count]
 
 
+def borrowed(array: NDArray[Any]) -> NDArray[Any]:
+    """A kernel's argument, in a form that is not kept alive, and so must not be returned.
+
+    numba counts a reference, atomically, for each row that is taken and each call that an array is
+    passed to. In a tight loop that can be half of the time.
+    """
+    return array
+
+
 def borrowed_array(
     context: Any, builder: Any, kind: Any, data: Any, shape: list[Any], strides: list[Any]
 ) -> Any:
@@ -82,6 +91,15 @@ def _emit_view(context: Any, builder: Any, signature: Any, given: Any) -> Any:
     strides = [WORD(kind.dtype.bitwidth // 8 * step) for step in (*row, 1)]
     return borrowed_array(context, builder, kind, data, [count, *map(WORD, row)], strides)
 
+
+def _emit_borrowed(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+    [array] = _arguments(context, builder, signature, given)
+    shape, strides = (cgutils.unpack_tuple(builder, one) for one in (array.shape, array.strides))
+    return borrowed_array(context, builder, signature.return_type, array.data, shape, strides)
+
+
+type_callable(borrowed)(lambda _: lambda array: array)
+lower_builtin(borrowed, types.Array)(_emit_borrowed)
 
 type_callable(prefetch)(lambda _: lambda array, row: types.none)
 lower_builtin(prefetch, types.Array, types.Integer)(_emit_prefetch)

@@ -11,7 +11,8 @@ import numpy as np
 
 from clustering.graph.graph import OUTLET_HASHES, Graph
 from clustering.model.rows import WEIGHT_SCALE
-from clustering.native.kernel import Ints, Longs, ascending, inline, kernel, wide
+from clustering.native.instructions import borrowed
+from clustering.native.kernel import Flags, Ints, Longs, ascending, inline, kernel, wide
 from clustering.native.lists import KEY, VALUE, Lists, length_of, pairs_of
 from clustering.recipe import StoryParams
 from clustering.stories.partition import Partition, cubed
@@ -59,6 +60,7 @@ def _sum_edges(
     groups: Longs,
 ) -> tuple[int, int]:
     """Fill `links` and `groups`, and return how many there are of each."""
+    links, groups = borrowed(links), borrowed(groups)
     numbers, listed, count = partition.scratch, 0, 0
     for vertex in vertices:
         listed = _list_group(label[vertex], listed, numbers, groups)
@@ -139,18 +141,9 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
     """
     target = np.arange(len(groups)).astype(np.int32)
     while True:
-        close, distance = np.empty(len(links), np.int64), np.empty(len(links), np.int64)
-        is_constrained, count = np.zeros(len(groups), np.bool_), 0
-        for i in range(len(links)):
-            if links[i, WEIGHT] < 0:
-                is_constrained[links[i, _ONE]] = is_constrained[links[i, _OTHER]] = True
-                continue
-            weight, edges, one, other, _ = links[i]
-            closeness = link_closeness(weight, edges, groups[one], groups[other], threshold, params)
-            if closeness >= threshold and not _rests_on_one_outlet(links[i], groups):
-                close[count], distance[count] = i, -int(closeness * WEIGHT_SCALE)
-                count += 1
-        if count == 0:
+        is_constrained = np.zeros(len(groups), np.bool_)
+        close = _close_links(links, groups, threshold, is_constrained, params)
+        if not len(close):
             break
         # A group that is part of a closer pair waits for the next round before it is absorbed.
         # A group at most doubles in a round, or it could join groups that share nothing else.
@@ -158,8 +151,8 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
         # A group of few outlets counts every broad one as constrained, or it could join two.
         absorbed, busy = np.zeros(len(groups), np.int64), np.zeros(len(groups), np.bool_)
         took_constrained = np.zeros(len(groups), np.bool_)
-        for place in ascending(distance[:count]):
-            large, small = links[close[place], _ONE], links[close[place], _OTHER]
+        for link in close:
+            large, small = links[link, _ONE], links[link, _OTHER]
             if groups[large, SIZE] < groups[small, SIZE]:
                 large, small = small, large
             is_full = absorbed[large] > max(groups[large, SIZE] - groups[small, SIZE], 0)
@@ -176,6 +169,28 @@ def agglomerate(links: Longs, groups: Longs, threshold: float, params: StoryPara
         while target[target[group]] != target[group]:
             target[group] = target[target[group]]
     return target
+
+
+@kernel
+def _close_links(
+    links: Longs, groups: Longs, threshold: float, is_constrained: Flags, params: StoryParams
+) -> Longs:
+    """The links that reach `threshold`, the closest first. Marks the groups of cannot-links."""
+    links, groups = borrowed(links), borrowed(groups)
+    close, distance, count = np.empty(len(links), np.int64), np.empty(len(links), np.int64), 0
+    for i in range(len(links)):
+        weight, edges, one, other, _ = links[i]
+        if weight < 0:
+            is_constrained[one] = is_constrained[other] = True
+            continue
+        closeness = link_closeness(weight, edges, groups[one], groups[other], threshold, params)
+        if closeness >= threshold and not _rests_on_one_outlet(links[i], groups):
+            close[count], distance[count] = i, -int(closeness * WEIGHT_SCALE)
+            count += 1
+    order = ascending(distance[:count])
+    for i in range(count):
+        order[i] = close[order[i]]
+    return order
 
 
 @inline
@@ -243,7 +258,14 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
     for i in range(len(links)):
         order[starts[links[i, _ONE]]] = i
         starts[links[i, _ONE]] += 1
-    contracted, count = np.empty((len(links), _LINK_COLUMNS), np.int64), 0
+    contracted = np.empty((len(links), _LINK_COLUMNS), np.int64)
+    return contracted[: _sum_links(links, order, groups, contracted)]
+
+
+@kernel
+def _sum_links(links: Longs, order: Longs, groups: Longs, summed: Longs) -> int:
+    """Fill `summed` and return its length. A link inside one group is added to the group."""
+    links, groups, summed, count = borrowed(links), borrowed(groups), borrowed(summed), 0
     groups[:, _LATEST_LINK] = -1
     for place in order:
         weight, edges, one, other, common = links[place]
@@ -251,8 +273,8 @@ def _contract(links: Longs, groups: Longs, target: Ints) -> Longs:
             groups[one, WEIGHT] += 2 * weight
             groups[one, EDGES] += 2 * edges
         else:
-            count = _add_to_link(contracted, count, groups, one, other, weight, edges, common)
-    return contracted[:count]
+            count = _add_to_link(summed, count, groups, one, other, weight, edges, common)
+    return count
 
 
 @inline

@@ -19,7 +19,7 @@ import clustering
 from clustering.native.bundles import Bundle
 from clustering.native.column_table import ColumnTable, edit, record
 from clustering.native.indexed_heap import IndexedHeap
-from clustering.native.instructions import numbers_at, pairs_at, prefetch, trailing_zeros
+from clustering.native.instructions import borrowed, numbers_at, pairs_at, prefetch, trailing_zeros
 from clustering.native.kernel import kernel
 from clustering.native.progress import CompileProgress
 
@@ -200,6 +200,19 @@ def use_instructions(table):
 @pytest.mark.parametrize("function", [use_instructions, numba.njit(use_instructions)])
 def test_instructions_do_the_same_in_python_and_compiled(function):
     assert function(np.arange(8).reshape(4, 2)) == ((2, 2), 4, 2, 4, 42)
+
+
+def double_last_row(table):
+    rows = borrowed(table)
+    rows[-1] *= 2
+    return rows.shape
+
+
+@pytest.mark.parametrize("function", [double_last_row, numba.njit(double_last_row)])
+def test_a_borrowed_array_is_the_same_memory_with_the_same_strides(function):
+    table = np.arange(8).reshape(2, 4)
+    assert function(table[:, ::2]) == (2, 2)
+    assert table.tolist() == [[0, 1, 2, 3], [8, 5, 12, 7]]
 
 
 @needs_jit

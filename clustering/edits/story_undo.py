@@ -83,7 +83,7 @@ def undo(operations: StoryOperations, store: EditStore, row: EditRow) -> tuple[b
         is_gone = view.has_story(origin) and (
             view.survivor(origin) != origin or not len(view.members(origin))
         )
-        if is_gone and view.successor(origin) != home:
+        if is_gone and view.successor(origin) != view.successor(home):  # Or the links would circle.
             view.note_restored(origin, home)
     if row.before:
         homes = {origin.id: view.successor(origin.id) for origin in row.before.origins} | homes

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import timedelta
+from graphlib import TopologicalSorter
 from itertools import chain
 
 import msgspec
@@ -88,6 +89,7 @@ class RandomEditor:
             elif row.status == "standing":
                 self._check_storylines(follower, stored, row)
         self._check_labels(follower, stored)
+        self._check_links(stored)
         self._check_still_standing(subscriber, stored, retracted)
         self.before = dict(stored.edits)
         self.published = {id_ for id_, row in stored.clusters.items() if row.version}
@@ -142,6 +144,13 @@ class RandomEditor:
             ]
             assert follower.latest[name].edited == bool(rows)
             assert stored.storylines[name].retitled == any(row.edit.text for row in rows)
+
+    def _check_links(self, stored):
+        """A link to a merged or restored story never leads round in a circle."""
+        for row in stored.clusters.values():
+            assert not (row.following and row.status == "open"), row
+        links = {id_: [row.following] for id_, row in stored.clusters.items() if row.following}
+        TopologicalSorter(links).prepare()
 
     def _check_still_standing(self, subscriber, stored, retracted):
         """An edit stops standing only by another's doing, or with what it names."""
@@ -224,6 +233,14 @@ def test_edits_hold_past_forgetting_and_after_the_vertices_are_renumbered():
     assert seen["forgotten article"] > 20
     assert all(seen[action, "standing"] for action in SIZES)
     assert all(seen[action, "overridden"] for action in SIZES)
+
+
+@pytest.mark.parametrize("seed", ["f1025", "f1039"])
+def test_undoing_edits_of_a_story_whose_members_are_forgotten_links_no_story_to_itself(seed):
+    limits = {"window": timedelta(2), "retention": timedelta(1)}
+    levels = ("story", "storyline") if seed == "f1039" else ("story",)
+    seen, _ = edited_life("news", limits, seed, batches=100, most=12, levels=levels)
+    assert seen["forgotten article"]
 
 
 def test_under_the_paper_profile_only_headlines_stand():

@@ -51,7 +51,7 @@ def holds(edit: Edit, stories: Sequence[str | None]) -> bool:
     if edit.is_tie:
         return len(set(stories)) == 1
     first, second = edit.sides(stories)
-    return set(first).isdisjoint(second)
+    return {*filter(None, first)}.isdisjoint(second)  # A forgotten story is None.
 
 
 def contradicted(store: EditStore, row: EditRow, stories: Sequence[str]) -> list[EditRow]:

@@ -183,7 +183,9 @@ def _move_back(operations: StoryOperations, store: EditStore, row: EditRow, home
             is_whole = False
         else:
             has_ended = not target and former != here and view.has_story(former)
-            homes[origin] = operations.move(ids, operations.reopen(former) if has_ended else target)
+            if has_ended and _may_reopen(operations, store, former):
+                target = operations.reopen(former)
+            homes[origin] = operations.move(ids, target)
     if edit.action == "move" and row.stories[-1]:  # If the target had ended, it has a new id.
         homes.setdefault(row.origins[-1], row.stories[-1])
     return is_whole

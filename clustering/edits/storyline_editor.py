@@ -122,7 +122,7 @@ class StorylineEditor:
         if row.edit.action == "headline":
             store.put(row, origins=row.origins or origins)
             return
-        if row.edit.action == "apart" and row.stories[0] and not holds(row.edit, row.stories):
+        if row.edit.action == "apart" and not holds(row.edit, row.stories):
             causes = [other.edit.id for other in standing(store.of_stories(row.stories))]
             store.put(row, status="overridden", overridden_by=causes[-1] if causes else "")
             return

@@ -15,6 +15,7 @@ from tests.clustering.test_histories import LIMITS, live_through, settings_of
 
 pytestmark = pytest.mark.slow
 
+BRIEF_MEMORY = {"window": timedelta(2), "retention": timedelta(1)}
 SIZES = {
     "together": [2, 2, 3],
     "apart": [2, 2, 3],
@@ -227,19 +228,24 @@ def test_constraints_follow_an_edited_story_that_gets_a_new_key_in_a_split():
 
 
 def test_edits_hold_past_forgetting_and_after_the_vertices_are_renumbered():
-    limits = {"window": timedelta(2), "retention": timedelta(1)}
-    seen, departed = edited_life("news", limits, "long 1", batches=180, most=50)
+    seen, departed = edited_life("news", BRIEF_MEMORY, "long 1", batches=180, most=50)
     assert departed > 1500
     assert seen["forgotten article"] > 20
     assert all(seen[action, "standing"] for action in SIZES)
     assert all(seen[action, "overridden"] for action in SIZES)
 
 
-@pytest.mark.parametrize("seed", ["f1025", "f1039"])
-def test_undoing_edits_of_a_story_whose_members_are_forgotten_links_no_story_to_itself(seed):
-    limits = {"window": timedelta(2), "retention": timedelta(1)}
-    levels = ("story", "storyline") if seed == "f1039" else ("story",)
-    seen, _ = edited_life("news", limits, seed, batches=100, most=12, levels=levels)
+RARE_HISTORIES = {
+    "an undoing that leads a story to itself": (BRIEF_MEMORY, "f1025", 12, ["story"]),
+    "an apart whose first story is forgotten": (LIMITS["cap"], "f2043", 5, ["story", "storyline"]),
+    "an undoing beside a link to a forgotten article": (LIMITS["cap"], "f3102", 12, ["story"]),
+}
+
+
+@pytest.mark.parametrize("case", RARE_HISTORIES)
+def test_edits_hold_in_histories_that_few_seeds_reach(case):
+    limits, seed, most, levels = RARE_HISTORIES[case]
+    seen, _ = edited_life("news", limits, seed, batches=100, most=most, levels=levels)
     assert seen["forgotten article"]
 
 

@@ -21,8 +21,8 @@ TEMPLATES = {
     "names in the wording": (
         "en",
         LATIN,
-        "MOODY'S DOWNGRADES {} DEBT",
-        "Moody's Investors Service Inc said it lowered {n} mln dlrs of debt of {}.",
+        "HALDANE MARKS DOWN {} BONDS",
+        "Analysts at Haldane Credit Group have cut their grade for {n} bonds that {} issued.",
     ),
     "tides": (
         "en",

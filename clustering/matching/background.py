@@ -5,11 +5,11 @@ word. Vertices are counted a quarter of the window at a time, shortly before the
 news of the last days is not yet in the counts, and their row is seldom written.
 """
 
-import zlib
 from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from clustering.native.bundles import Bundle
@@ -43,7 +43,7 @@ class Background(Bundle):
     def of(cls, learned: Mapping[str, bytes | None]) -> Self:
         if not (row := learned.get(ROW)):
             return cls(np.zeros(1 << _BITS, np.uint16), np.zeros(2, np.int64))
-        whole = bytearray(zlib.decompress(row))
+        whole = bytearray(isal_zlib.decompress(row))
         return cls(np.frombuffer(whole, "<u2", offset=16), np.frombuffer(whole, "<i8", 2))
 
     @property
@@ -53,7 +53,7 @@ class Background(Bundle):
     def rows(self) -> dict[str, bytes | None]:
         if not self.last_serial:
             return {}
-        return {ROW: zlib.compress(self.totals.tobytes() + self.counts.tobytes(), 1)}
+        return {ROW: isal_zlib.compress(self.totals.tobytes() + self.counts.tobytes(), 1)}
 
     def due(
         self, alive: NDArray[np.bool_], first: int, counted: int, live: int, leaving: Ints

@@ -52,7 +52,7 @@ def plain_spelling(text: str, code: str) -> str:
         form = chr(point) if own.match(chr(point)) else plain_form(chr(point))
         forms[point] = ord(form) if form else _DROPPED
     plain = forms.take(codes)
-    return plain[plain != _DROPPED].astype("<u4").tobytes().decode("utf-32-le")
+    return str(plain[plain != _DROPPED].astype("<u4").data, "utf-32-le")
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import structlog
@@ -114,7 +114,7 @@ class Stream:
     def committed_messages(self, topic: str, partitions: int) -> Iterator[Message]:
         """From the start of the topic to where it ends now."""
         ends = dict(enumerate(self.topics.offsets(topic, partitions, "latest")))
-        with closing(self.consumer(topic)) as consumer:
+        with closing_promptly(self.consumer(topic)) as consumer:
             consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in ends])
             while ends:
                 if (message := consumer.poll(_SILENCE_SECONDS)) is None:

@@ -2,18 +2,9 @@
 
 import numpy as np
 
-from clustering.matching.index import (
-    NO_PART,
-    PART_SHIFT,
-    Index,
-)
-from clustering.matching.query import (
-    Query,
-    query_buffers,
-)
-from clustering.matching.similarity import (
-    Shortlist,
-)
+from clustering.matching.index import NO_PART, PART_SHIFT, Index
+from clustering.matching.query import Query, query_buffers
+from clustering.matching.similarity import Shortlist
 from clustering.native.bundles import Bundle
 from clustering.native.kernel import Floats, Ints, Longs, grown, kernel
 from clustering.recipe import MatchParams, RoundupParams

@@ -86,7 +86,7 @@ class Event(Struct, gc=False, omit_defaults=True):
     edited: Annotated[bool, Meta(description="True while an edit shapes the cluster.")] = False
     storyline_id: Annotated[
         str,
-        Meta(description="Its storyline. After it ends, only the storylines topic updates this."),
+        Meta(description="Its storyline. For an ended cluster, see the storylines topic."),
     ] = ""
     repercussions: Annotated[int, Meta(description="Always 0, and so left out.")] = 0
 

@@ -45,7 +45,7 @@ def plain_spelling(text: str, code: str) -> str:
     if text.isascii():
         return text
     own = re.compile(f"[{_MARKED_CYRILLIC}{_OWN_LETTERS.get(code, '')}]")
-    # On long texts this is ten times as fast as `str.translate`.
+    # `str.translate` would look each character up in a dict, which is slow on long texts.
     codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
     forms = np.bincount(codes)
     for point in np.flatnonzero(forms).tolist():
